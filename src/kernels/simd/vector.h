@@ -1,0 +1,101 @@
+/* The vector types of the level being compiled. Only sources in this folder include it. */
+#ifndef KITH_KERNELS_SIMD_VECTOR_H
+#define KITH_KERNELS_SIMD_VECTOR_H
+
+#include <sleef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__AVX512F__)
+#define LANES 16
+#define SLEEF(function) Sleef_##function##f16_u10avx512f
+#elif defined(__AVX2__)
+#define LANES 8
+#define SLEEF(function) Sleef_##function##f8_u10avx2
+#else
+#define LANES 4
+#define SLEEF(function) Sleef_##function##f4_u10
+#endif
+
+/* Starts the definition of this level's table for a topic. */
+#define DEFINE_KERNELS(topic) DEFINE_KERNELS_AT(topic, KITH_LEVEL)
+#define DEFINE_KERNELS_AT(topic, level) DEFINE_KERNELS_NAMED(topic, level)
+#define DEFINE_KERNELS_NAMED(topic, level) const kith_##topic##_kernels kith_##topic##_##level
+
+/* For bodies whose loop bounds become constants in their callers, so that tiles stay in registers.
+ */
+#define SPECIALISED static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+typedef float vector __attribute__((vector_size(LANES * 4)));
+typedef int32_t int_vector __attribute__((vector_size(LANES * 4))); /* comparisons give 0 or -1 */
+typedef uint32_t bit_vector __attribute__((vector_size(LANES * 4)));
+typedef float quad __attribute__((vector_size(16)));
+
+static inline vector load(const float *from) {
+    vector value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+static inline void store(float *to, vector value) {
+    memcpy(to, &value, sizeof value);
+}
+
+static inline void add_to(float *to, vector value) {
+    store(to, load(to) + value);
+}
+
+static inline vector splat(float value) {
+    return value - (vector){0};
+}
+
+static inline vector choose(int_vector condition, vector if_true, vector if_false) {
+    return (vector)((condition & (int_vector)if_true) | (~condition & (int_vector)if_false));
+}
+
+static inline vector larger(vector a, vector b) {
+    return choose(a > b, a, b);
+}
+
+/* 0, 1, 2, ... */
+static inline int_vector lane_numbers(void) {
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    int_vector lanes;
+    memcpy(&lanes, numbers, sizeof lanes);
+    return lanes;
+}
+
+/* The sum of a vector's groups of four lanes. */
+static inline quad fold(vector value) {
+#if LANES == 4
+    return value;
+#else
+    typedef float octet __attribute__((vector_size(32)));
+#if LANES == 16
+    const union {
+        vector whole;
+        octet half[2];
+    } wide = {value};
+    const octet narrowed = wide.half[0] + wide.half[1];
+#else
+    const octet narrowed = value;
+#endif
+    const union {
+        octet whole;
+        quad half[2];
+    } narrow = {narrowed};
+    return narrow.half[0] + narrow.half[1];
+#endif
+}
+
+static inline float sum_lanes(vector value) {
+    const quad folded = fold(value);
+    return (folded[0] + folded[2]) + (folded[1] + folded[3]);
+}
+
+static inline vector exp_lanes(vector value) {
+    return SLEEF(exp)(value);
+}
+
+#endif

@@ -1,0 +1,70 @@
+/* What every classifier offers. A model is one file in this folder and one line in registry.c. */
+#ifndef KITH_MODELS_MODEL_H
+#define KITH_MODELS_MODEL_H
+
+#include <jansson.h>
+
+#include "base/matrix.h"
+#include "base/store.h"
+#include "eval/labels.h"
+#include "graph/csr.h"
+#include "kith/status.h"
+
+/* All that is known without labels. Models only read it, so threads may share it. */
+typedef struct {
+    const kith_matrix *features; /* imputed, centred and of unit variance */
+    const kith_csr *graph;       /* NULL: no graph */
+    const kith_store *prepared;  /* what the model's own prepare() left */
+} kith_model_data;
+
+typedef struct {
+    bool paper;     /* the hyperparameters of Kim, Wang and Choe 2024 */
+    int32_t layers; /* 0: the model's default */
+    int32_t epochs; /* 0: the model's default */
+    uint64_t seed;
+} kith_model_settings;
+
+/* The rows to score: members of the cohort, or else guests. A guest is a new patient, who reads
+ * from the cohort and never changes it, so that its score does not depend on the other guests. */
+typedef struct {
+    int32_t count;
+    const int32_t *members;    /* distinct rows; NULL for guests */
+    const kith_matrix *guests; /* count x features, prepared as the cohort's were */
+    const kith_csr
+        *guest_links; /* each guest's neighbours among the members, if there is a graph */
+} kith_query;
+
+typedef struct kith_model kith_model;
+struct kith_model {
+    const char *name;
+    const char *summary; /* one line of help */
+    bool uses_graph;     /* false: the caller need not build one */
+    bool has_layers;     /* whether settings->layers changes it */
+    const void *details; /* for the functions below, where several models share them */
+
+    /* Label-free work, done once for any number of fits. May be NULL. */
+    kith_status (*prepare)(const kith_model_data *data, const kith_model_settings *settings,
+                           kith_store *prepared, const kith_monitor *monitor, kith_error *error);
+
+    /* Fills `fitted` with all that score() needs beside `data`. The result is the same at any
+     * number of threads, and several fits may run at once, one to a thread. */
+    kith_status (*fit)(const kith_model *model, const kith_model_data *data,
+                       const kith_labels *labels, const kith_model_settings *settings,
+                       kith_store *fitted, const kith_monitor *monitor, kith_error *error);
+
+    /* Writes query->count x class_count logits, without padding. They are not calibrated. */
+    kith_status (*score)(const kith_model *model, const kith_model_data *data,
+                         const kith_store *fitted, int32_t class_count, const kith_query *query,
+                         float *logits, const kith_monitor *monitor, kith_error *error);
+
+    /* What a fit chose, as a new object for summary.json; NULL when out of memory. */
+    json_t *(*describe)(const kith_store *fitted);
+};
+
+/* The registry, in the order of the help text, ended by NULL. */
+extern const kith_model *const kith_models[];
+
+/* NULL if there is no such model. */
+const kith_model *kith_find_model(const char *name);
+
+#endif

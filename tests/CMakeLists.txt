@@ -1,0 +1,25 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB SUPPORT_SOURCES CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${SUPPORT_SOURCES})
+target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PUBLIC KITH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC kith_static PkgConfig::CMOCKA)
+
+# A program named test_simd_* runs once for each CPU level, and skips a level that the CPU lacks.
+file(GLOB TEST_SOURCES CONFIGURE_DEPENDS test_*.c)
+foreach(source ${TEST_SOURCES})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  if(name MATCHES "^test_simd_")
+    foreach(level ${CPU_LEVELS})
+      add_test(NAME ${name}.${level} COMMAND ${name})
+      set_tests_properties(${name}.${level} PROPERTIES ENVIRONMENT KITH_CPU=${level}
+                                                       SKIP_RETURN_CODE 77)
+    endforeach()
+  else()
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+endforeach()

@@ -1,0 +1,23 @@
+/* From a raw matrix, where NaN marks a missing cell, to the features that models read. */
+#ifndef KITH_COHORT_IMPUTE_H
+#define KITH_COHORT_IMPUTE_H
+
+#include "base/store.h"
+#include "kith/status.h"
+
+/* Standardises each column by its observed values, fills each missing cell with the mean of the 10
+ * nearest rows that have that column, then centres each column and scales it to unit variance.
+ * `prepared` is the caller's, with the shape of `raw`, and may be `raw` itself. `state` gains all
+ * that is needed to replay this, which includes the patients' values.
+ * Time O(rows^2 x columns), memory O(rows x columns). */
+kith_status kith_fit_imputation(const kith_matrix *raw, kith_store *state,
+                                const kith_matrix *prepared, const kith_monitor *monitor,
+                                kith_error *error);
+
+/* The same for new rows, with donors and statistics from the fitted cohort alone. A row that equals
+ * one of the cohort's, missing cells included, gets that row's features bit for bit. */
+kith_status kith_replay_imputation(const kith_store *state, const kith_matrix *raw,
+                                   const kith_matrix *prepared, const kith_monitor *monitor,
+                                   kith_error *error);
+
+#endif

@@ -1,0 +1,93 @@
+#include "eval/metrics.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+/* A word that sorts by score in its upper half, and says in its lowest bit if the row is positive.
+ */
+static uint64_t ranked(float score, bool positive) {
+    const float plain = score + 0.0f; /* -0 must tie with 0 */
+    uint32_t bits;
+    memcpy(&bits, &plain, sizeof bits);
+    bits = bits >> 31 ? ~bits : bits | 0x80000000u;
+    return (uint64_t)bits << 32 | positive;
+}
+
+/* A radix sort, since training asks for an AUC in every epoch and qsort() may allocate. After its
+ * four passes the words are back where they began. */
+static void sort_by_score(int32_t count, uint64_t *words, uint64_t *spare) {
+    for (int shift = 32; shift < 64; shift += 8) {
+        int32_t starts[257] = {0};
+        for (int32_t i = 0; i < count; i++) starts[(words[i] >> shift & 255) + 1]++;
+        for (int digit = 0; digit < 256; digit++) starts[digit + 1] += starts[digit];
+        for (int32_t i = 0; i < count; i++) spare[starts[words[i] >> shift & 255]++] = words[i];
+        uint64_t *sorted = spare;
+        spare = words;
+        words = sorted;
+    }
+}
+
+static double auc_of_ranked(int32_t count, uint64_t *words) {
+    sort_by_score(count, words, words + count);
+    int64_t negatives = 0, twice_wins = 0;
+    for (int32_t first = 0, end = 0; first < count; first = end) {
+        int64_t tied_positives = 0;
+        for (; end < count && words[end] >> 32 == words[first] >> 32; end++)
+            tied_positives += (int64_t)(words[end] & 1);
+        const int64_t tied_negatives = end - first - tied_positives;
+        twice_wins += tied_positives * (2 * negatives + tied_negatives);
+        negatives += tied_negatives;
+    }
+    const int64_t pairs = negatives * (count - negatives);
+    return pairs ? (double)twice_wins / (2 * (double)pairs) : NAN;
+}
+
+double kith_auc(int32_t count, const float *scores, const int32_t *classes, int32_t positive,
+                uint64_t *scratch) {
+    for (int32_t i = 0; i < count; i++) {
+        if (isnan(scores[i])) return NAN;
+        scratch[i] = ranked(scores[i], classes[i] == positive);
+    }
+    return auc_of_ranked(count, scratch);
+}
+
+static float log_odds(int32_t class_count, const float *logits, int32_t chosen) {
+    if (class_count == 2) return logits[chosen] - logits[1 - chosen];
+    float top = -INFINITY, sum = 0;
+    for (int32_t c = 0; c < class_count; c++)
+        if (c != chosen && logits[c] > top) top = logits[c];
+    for (int32_t c = 0; c < class_count; c++)
+        if (c != chosen) sum += expf(logits[c] - top);
+    return logits[chosen] - top - logf(sum);
+}
+
+double kith_logit_auc(int32_t count, int32_t class_count, const float *logits,
+                      const int32_t *classes, uint64_t *scratch) {
+    double sum = 0;
+    int32_t scored = 0;
+    for (int32_t c = class_count == 2 ? 1 : 0; c < class_count; c++) {
+        for (int32_t i = 0; i < count; i++) {
+            const float score = log_odds(class_count, logits + (int64_t)i * class_count, c);
+            if (isnan(score)) return NAN;
+            scratch[i] = ranked(score, classes[i] == c);
+        }
+        const double auc = auc_of_ranked(count, scratch);
+        if (isnan(auc)) continue;
+        sum += auc;
+        scored++;
+    }
+    return scored ? sum / scored : NAN;
+}
+
+double kith_accuracy(int32_t count, int32_t class_count, const float *logits,
+                     const int32_t *classes) {
+    int32_t right = 0;
+    for (int32_t i = 0; i < count; i++, logits += class_count) {
+        int32_t best = 0;
+        for (int32_t c = 1; c < class_count; c++)
+            if (logits[c] > logits[best]) best = c;
+        right += best == classes[i];
+    }
+    return count ? (double)right / count : NAN;
+}

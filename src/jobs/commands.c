@@ -1,0 +1,21 @@
+#include "jobs/commands.h"
+
+#include "base/numbers.h"
+
+static const kith_command COMMANDS[] = {
+    {{"fit", "learn from the diagnosed patients, and give every patient a risk",
+      "TABLE... --label COL -o DIR", "cohort.csv --label fatty_liver --id id -o out"},
+     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_READING | KITH_OPTIONS_COHORT | KITH_OPTIONS_GRAPH |
+         KITH_OPTIONS_EDGES | KITH_OPTIONS_MODEL | KITH_OPTIONS_TRAINING | KITH_OPTIONS_FIT,
+     .fewest_inputs = 1,
+     .needs_label = true,
+     .run = kith_run_fit},
+    {{"synth", "make up a cohort to try kith on", "cohort -o DIR", "cohort --rows 2000 -o demo"},
+     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_SYNTH,
+     .fewest_inputs = 1,
+     .run = kith_run_synth},
+};
+
+const kith_command_info *kith_command_at(int index) {
+    return index >= 0 && index < KITH_COUNT(COMMANDS) ? &COMMANDS[index].info : NULL;
+}

@@ -1,0 +1,17 @@
+#ifndef KITH_JOBS_COMMANDS_H
+#define KITH_JOBS_COMMANDS_H
+
+#include "jobs/run.h"
+
+typedef struct {
+    kith_command_info info; /* first, so that a pointer to it leads back here */
+    unsigned option_sets;   /* beside KITH_OPTIONS_COMMON */
+    int32_t fewest_inputs;
+    bool needs_label;
+    kith_status (*run)(kith_run *run);
+} kith_command;
+
+kith_status kith_run_fit(kith_run *run);
+kith_status kith_run_synth(kith_run *run);
+
+#endif

@@ -1,0 +1,214 @@
+/* The public API, and what every command does before and after its own work. */
+#include "kith/kith.h"
+
+#include <locale.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "jobs/commands.h"
+#include "kernels/cpu.h"
+
+struct kith_job {
+    const kith_command *command;
+    kith_options options;
+    kith_arena arena;
+    locale_t plain_locale; /* so that a program's own locale cannot change how numbers are spelt */
+    char *text, *summary;
+};
+
+const char *kith_version(void) {
+    return KITH_VERSION;
+}
+
+static unsigned option_sets(const kith_job *job) {
+    return job->command->option_sets | KITH_OPTIONS_COMMON;
+}
+
+kith_status kith_job_new(const char *command, kith_job **out, kith_error *error) {
+    *out = NULL;
+    const kith_command_info *info;
+    for (int i = 0; (info = kith_command_at(i)) && strcmp(info->name, command) != 0;) i++;
+    if (!info) return kith_fail(error, KITH_ERR_USAGE, "there is no command '%s'", command);
+
+    kith_job *job = KITH_ALLOCATE(kith_job, 1);
+    if (!job) return kith_out_of_memory(error);
+    job->command = (const kith_command *)info;
+    job->plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    const kith_status status =
+        job->plain_locale ? kith_options_start(&job->options, option_sets(job), &job->arena, error)
+                          : kith_out_of_memory(error);
+    if (status == KITH_OK)
+        *out = job;
+    else
+        kith_job_free(job);
+    return status;
+}
+
+static void forget_results(kith_job *job) {
+    free(job->text);
+    free(job->summary);
+    job->text = job->summary = NULL;
+}
+
+void kith_job_free(kith_job *job) {
+    if (!job) return;
+    forget_results(job);
+    if (job->plain_locale) freelocale(job->plain_locale);
+    kith_arena_free(&job->arena);
+    free(job);
+}
+
+kith_status kith_job_add_input(kith_job *job, const char *input, kith_error *error) {
+    return kith_strings_append(&job->options.inputs, input, &job->arena, error);
+}
+
+const kith_option_info *kith_job_option_at(const kith_job *job, int index) {
+    return kith_option_at(option_sets(job), index);
+}
+
+kith_status kith_job_set(kith_job *job, const char *name, const char *value, kith_error *error) {
+    const kith_option_info *option;
+    for (int i = 0; (option = kith_job_option_at(job, i)) && strcmp(option->name, name) != 0;) i++;
+    if (!option)
+        return kith_fail(error, KITH_ERR_USAGE, "%s has no option --%s", job->command->info.name,
+                         name);
+    const locale_t callers_locale = uselocale(job->plain_locale);
+    const kith_status status = kith_option_set(&job->options, option, value, &job->arena, error);
+    uselocale(callers_locale);
+    return status;
+}
+
+const char *kith_job_text(const kith_job *job) {
+    return job->text;
+}
+
+const char *kith_job_summary(const kith_job *job) {
+    return job->summary;
+}
+
+static kith_status check_usage(const kith_job *job, kith_error *error) {
+    const kith_command *command = job->command;
+    const char *lacking = NULL;
+    if (job->options.inputs.count < command->fewest_inputs)
+        lacking = "an argument";
+    else if (command->needs_label && !job->options.label)
+        lacking = "--label, the column of diagnoses,";
+    else if ((command->option_sets & KITH_OPTIONS_OUTPUT) && !job->options.output)
+        lacking = "-o, the folder for the results,";
+    if (!lacking) return KITH_OK;
+    return kith_fail(error, KITH_ERR_USAGE, "%s is missing; the usage is: kith %s %s", lacking,
+                     command->info.name, command->info.usage);
+}
+
+static kith_status open_folder(const kith_job *job, kith_run *run) {
+    const kith_options *options = run->options;
+    if (!options->output) return KITH_OK;
+    KITH_TRY(kith_folder_open(options->output, job->command->info.name, &run->folder, run->error));
+    for (int32_t i = 0; i < options->inputs.count; i++)
+        KITH_TRY(kith_folder_protect(run->folder, options->inputs.items[i], run->error));
+    return options->edges ? kith_folder_protect(run->folder, options->edges, run->error) : KITH_OK;
+}
+
+static void start_summary(const kith_job *job, kith_run *run) {
+    json_t *summary = run->summary;
+    kith_put(run, summary, "version", json_string(KITH_VERSION));
+    kith_put(run, summary, "command", json_string(job->command->info.name));
+    kith_put(run, summary, "options", kith_options_json(run->options, option_sets(job)));
+    kith_put(run, summary, "cpu", json_string(kith_cpu_level_name()));
+    kith_put(run, summary, "threads", json_integer(omp_get_max_threads()));
+    kith_put(run, summary, "seconds", json_object());
+    kith_put(run, summary, "inputs", json_array());
+    kith_put(run, summary, "warnings", json_array());
+    kith_put(run, summary, "notes", json_array());
+}
+
+static void print_sentences(FILE *text, const char *opening, const json_t *sentences) {
+    for (size_t i = 0; i < json_array_size(sentences); i++)
+        fprintf(text, "%s%s.\n", opening, json_string_value(json_array_get(sentences, i)));
+}
+
+static void print_text(const kith_run *run, const char *body, FILE *text) {
+    const json_t *warnings = json_object_get(run->summary, "warnings"),
+                 *notes = json_object_get(run->summary, "notes"),
+                 *files = json_object_get(run->summary, "files");
+    print_sentences(text, "Warning: ", warnings);
+    fprintf(text, "%s%s%s", json_array_size(warnings) ? "\n" : "", body,
+            json_array_size(notes) ? "\n" : "");
+    print_sentences(text, "Note: ", notes);
+    if (!run->folder) return;
+    fprintf(text, "\nWritten to %s: ", run->options->output);
+    for (size_t i = 0; i < json_array_size(files); i++)
+        fprintf(text, "%s, ", json_string_value(json_array_get(files, i)));
+    fputs(KITH_SUMMARY_FILE "\n", text);
+}
+
+static bool close_text(FILE *stream) {
+    if (!stream) return false;
+    const bool whole = !ferror(stream);
+    return fclose(stream) == 0 && whole;
+}
+
+/* The results are put into words before the commit, so that nothing can fail after it. */
+static kith_status keep_results(kith_job *job, kith_run *run, const char *body) {
+    if (run->folder) kith_put(run, run->summary, "files", kith_folder_files(run->folder));
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    size_t size;
+    FILE *text = open_memstream(&job->text, &size);
+    if (text) print_text(run, body, text);
+    if (!close_text(text) || !(job->summary = kith_json_spell(run->summary)))
+        return kith_out_of_memory(run->error);
+    KITH_TRY(kith_progress(run->monitor, "writing", 1, run->error));
+    return run->folder ? kith_folder_commit(run->folder, job->summary, run->error) : KITH_OK;
+}
+
+static kith_status run_command(kith_job *job, const kith_monitor *monitor, kith_error *error) {
+    char *body = NULL;
+    size_t size;
+    kith_run run = {.options = &job->options,
+                    .monitor = monitor,
+                    .error = error,
+                    .summary = json_object(),
+                    .text = open_memstream(&body, &size),
+                    .stage_start = kith_seconds()};
+    start_summary(job, &run);
+    kith_status status =
+        run.text && !run.arena.failed ? open_folder(job, &run) : kith_out_of_memory(error);
+    if (status == KITH_OK) status = job->command->run(&run);
+    if (!close_text(run.text)) run.arena.failed = true;
+    if (status == KITH_OK) status = keep_results(job, &run, body);
+
+    free(body);
+    kith_folder_close(run.folder);
+    json_decref(run.summary);
+    kith_arena_free(&run.arena);
+    return status;
+}
+
+/* A name from a file must not be able to steer the terminal that shows it. */
+static void disarm(char *text) {
+    for (unsigned char *at = (unsigned char *)text; *at; at++) {
+        if ((*at < ' ' && *at != '\n') || *at == 0x7f) *at = '?';
+        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0) at[0] = at[1] = '?'; /* C1 controls */
+    }
+}
+
+kith_status kith_job_run(kith_job *job, const kith_monitor *monitor, kith_error *error) {
+    forget_results(job);
+    KITH_TRY(check_usage(job, error));
+
+    const locale_t callers_locale = uselocale(job->plain_locale);
+    const int callers_threads = omp_get_max_threads();
+    if (job->options.threads) omp_set_num_threads(job->options.threads);
+    const kith_status status = run_command(job, monitor, error);
+    omp_set_num_threads(callers_threads);
+    uselocale(callers_locale);
+
+    if (status == KITH_OK) {
+        disarm(job->text);
+    } else {
+        forget_results(job);
+        if (error) disarm(error->message);
+    }
+    return status;
+}

@@ -1,0 +1,163 @@
+#include "jobs/load.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "graph/build.h"
+#include "io/edges.h"
+
+/* The text names this many dropped columns; the summary has them all. */
+enum { COLUMNS_NAMED = 12 };
+
+kith_status kith_load_table(kith_run *run, kith_strings paths, kith_table *table) {
+    const kith_options *options = run->options;
+    const kith_read_options reading = {.id = options->id,
+                                       .label = options->label,
+                                       .sheet = options->sheet,
+                                       .encoding = options->encoding,
+                                       .decimal = options->decimal,
+                                       .missing = options->missing};
+    KITH_TRY(kith_table_read(paths, &reading, table, run->monitor, run->error));
+    for (int32_t i = 0; i < table->source_count; i++)
+        kith_record_input(run, table->sources[i].path, table->sources[i].hash);
+    return KITH_OK;
+}
+
+kith_cohort_options kith_cohort_options_of(const kith_run *run) {
+    const kith_options *options = run->options;
+    return (kith_cohort_options){.label = options->label,
+                                 .id = options->id,
+                                 .split = options->split,
+                                 .group = options->group,
+                                 .positive = options->positive,
+                                 .drop = options->drop,
+                                 .keep = options->keep,
+                                 .categorical = options->categorical,
+                                 .exclude = options->exclude};
+}
+
+kith_status kith_load_cohort(kith_run *run, bool labels_optional, kith_cohort *cohort) {
+    kith_cohort_options options = kith_cohort_options_of(run);
+    options.labels_optional = labels_optional;
+    kith_table table = {0};
+    kith_status status = kith_load_table(run, run->options->inputs, &table);
+    if (status == KITH_OK)
+        status = kith_cohort_plan(&table, &options, cohort, run->monitor, run->error);
+    if (status == KITH_OK) status = kith_cohort_encode(&table, cohort, run->monitor, run->error);
+    kith_table_free(&table);
+    kith_end_stage(run, "reading");
+    return status;
+}
+
+kith_status kith_load_edges(kith_run *run, const kith_cohort *cohort, kith_arena *arena,
+                            kith_csr *graph) {
+    const kith_strings ids = {cohort->rows, cohort->ids},
+                       excluded = {cohort->dropped_row_count, cohort->dropped_ids};
+    kith_edges edges = {0};
+    kith_status status = kith_edges_read(run->options->edges, run->options->encoding, ids, excluded,
+                                         &edges, run->monitor, run->error);
+    if (status == KITH_OK) {
+        kith_record_input(run, run->options->edges, edges.hash);
+        if (edges.left_out)
+            kith_remark(run, "left out %" PRId64 " link%s to excluded rows", edges.left_out,
+                        kith_plural(edges.left_out));
+        const kith_pairs pairs = {edges.count, edges.from, edges.to, edges.weights};
+        status = kith_graph_from_pairs(cohort->rows, &pairs, arena, graph, run->error);
+    }
+    kith_edges_free(&edges);
+    return status;
+}
+
+static void describe_dropped_rows(kith_run *run, const kith_cohort *cohort) {
+    json_t *reasons = kith_summary_list(run, "dropped_rows");
+    for (int32_t row = 0; row < cohort->dropped_row_count && !run->arena.failed; row++) {
+        const kith_dropped_row *dropped = &cohort->dropped_rows[row];
+        json_t *entry;
+        for (size_t i = 0; (entry = json_array_get(reasons, i)); i++)
+            if (!strcmp(json_string_value(json_object_get(entry, "reason")), dropped->reason))
+                break;
+        if (!entry) {
+            entry = kith_push(run, reasons, json_object());
+            kith_put(run, entry, "reason", kith_json_text(dropped->reason));
+            kith_put(run, entry, "ids", json_array());
+        }
+        kith_push(run, json_object_get(entry, "ids"), kith_json_text(dropped->id));
+    }
+    for (size_t i = 0; i < json_array_size(reasons) && !run->arena.failed; i++) {
+        const json_t *entry = json_array_get(reasons, i);
+        const size_t count = json_array_size(json_object_get(entry, "ids"));
+        fprintf(run->text, "  left out %zu row%s: %s\n", count, kith_plural((int64_t)count),
+                json_string_value(json_object_get(entry, "reason")));
+    }
+}
+
+static void describe_columns(kith_run *run, const kith_cohort *cohort) {
+    json_t *kept = kith_summary_list(run, "columns");
+    json_t *dropped = kith_summary_list(run, "dropped_columns");
+    int32_t unused = 0;
+    for (int32_t c = 0; c < cohort->column_count; c++) {
+        const kith_cohort_column *column = &cohort->columns[c];
+        if (!column->dropped) {
+            kith_push(run, kept, kith_json_text(column->name));
+            continue;
+        }
+        json_t *entry = kith_push(run, dropped, json_object());
+        kith_put(run, entry, "name", kith_json_text(column->name));
+        kith_put(run, entry, "reason", kith_json_text(column->dropped));
+        if (!column->has_role && unused++ < COLUMNS_NAMED)
+            fprintf(run->text, "  left out the column '%s': %s\n", column->name, column->dropped);
+    }
+    if (unused > COLUMNS_NAMED)
+        fprintf(run->text, "  and %d more, listed in " KITH_SUMMARY_FILE "\n",
+                unused - COLUMNS_NAMED);
+}
+
+static void describe_classes(kith_run *run, const kith_cohort *cohort) {
+    int32_t *counts = KITH_NEW(&run->arena, int32_t, cohort->class_count), labelled = 0;
+    if (!counts || !cohort->class_count) return;
+    for (int32_t row = 0; row < cohort->rows; row++) {
+        if (cohort->classes[row] == KITH_UNLABELLED) continue;
+        counts[cohort->classes[row]]++;
+        labelled++;
+    }
+    kith_put(run, run->summary, "labelled", json_integer(labelled));
+    kith_put(run, run->summary, "positive",
+             kith_json_text(cohort->has_positive ? cohort->class_names[1] : NULL));
+    json_t *classes = kith_put(run, run->summary, "classes", json_object());
+    for (int32_t k = 0; k < cohort->class_count; k++)
+        kith_put(run, classes, cohort->class_names[k], json_integer(counts[k]));
+    if (!labelled) return;
+
+    fprintf(run->text, "%d ha%s a diagnosis:", labelled, labelled == 1 ? "s" : "ve");
+    for (int32_t k = 0; k < cohort->class_count; k++)
+        fprintf(run->text, " %d '%s'%s%c", counts[k], cohort->class_names[k],
+                cohort->has_positive && k == 1 ? " (positive)" : "",
+                k + 1 < cohort->class_count ? ',' : '.');
+    fputc('\n', run->text);
+}
+
+void kith_describe_cohort(kith_run *run, const kith_cohort *cohort) {
+    int32_t columns = 0;
+    int64_t missing = 0;
+    for (int32_t c = 0; c < cohort->column_count; c++) {
+        if (cohort->columns[c].dropped) continue;
+        columns++;
+        missing += cohort->columns[c].missing;
+    }
+    kith_put(run, run->summary, "rows", json_integer(cohort->rows));
+    kith_put(run, run->summary, "features", json_integer(cohort->features.columns));
+    kith_put(run, run->summary, "missing_cells", json_integer(missing));
+    fprintf(run->text, "%d patient%s, described by %d column%s.", cohort->rows,
+            kith_plural(cohort->rows), columns, kith_plural(columns));
+    if (missing)
+        fprintf(run->text,
+                " %.2g%% of the values were missing, and were\nfilled in from similar "
+                "patients.",
+                100.0 * (double)missing / cohort->rows / columns);
+    fputc('\n', run->text);
+    describe_dropped_rows(run, cohort);
+    describe_columns(run, cohort);
+    describe_classes(run, cohort);
+    for (const kith_note *note = cohort->notes.first; note; note = note->next)
+        kith_remark(run, "%s", note->text);
+}

@@ -1,0 +1,253 @@
+#include "jobs/options.h"
+
+#include <math.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "io/json.h"
+#include "models/model.h"
+
+/* The field's type is bool, int32_t, double, const char * or kith_strings. */
+typedef enum { FLAG, INTEGER, REAL, TEXT, LIST } value_kind;
+
+typedef struct {
+    kith_option_info info; /* first, so that a pointer to it leads back here */
+    unsigned set;
+    value_kind kind;
+    size_t field;
+    double low, high;           /* an integer may reach them; a real number lies strictly between */
+    const char *const *choices; /* ended by NULL */
+    bool names_model;
+} option_entry;
+
+#define OPTION(set_, kind_, field_)                                                                \
+    .set = KITH_OPTIONS_##set_, .kind = (kind_), .field = offsetof(kith_options, field_)
+#define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+
+/* clang-format off */
+static const option_entry TABLE[] = {
+    {{"output", 'o', "DIR", NULL, "the folder for the results; made if missing"},
+     OPTION(OUTPUT, TEXT, output)},
+
+    {{"label", 0, "COL", NULL, "the diagnosis: a column, or a comparison such as 'cap>=285'. "
+                               "An empty cell means not diagnosed"},
+     OPTION(READING, TEXT, label)},
+    {{"id", 0, "COL", NULL, "the column that names each patient; several tables are joined on it"},
+     OPTION(READING, TEXT, id)},
+    {{"exclude", 0, "RULE", NULL, "leave out the rows that meet a comparison such as 'age<18'; "
+                                  "may be repeated"},
+     OPTION(READING, LIST, exclude)},
+    {{"group", 0, "COL", NULL, "rows with the same value, such as one patient's visits, are never "
+                               "used to test each other"},
+     OPTION(READING, TEXT, group)},
+    {{"positive", 0, "VALUE", NULL, "the class whose risk is wanted, if the two are not 0/1, "
+                                    "no/yes or the like"},
+     OPTION(COHORT, TEXT, positive)},
+    {{"drop", 0, "A,B", NULL, "columns to leave out; * matches any text"},
+     OPTION(COHORT, LIST, drop)},
+    {{"keep", 0, "A,B", NULL, "columns to keep although they look like an id or a leak"},
+     OPTION(COHORT, LIST, keep)},
+    {{"categorical", 0, "A,B", NULL, "columns whose numbers are codes for categories"},
+     OPTION(COHORT, LIST, categorical)},
+    {{"split", 0, "COL", NULL, "marks rows as train (learned from), val (choose the settings) or "
+                               "test (only scored)"},
+     OPTION(COHORT, TEXT, split)},
+
+    {{"missing", 0, "COL=CODE", NULL, "a code that means missing in that column; may be repeated"},
+     OPTION(READING, LIST, missing)},
+    {{"sheet", 0, "NAME", NULL, "the sheet of a workbook, by name or by number from 1"},
+     OPTION(READING, TEXT, sheet)},
+    {{"encoding", 0, "NAME", NULL, "the text encoding, if not UTF-8: windows-1252, say"},
+     OPTION(READING, TEXT, encoding)},
+    {{"decimal", 0, "MARK", NULL, "the decimal mark, where the file leaves it in doubt"},
+     OPTION(READING, TEXT, decimal), CHOICES(".", ",")},
+
+    {{"graph", 0, "RULE", NULL, "how similar patients are linked: to the nearest few (the "
+                                "default), by the kernel of Kim, Wang and Choe 2024, or not at all"},
+     OPTION(GRAPH, TEXT, graph), CHOICES("knn", "kernel", "none")},
+    {{"neighbors", 0, "K", "20", "how many similar patients each one is linked to"},
+     OPTION(GRAPH, INTEGER, neighbors), .low = 1, .high = 1000},
+    {{"mu", 0, "X", NULL, "the width of the kernel; without it, the width that gives 1.02 links "
+                          "for each patient"},
+     OPTION(GRAPH, REAL, mu), .low = 0, .high = 1},
+    {{"edges", 0, "FILE", NULL, "your own graph, in place of the similarity graph: two ids on "
+                                "each line"},
+     OPTION(EDGES, TEXT, edges)},
+    {{"write-graph", 0, NULL, NULL, "also write the graph, as edges.csv"},
+     OPTION(FIT, FLAG, write_graph)},
+
+    {{"model", 0, "NAME", "auto", "the classifier"},
+     OPTION(MODEL, TEXT, model), .names_model = true},
+    {{"layers", 0, "N", NULL, "the depth of a neural model"},
+     OPTION(MODEL, INTEGER, layers), .low = 1, .high = 64},
+    {{"epochs", 0, "N", NULL, "train a neural model for exactly this many epochs"},
+     OPTION(TRAINING, INTEGER, epochs), .low = 1, .high = 1000000},
+    {{"preset", 0, "NAME", NULL, "use the hyperparameters of Kim, Wang and Choe 2024"},
+     OPTION(TRAINING, TEXT, preset), CHOICES("paper")},
+
+    {{"rows", 0, "N", "2000", "how many patients to make up"},
+     OPTION(SYNTH, INTEGER, rows), .low = 10, .high = 10000000},
+    {{"labels", 0, "N", "120", "how many of them have a diagnosis"},
+     OPTION(SYNTH, INTEGER, labels), .low = 0, .high = 10000000},
+
+    {{"seed", 0, "N", "0", "the same seed gives the same results"},
+     OPTION(COMMON, INTEGER, seed), .low = 0, .high = INT32_MAX},
+    {{"threads", 0, "N", NULL, "how many threads to use; without it, one for each core"},
+     OPTION(COMMON, INTEGER, threads), .low = 1, .high = 1024},
+    {{"quiet", 'q', NULL, NULL, "print errors only"},
+     OPTION(COMMON, FLAG, quiet)},
+};
+/* clang-format on */
+
+const kith_option_info *kith_option_at(unsigned sets, int index) {
+    for (int32_t i = 0; i < KITH_COUNT(TABLE); i++)
+        if ((TABLE[i].set & sets) && index-- == 0) return &TABLE[i].info;
+    return NULL;
+}
+
+const char *kith_option_choice_at(const kith_option_info *option, int index, const char **help) {
+    const option_entry *entry = (const option_entry *)option;
+    *help = NULL;
+    for (int i = 0; entry->choices && entry->choices[i]; i++)
+        if (i == index) return entry->choices[i];
+    for (int i = 0; entry->names_model && kith_models[i]; i++) {
+        if (i != index) continue;
+        *help = kith_models[i]->summary;
+        return kith_models[i]->name;
+    }
+    return NULL;
+}
+
+static kith_status check_choice(const kith_option_info *option, const char *value,
+                                kith_error *error) {
+    char choices[512] = "";
+    const char *choice, *help;
+    for (int i = 0; (choice = kith_option_choice_at(option, i, &help)); i++) {
+        if (strcmp(choice, value) == 0) return KITH_OK;
+        const size_t used = strlen(choices);
+        snprintf(choices + used, sizeof choices - used, "%s'%s'", i ? ", " : "", choice);
+    }
+    if (!choices[0]) return KITH_OK;
+    return kith_fail(error, KITH_ERR_USAGE, "--%s cannot be '%s'; choose from %s", option->name,
+                     value, choices);
+}
+
+static kith_status parse_number(const option_entry *entry, const char *value, void *field,
+                                kith_error *error) {
+    char *end;
+    const double number = strtod(value, &end);
+    const bool readable = end != value && *end == '\0';
+    if (entry->kind == REAL) {
+        if (!readable || !(number > entry->low && number < entry->high))
+            return kith_fail(error, KITH_ERR_USAGE,
+                             "--%s is '%s'; give a number above %g and below %g", entry->info.name,
+                             value, entry->low, entry->high);
+        *(double *)field = number;
+    } else {
+        if (!readable || number != floor(number) || number < entry->low || number > entry->high)
+            return kith_fail(error, KITH_ERR_USAGE,
+                             "--%s is '%s'; give a whole number from %.0f to %.0f",
+                             entry->info.name, value, entry->low, entry->high);
+        *(int32_t *)field = (int32_t)number;
+    }
+    return KITH_OK;
+}
+
+kith_status kith_strings_append(kith_strings *list, const char *text, kith_arena *arena,
+                                kith_error *error) {
+    /* The array doubles whenever its count reaches a power of two. */
+    const char **items = (const char **)list->items;
+    if ((list->count & (list->count - 1)) == 0) {
+        items = KITH_NEW(arena, const char *, kith_max(1, 2 * (int64_t)list->count));
+        for (int32_t i = 0; items && i < list->count; i++) items[i] = list->items[i];
+    }
+    const char *copy = kith_arena_format(arena, "%s", text);
+    if (!items || !copy) return kith_out_of_memory(error);
+    items[list->count] = copy;
+    *list = (kith_strings){list->count + 1, items};
+    return KITH_OK;
+}
+
+static kith_status store_value(kith_options *options, const kith_option_info *option,
+                               const char *value, kith_arena *arena, kith_error *error) {
+    const option_entry *entry = (const option_entry *)option;
+    void *field = (char *)options + entry->field;
+    if (entry->kind == FLAG) {
+        if (value && strcmp(value, "true") != 0 && strcmp(value, "false") != 0)
+            return kith_fail(error, KITH_ERR_USAGE, "--%s is '%s'; give true or false",
+                             option->name, value);
+        *(bool *)field = !value || strcmp(value, "true") == 0;
+        return KITH_OK;
+    }
+    if (!value || !*value)
+        return kith_fail(error, KITH_ERR_USAGE, "--%s needs a value", option->name);
+    if (entry->kind == INTEGER || entry->kind == REAL)
+        return parse_number(entry, value, field, error);
+    if (entry->kind == LIST) return kith_strings_append(field, value, arena, error);
+
+    const char *copy = kith_arena_format(arena, "%s", value);
+    if (!copy) return kith_out_of_memory(error);
+    *(const char **)field = copy;
+    return KITH_OK;
+}
+
+kith_status kith_option_set(kith_options *options, const kith_option_info *option,
+                            const char *value, kith_arena *arena, kith_error *error) {
+    if (value) KITH_TRY(check_choice(option, value, error));
+    return store_value(options, option, value, arena, error);
+}
+
+kith_status kith_options_start(kith_options *options, unsigned sets, kith_arena *arena,
+                               kith_error *error) {
+    *options = (kith_options){0};
+    const kith_option_info *option;
+    for (int i = 0; (option = kith_option_at(sets, i)); i++)
+        if (option->fallback)
+            KITH_TRY(store_value(options, option, option->fallback, arena, error));
+    return KITH_OK;
+}
+
+static json_t *list_json(const kith_strings *list) {
+    json_t *array = json_array();
+    for (int32_t i = 0; i < list->count; i++) {
+        if (json_array_append_new(array, kith_json_text(list->items[i])) == 0) continue;
+        json_decref(array);
+        return NULL;
+    }
+    return array;
+}
+
+/* null for an option without a value. */
+static json_t *value_json(const option_entry *entry, const void *field) {
+    switch (entry->kind) {
+    case FLAG:
+        return json_boolean(*(const bool *)field);
+    case INTEGER:
+        return *(const int32_t *)field || entry->info.fallback
+                   ? json_integer(*(const int32_t *)field)
+                   : json_null();
+    case REAL:
+        return *(const double *)field != 0 ? json_real(*(const double *)field) : json_null();
+    case TEXT:
+        return kith_json_text(*(const char *const *)field);
+    default:
+        return ((const kith_strings *)field)->count ? list_json(field) : json_null();
+    }
+}
+
+json_t *kith_options_json(const kith_options *options, unsigned sets) {
+    json_t *object = json_object();
+    for (int32_t i = 0; i < KITH_COUNT(TABLE); i++) {
+        if (!(TABLE[i].set & sets)) continue;
+        json_t *value = value_json(&TABLE[i], (const char *)options + TABLE[i].field);
+        if (json_is_null(value) || json_object_set_new(object, TABLE[i].info.name, value) == 0)
+            continue;
+        json_decref(object);
+        return NULL;
+    }
+    return object;
+}

@@ -1,0 +1,68 @@
+/* Every option, declared once. To add one, add a field here and a line to the table in options.c:
+ * the command line, its help, the C API and summary.json all follow. */
+#ifndef KITH_JOBS_OPTIONS_H
+#define KITH_JOBS_OPTIONS_H
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "base/memory.h"
+#include "io/text.h"
+#include "kith/kith.h"
+
+/* An option that was not given, and has no default, is zero. */
+typedef struct {
+    kith_strings inputs;
+    const char *output;
+    int32_t seed, threads;
+    bool quiet;
+
+    const char *label, *id, *group;
+    kith_strings exclude;
+    const char *sheet, *encoding, *decimal;
+    kith_strings missing;
+    const char *positive, *split;
+    kith_strings drop, keep, categorical;
+
+    const char *graph, *edges;
+    int32_t neighbors;
+    double mu;
+
+    const char *model, *preset;
+    int32_t layers, epochs;
+
+    bool write_graph;
+    int32_t rows, labels;
+} kith_options;
+
+/* A command takes whole sets of options. */
+enum {
+    KITH_OPTIONS_COMMON = 1 << 0,   /* every command takes these */
+    KITH_OPTIONS_OUTPUT = 1 << 1,   /* the command writes a folder */
+    KITH_OPTIONS_READING = 1 << 2,  /* how to read a table, and which rows to keep */
+    KITH_OPTIONS_COHORT = 1 << 3,   /* which columns become features, and what the labels mean */
+    KITH_OPTIONS_GRAPH = 1 << 4,    /* how to link similar patients */
+    KITH_OPTIONS_EDGES = 1 << 5,    /* the user's own graph */
+    KITH_OPTIONS_MODEL = 1 << 6,    /* the choice of one model */
+    KITH_OPTIONS_TRAINING = 1 << 7, /* how any model is trained */
+    KITH_OPTIONS_FIT = 1 << 8,
+    KITH_OPTIONS_SYNTH = 1 << 9,
+};
+
+/* The options in `sets`, in the order of the help text; NULL past the last. */
+const kith_option_info *kith_option_at(unsigned sets, int index);
+
+/* Gives the options in `sets` their defaults. Texts are copied to `arena`. */
+kith_status kith_options_start(kith_options *options, unsigned sets, kith_arena *arena,
+                               kith_error *error);
+
+kith_status kith_option_set(kith_options *options, const kith_option_info *option,
+                            const char *value, kith_arena *arena, kith_error *error);
+
+kith_status kith_strings_append(kith_strings *list, const char *text, kith_arena *arena,
+                                kith_error *error);
+
+/* The options in `sets` that have a value, as a new object; NULL when out of memory. */
+json_t *kith_options_json(const kith_options *options, unsigned sets);
+
+#endif

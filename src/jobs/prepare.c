@@ -1,0 +1,134 @@
+#include "jobs/prepare.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "cohort/impute.h"
+#include "graph/build.h"
+#include "graph/similarity.h"
+#include "jobs/load.h"
+
+static const char FEATURES[] = "basis.features", FACTS[] = "basis.facts";
+enum { ROWS, COLUMNS, HAS_GRAPH, OWN_GRAPH, FACT_COUNT };
+
+static bool rule_is(const kith_options *options, const char *rule) {
+    return options->graph && strcmp(options->graph, rule) == 0;
+}
+
+static kith_status check_graph_options(const kith_run *run) {
+    const kith_options *options = run->options;
+    if (options->edges && options->graph)
+        return kith_fail(run->error, KITH_ERR_USAGE,
+                         "--edges replaces the similarity graph; give it or --graph, not both");
+    if (options->mu > 0 && !rule_is(options, "kernel"))
+        return kith_fail(run->error, KITH_ERR_USAGE, "--mu needs --graph kernel");
+    return KITH_OK;
+}
+
+static kith_status take_own_graph(kith_run *run, const kith_cohort *cohort, kith_basis *basis) {
+    kith_arena arena = {0};
+    kith_csr graph;
+    kith_status status = kith_load_edges(run, cohort, &arena, &graph);
+    if (status == KITH_OK) status = kith_store_graph(&graph, &basis->state, run->error);
+    kith_arena_free(&arena);
+    kith_end_stage(run, "graph");
+    KITH_TRY(status);
+    basis->own_graph = true;
+    return kith_stored_graph(&basis->state, cohort->rows, &basis->graph, run->error);
+}
+
+static kith_status link_similar_rows(kith_run *run, kith_basis *basis) {
+    const kith_similarity_options similarity = {
+        .rule = rule_is(run->options, "kernel") ? KITH_RULE_KERNEL : KITH_RULE_KNN,
+        .neighbors = run->options->neighbors,
+        .mu = run->options->mu};
+    KITH_TRY(kith_similarity_graph(&basis->features, &similarity, &basis->state, &basis->graph,
+                                   run->monitor, run->error));
+    kith_end_stage(run, "graph");
+    return KITH_OK;
+}
+
+kith_status kith_prepare_basis(kith_run *run, const kith_cohort *cohort, bool wants_graph,
+                               kith_basis *basis) {
+    const kith_options *options = run->options;
+    KITH_TRY(check_graph_options(run));
+    if (options->edges && wants_graph) KITH_TRY(take_own_graph(run, cohort, basis));
+    if (options->edges && !wants_graph)
+        kith_warn(run, "%s was not read, as the model uses no graph", options->edges);
+
+    const kith_matrix *raw = &cohort->features;
+    basis->features = kith_store_add_matrix(&basis->state, FEATURES, raw->rows, raw->columns);
+    int32_t *facts = kith_store_add(&basis->state, FACTS, KITH_INT32, FACT_COUNT);
+    if (basis->state.arena.failed) return kith_out_of_memory(run->error);
+    KITH_TRY(kith_fit_imputation(raw, &basis->state, &basis->features, run->monitor, run->error));
+    kith_end_stage(run, "imputation");
+    if (wants_graph && !options->edges && !rule_is(options, "none"))
+        KITH_TRY(link_similar_rows(run, basis));
+
+    facts[ROWS] = raw->rows;
+    facts[COLUMNS] = raw->columns;
+    facts[HAS_GRAPH] = basis->graph.rows > 0;
+    facts[OWN_GRAPH] = basis->own_graph;
+    return KITH_OK;
+}
+
+kith_status kith_restore_basis(kith_basis *basis, kith_error *error) {
+    const int32_t *facts = kith_store_get(&basis->state, FACTS, KITH_INT32, FACT_COUNT);
+    if (facts && facts[ROWS] > 0 && facts[COLUMNS] > 0 && facts[COLUMNS] < INT32_MAX - KITH_PAD)
+        basis->features =
+            kith_store_get_matrix(&basis->state, FEATURES, facts[ROWS], facts[COLUMNS]);
+    if (!facts || !basis->features.values)
+        return kith_fail(error, KITH_ERR_INPUT, "the model holds no cohort");
+    if (!facts[HAS_GRAPH]) return KITH_OK;
+    basis->own_graph = facts[OWN_GRAPH];
+    return kith_stored_graph(&basis->state, facts[ROWS], &basis->graph, error);
+}
+
+kith_model_data kith_data_for(const kith_model *model, const kith_basis *basis,
+                              const kith_store *prepared) {
+    const bool linked = model->uses_graph && basis->graph.rows > 0;
+    return (kith_model_data){
+        .features = &basis->features, .graph = linked ? &basis->graph : NULL, .prepared = prepared};
+}
+
+kith_model_settings kith_settings_of(const kith_run *run) {
+    const kith_options *options = run->options;
+    return (kith_model_settings){.paper = options->preset != NULL,
+                                 .layers = options->layers,
+                                 .epochs = options->epochs,
+                                 .seed = (uint64_t)options->seed};
+}
+
+kith_status kith_prepare_model(kith_run *run, const kith_model *model, const kith_basis *basis,
+                               const kith_model_settings *settings, kith_store *prepared) {
+    if (!model->prepare) return KITH_OK;
+    const kith_model_data data = kith_data_for(model, basis, prepared);
+    KITH_TRY(model->prepare(&data, settings, prepared, run->monitor, run->error));
+    kith_end_stage(run, "preparation");
+    return KITH_OK;
+}
+
+void kith_describe_basis(kith_run *run, const kith_basis *basis) {
+    const kith_graph_statistics facts =
+        basis->graph.rows ? kith_describe_graph(&basis->graph) : (kith_graph_statistics){0};
+    kith_put(run, run->summary, "edges", json_integer(facts.edges));
+    if (!basis->graph.rows) return;
+
+    const double mu = kith_kernel_mu(&basis->state);
+    json_t *graph = kith_put(run, run->summary, "graph", json_object());
+    kith_put(run, graph, "rule", json_string(basis->own_graph ? "own" : mu > 0 ? "kernel" : "knn"));
+    if (mu > 0) kith_put(run, graph, "mu", kith_json_number(mu));
+    kith_put(run, graph, "isolated", json_integer(facts.isolated));
+    kith_put(run, graph, "mean_degree", kith_json_number(facts.mean_degree));
+    kith_put(run, graph, "largest_degree", json_integer(facts.largest_degree));
+
+    fprintf(run->text, "%s has %" PRId64 " link%s",
+            basis->own_graph ? "Your graph" : "The graph of similar patients", facts.edges,
+            kith_plural(facts.edges));
+    if (mu > 0)
+        fprintf(run->text, " at mu = %.4g, up to %d for one patient", mu, facts.largest_degree);
+    if (facts.isolated)
+        fprintf(run->text, "; %d patient%s none", facts.isolated,
+                facts.isolated == 1 ? " has" : "s have");
+    fputs(".\n", run->text);
+}

@@ -1,0 +1,37 @@
+/* The work that needs no labels, done once for any number of fits. */
+#ifndef KITH_JOBS_PREPARE_H
+#define KITH_JOBS_PREPARE_H
+
+#include "cohort/cohort.h"
+#include "jobs/run.h"
+#include "models/model.h"
+
+/* A cohort as models see it. Start from {0}, and release it with kith_store_free(&basis.state). */
+typedef struct {
+    kith_store state;     /* owns the rest, and all that replays the preparation on new rows */
+    kith_matrix features; /* imputed, centred and of unit variance */
+    kith_csr graph;       /* of 0 rows if there is none */
+    bool own_graph;       /* the graph is the user's */
+} kith_basis;
+
+/* Imputes and scales. If `wants_graph`, it also links the rows as the options say. */
+kith_status kith_prepare_basis(kith_run *run, const kith_cohort *cohort, bool wants_graph,
+                               kith_basis *basis);
+
+/* Points `basis` at what basis->state holds, after checking it. */
+kith_status kith_restore_basis(kith_basis *basis, kith_error *error);
+
+/* What `model` reads. It points into `basis` and `prepared`. */
+kith_model_data kith_data_for(const kith_model *model, const kith_basis *basis,
+                              const kith_store *prepared);
+
+kith_model_settings kith_settings_of(const kith_run *run);
+
+/* Runs the model's own label-free work, if it has any. The caller frees `prepared`. */
+kith_status kith_prepare_model(kith_run *run, const kith_model *model, const kith_basis *basis,
+                               const kith_model_settings *settings, kith_store *prepared);
+
+/* Tells the summary and the text about the graph. */
+void kith_describe_basis(kith_run *run, const kith_basis *basis);
+
+#endif

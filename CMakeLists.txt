@@ -17,7 +17,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE KITH_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-                    -fno-math-errno)
+                    -Wno-missing-field-initializers -fno-math-errno)
 if(KITH_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -42,6 +42,24 @@ static inline void store(float *to, vector value) {
     memcpy(to, &value, sizeof value);
 }
 
+/* For the ragged end of an array: only the first `count` lanes, if there are fewer than all. */
+static inline vector load_some(const float *from, int64_t count) {
+    if (__builtin_expect(count >= LANES, 1)) return load(from);
+    float lanes[LANES] = {0};
+    memcpy(lanes, from, (size_t)count * sizeof(float));
+    return load(lanes);
+}
+
+static inline void store_some(float *to, vector value, int64_t count) {
+    if (__builtin_expect(count >= LANES, 1)) {
+        store(to, value);
+        return;
+    }
+    float lanes[LANES];
+    store(lanes, value);
+    memcpy(to, lanes, (size_t)count * sizeof(float));
+}
+
 static inline void add_to(float *to, vector value) {
     store(to, load(to) + value);
 }

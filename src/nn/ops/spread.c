@@ -1,0 +1,98 @@
+/* Two operations that are each other's gradient. Both relate a value for each link and head to the
+ * row that reads the link and the row that is its source. */
+#include "nn/ops.h"
+#include "nn/ops/link_blocks.h"
+#include "nn/products.h"
+
+enum { LINK, READER, SOURCE };
+
+static void gather_from_sources(const kith_call *call, const kith_matrix *weights,
+                                const kith_matrix *to, bool accumulate) {
+    const kith_link_block links = kith_links_read(call);
+    kith_sparse()->gather(&links, call->settings, weights, &call->value[SOURCE], to, accumulate);
+}
+
+static void gather_from_readers(const kith_call *call, const kith_matrix *weights,
+                                const kith_matrix *readers) {
+    const kith_link_block links = kith_links_read_by(call);
+    const kith_heads *heads = call->settings;
+    const kith_heads reversed = {heads->count, heads->width, heads->other_step, heads->own_step};
+    kith_sparse()->gather(&links, &reversed, weights, readers, &call->gradient[SOURCE], true);
+}
+
+static void add_dots(const kith_call *call, const kith_matrix *readers, const kith_matrix *to) {
+    const kith_link_block links = kith_links_read(call);
+    kith_sparse()->dots(&links, call->settings, readers, &call->value[SOURCE], to);
+}
+
+/* One head takes the padding along, so that it works in whole vectors. */
+static kith_heads heads_of(int32_t count, int32_t width, bool shared_source) {
+    if (count == 1) return (kith_heads){1, kith_padded(width), 0, 0};
+    return (kith_heads){count, width, width, shared_source ? 0 : width};
+}
+
+static void spread(const kith_call *call) {
+    const kith_heads *heads = call->settings;
+    const kith_matrix *out = &call->value[READER];
+    if (heads->count * heads->width < out->stride) kith_clear(*out);
+    gather_from_sources(call, &call->value[LINK], out, false);
+}
+
+static void spread_weights_backward(const kith_call *call) {
+    add_dots(call, &call->gradient[READER], &call->gradient[LINK]);
+}
+
+static void spread_sources_backward(const kith_call *call) {
+    gather_from_readers(call, &call->value[LINK], &call->gradient[READER]);
+}
+
+static kith_tensor *record_spread(kith_tape *tape, kith_tensor *weights, kith_tensor *x,
+                                  int32_t width) {
+    static const kith_op_type type = {
+        .forward = {{spread, .reads = VALUE(LINK), .gathers = VALUE(SOURCE),
+                     .writes = VALUE(READER)}},
+        .backward = {{spread_weights_backward, .reads = GRADIENT(READER), .gathers = VALUE(SOURCE),
+                      .writes = GRADIENT(LINK)},
+                     {spread_sources_backward, KITH_OVER_SOURCES,
+                      .gathers = VALUE(LINK) | GRADIENT(READER), .writes = GRADIENT(SOURCE)}}};
+    const kith_heads heads = heads_of(weights->columns, width, width == x->columns);
+    kith_tensor *out = kith_row_tensor(tape, weights->columns * width);
+    kith_record(tape, &(kith_op){&type, {weights, out, x}, weights->links, KITH_SETTINGS(heads)});
+    return out;
+}
+
+kith_tensor *kith_spread(kith_tape *tape, kith_tensor *weights, kith_tensor *x) {
+    return record_spread(tape, weights, x, x->columns);
+}
+
+kith_tensor *kith_spread_by_head(kith_tape *tape, kith_tensor *weights, kith_tensor *x) {
+    return record_spread(tape, weights, x, x->columns / weights->columns);
+}
+
+static void dots(const kith_call *call) {
+    kith_clear(call->value[LINK]);
+    add_dots(call, &call->value[READER], &call->value[LINK]);
+}
+
+static void dots_readers_backward(const kith_call *call) {
+    gather_from_sources(call, &call->gradient[LINK], &call->gradient[READER], true);
+}
+
+static void dots_sources_backward(const kith_call *call) {
+    gather_from_readers(call, &call->gradient[LINK], &call->value[READER]);
+}
+
+kith_tensor *kith_link_dots(kith_tape *tape, const kith_links *links, kith_tensor *own,
+                            kith_tensor *other, int32_t heads) {
+    static const kith_op_type type = {
+        .forward = {{dots, .reads = VALUE(READER), .gathers = VALUE(SOURCE),
+                     .writes = VALUE(LINK)}},
+        .backward = {{dots_readers_backward, .reads = GRADIENT(LINK), .gathers = VALUE(SOURCE),
+                      .writes = GRADIENT(READER)},
+                     {dots_sources_backward, KITH_OVER_SOURCES,
+                      .gathers = GRADIENT(LINK) | VALUE(READER), .writes = GRADIENT(SOURCE)}}};
+    const kith_heads layout = heads_of(heads, own->columns / heads, false);
+    kith_tensor *out = kith_link_tensor(tape, links, heads);
+    kith_record(tape, &(kith_op){&type, {out, own, other}, links, KITH_SETTINGS(layout)});
+    return out;
+}

@@ -1,0 +1,51 @@
+/* Products of matrices and their parts, for the steps of operations. */
+#ifndef KITH_NN_PRODUCTS_H
+#define KITH_NN_PRODUCTS_H
+
+#include <string.h>
+
+#include "base/matrix.h"
+#include "kernels/dense.h"
+
+static inline kith_matrix kith_rows_of(kith_matrix matrix, int32_t first, int32_t count) {
+    return (kith_matrix){count, matrix.columns, matrix.stride, kith_row(&matrix, first)};
+}
+
+static inline kith_matrix kith_columns_of(kith_matrix matrix, int32_t first, int32_t count) {
+    return (kith_matrix){matrix.rows, count, matrix.stride, matrix.values + first};
+}
+
+/* Of a whole tensor or block, padding included. */
+static inline void kith_clear(kith_matrix matrix) {
+    memset(matrix.values, 0, (size_t)matrix.rows * matrix.stride * sizeof(float));
+}
+
+enum { KITH_REPLACE = 0, KITH_ADD = 1, KITH_TRANSPOSE_A = 2 };
+
+/* c = a b + bias, which may be NULL. The shape is that of `a` and the columns of `b`; the columns
+ * of b and c are rounded up to a multiple of KITH_PAD. */
+static inline void kith_multiply(kith_matrix a, kith_matrix b, const float *bias, kith_matrix c,
+                                 int how) {
+    const bool transposed = how & KITH_TRANSPOSE_A;
+    kith_dense()->multiply(&(kith_product){.rows = transposed ? a.columns : a.rows,
+                                           .columns = kith_padded(b.columns),
+                                           .depth = transposed ? a.rows : a.columns,
+                                           .a = a.values,
+                                           .a_row_step = transposed ? 1 : a.stride,
+                                           .a_depth_step = transposed ? a.stride : 1,
+                                           .b = b.values,
+                                           .b_stride = b.stride,
+                                           .c = c.values,
+                                           .c_stride = c.stride,
+                                           .bias = bias,
+                                           .accumulate = how & KITH_ADD});
+}
+
+/* Writes the transpose of `from` into the corner of `space`, and returns it. */
+static inline kith_matrix kith_transpose(kith_matrix from, kith_matrix space) {
+    kith_dense()->transpose(from.rows, from.columns, from.values, from.stride, space.values,
+                            space.stride);
+    return (kith_matrix){from.columns, from.rows, space.stride, space.values};
+}
+
+#endif

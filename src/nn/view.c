@@ -1,0 +1,117 @@
+#include "nn/view.h"
+
+#include <math.h>
+
+static void visit(kith_view *view, int32_t row, int32_t *placed) {
+    if (view->place[row] >= 0) return;
+    view->place[row] = *placed;
+    view->member[(*placed)++] = row;
+}
+
+/* Breadth first from the targets, and then from each row that they do not reach. As a side effect
+ * neighbours end up near each other in memory. */
+static void order_from_targets(kith_view *view, const int32_t *targets) {
+    const kith_csr *graph = view->population.graph;
+    int32_t placed = 0, unreached = 0;
+    for (int32_t t = 0; t < view->targets; t++) visit(view, targets[t], &placed);
+    for (int32_t next = 0; next < view->rows; next++) {
+        while (next == placed) visit(view, unreached++, &placed);
+        if (!graph) continue;
+        const int32_t row = view->member[next];
+        for (int64_t link = graph->offsets[row]; link < graph->offsets[row + 1]; link++)
+            visit(view, graph->neighbors[link], &placed);
+    }
+}
+
+kith_view kith_make_view(kith_arena *arena, const kith_population *population,
+                         const int32_t *targets, int32_t target_count) {
+    const int32_t members = population->features->rows;
+    const int32_t guests = population->guests ? population->guests->rows : 0;
+    kith_view view = {.population = *population,
+                      .rows = guests + members,
+                      .guests = guests,
+                      .member = KITH_NEW(arena, int32_t, guests + members),
+                      .place = KITH_NEW(arena, int32_t, members)};
+    if (arena->failed) return view;
+    for (int32_t guest = 0; guest < guests; guest++) view.member[guest] = -1;
+    for (int32_t row = 0; row < members; row++) view.place[row] = -1;
+    if (targets) {
+        view.targets = target_count;
+        order_from_targets(&view, targets);
+    } else {
+        view.targets = population->guests ? guests : members;
+        for (int32_t row = 0, placed = guests; row < members; row++) visit(&view, row, &placed);
+    }
+    return view;
+}
+
+typedef struct {
+    int32_t count;
+    const int32_t *members;
+    const float *weights;
+} neighborhood;
+
+static neighborhood neighbors_at(const kith_view *view, const kith_csr *graph,
+                                 const kith_csr *guest_links, int32_t place) {
+    const bool guest = place < view->guests;
+    const kith_csr *table = guest ? guest_links : graph;
+    if (!table) return (neighborhood){0};
+    const int32_t row = guest ? place : view->member[place];
+    const int64_t first = table->offsets[row];
+    return (neighborhood){kith_degree(table, row), table->neighbors + first,
+                          table->weights ? table->weights + first : NULL};
+}
+
+static void list_readers(kith_links *links, int32_t rows) {
+    int64_t *offsets = links->reader_offsets; /* shifted by one while it serves as the cursors */
+    for (int64_t link = 0; link < links->offsets[rows]; link++) offsets[links->sources[link] + 2]++;
+    for (int32_t row = 0; row < rows; row++) offsets[row + 2] += offsets[row + 1];
+    for (int32_t row = 0; row < rows; row++)
+        for (int64_t link = links->offsets[row]; link < links->offsets[row + 1]; link++) {
+            const int64_t slot = offsets[links->sources[link] + 1]++;
+            links->readers[slot] = row;
+            links->reader_links[slot] = (int32_t)link;
+        }
+}
+
+kith_links kith_make_links(kith_arena *arena, const kith_view *view, const kith_csr *graph,
+                           const kith_csr *guest_links) {
+    const int32_t rows = view->rows;
+    int64_t count = rows;
+    for (int32_t row = 0; row < rows; row++)
+        count += neighbors_at(view, graph, guest_links, row).count;
+    if (count > INT32_MAX) { /* over 30 GB of links */
+        arena->failed = true;
+        return (kith_links){0};
+    }
+    kith_links links = {.offsets = KITH_NEW(arena, int64_t, rows + 1),
+                        .sources = KITH_NEW(arena, int32_t, count),
+                        .weights = KITH_NEW(arena, float, count),
+                        .reach = KITH_NEW(arena, int32_t, rows + 1),
+                        .reader_offsets = KITH_NEW(arena, int64_t, rows + 2),
+                        .readers = KITH_NEW(arena, int32_t, count),
+                        .reader_links = KITH_NEW(arena, int32_t, count)};
+    double *scale = KITH_NEW(arena, double, rows);
+    if (arena->failed) return links;
+
+    int64_t link = 0;
+    for (int32_t row = 0; row < rows; row++) {
+        const neighborhood near = neighbors_at(view, graph, guest_links, row);
+        double degree = 0;
+        links.reach[row + 1] = links.reach[row];
+        for (int32_t i = -1; i < near.count; i++, link++) {
+            links.sources[link] = i < 0 ? row : view->place[near.members[i]];
+            links.weights[link] = i < 0 || !near.weights ? 1 : near.weights[i];
+            links.reach[row + 1] = (int32_t)kith_max(links.reach[row + 1], links.sources[link] + 1);
+            degree += links.weights[link];
+        }
+        links.offsets[row + 1] = link;
+        scale[row] = 1 / sqrt(degree);
+    }
+    for (int32_t row = 0; row < rows; row++)
+        for (link = links.offsets[row]; link < links.offsets[row + 1]; link++)
+            links.weights[link] =
+                (float)(links.weights[link] * scale[row] * scale[links.sources[link]]);
+    list_readers(&links, rows);
+    return links;
+}

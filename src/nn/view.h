@@ -1,0 +1,52 @@
+/* The cohort as one pass of a network sees it.
+ *
+ * A view puts the rows that the pass must answer for first, then their neighbours, then theirs.
+ * What any layer needs is then a prefix of the rows, so pruning a layer only shortens its loops. */
+#ifndef KITH_NN_VIEW_H
+#define KITH_NN_VIEW_H
+
+#include "base/matrix.h"
+#include "graph/csr.h"
+
+typedef struct {
+    const kith_matrix *features;
+    const kith_csr *graph; /* may be NULL */
+    /* New patients, or NULL. They read their neighbours among the members, and nobody reads them.
+     */
+    const kith_matrix *guests;
+    const kith_csr *guest_links;
+} kith_population;
+
+typedef struct {
+    kith_population population;
+    int32_t rows;    /* guests and members */
+    int32_t guests;  /* these come first */
+    int32_t targets; /* the rows to answer for: the first ones */
+    int32_t *member; /* rows: the cohort's row at each place, or -1 for a guest */
+    int32_t *place;  /* the inverse, for each row of the cohort */
+} kith_view;
+
+/* A graph in a view's order, with a link from each row to itself. */
+typedef struct {
+    int64_t *offsets; /* rows + 1: the links that each row reads */
+    int32_t *sources;
+    float *weights; /* w / sqrt(deg(row) deg(source)), where a degree is 1 + the sum of w */
+    int32_t *reach; /* rows + 1: the first r rows read only the first reach[r] */
+    /* The same links by source, earliest reader first, so that gradients are gathered in a fixed
+     * order instead of scattered. */
+    int64_t *reader_offsets;
+    int32_t *readers, *reader_links;
+} kith_links;
+
+/* Both functions report failure through arena->failed. */
+
+/* With NULL targets the members keep their order, which makes every sum over them the same for any
+ * guests; the targets are then the guests or, without any, all members. */
+kith_view kith_make_view(kith_arena *arena, const kith_population *population,
+                         const int32_t *targets, int32_t target_count);
+
+/* `graph` is over the members; NULL leaves the self-links alone. */
+kith_links kith_make_links(kith_arena *arena, const kith_view *view, const kith_csr *graph,
+                           const kith_csr *guest_links);
+
+#endif

@@ -1,16 +1,6 @@
-#include "base/matrix.h"
-#include "base/random.h"
 #include "kernels/dense.h"
 #include "support/check.h"
-
-static kith_matrix random_matrix(kith_arena *arena, kith_random *random, int32_t rows,
-                                 int32_t columns) {
-    const kith_matrix matrix = kith_new_matrix(arena, rows, columns);
-    assert_false(arena->failed);
-    for (int32_t r = 0; r < rows; r++)
-        for (int32_t c = 0; c < columns; c++) kith_row(&matrix, r)[c] = (float)kith_normal(random);
-    return matrix;
-}
+#include "support/cohorts.h"
 
 static void products_of_every_shape_match_plain_loops(void **state) {
     (void)state;
@@ -20,11 +10,11 @@ static void products_of_every_shape_match_plain_loops(void **state) {
         const int32_t rows = 1 + kith_below(&random, 20), depth = kith_below(&random, 40);
         const int32_t columns = KITH_PAD * (1 + kith_below(&random, 9));
         const bool transposed = trial & 1, biased = trial & 2, accumulate = trial & 4;
-        const kith_matrix a = random_matrix(&arena, &random, 40, 40);
-        const kith_matrix b = random_matrix(&arena, &random, depth + 1, columns);
+        const kith_matrix a = normal_matrix(&arena, &random, 40, 40);
+        const kith_matrix b = normal_matrix(&arena, &random, depth + 1, columns);
         kith_random same = random;
-        const kith_matrix c = random_matrix(&arena, &random, rows, columns);
-        const kith_matrix before = random_matrix(&arena, &same, rows, columns);
+        const kith_matrix c = normal_matrix(&arena, &random, rows, columns);
+        const kith_matrix before = normal_matrix(&arena, &same, rows, columns);
         const kith_product p = {.rows = rows,
                                 .columns = columns,
                                 .depth = depth,
@@ -54,7 +44,7 @@ static void transposing_keeps_the_padding(void **state) {
     (void)state;
     kith_random random = {.key = 2};
     kith_arena arena = {0};
-    const kith_matrix from = random_matrix(&arena, &random, 11, 22);
+    const kith_matrix from = normal_matrix(&arena, &random, 11, 22);
     const kith_matrix to = kith_new_matrix(&arena, 22, 11);
     kith_dense()->transpose(11, 22, from.values, from.stride, to.values, to.stride);
     for (int32_t r = 0; r < to.rows; r++)

@@ -2,7 +2,9 @@
 """Writes tests/fixtures/parity: each reference model's logits and gradients for fixed weights."""
 
 import json
+import random
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -11,10 +13,33 @@ from models import MODELS, Network, NodeFormer, Settings
 from torch import Tensor
 
 FOLDER = Path(__file__).resolve().parents[2] / "tests" / "fixtures" / "parity"
-ROWS, FEATURES, CLASSES, HIDDEN, HEADS = 9, 5, 3, 16, 2
-# Row 1 is a hub, 1-5-2-7-4 is a path that ends in a training row, and row 6 is isolated.
-EDGES = [[0, 1], [1, 3], [1, 5], [1, 8], [0, 3], [2, 5], [2, 7], [4, 7]]
-TRAIN, LABELS = [4, 6, 8], [2, 0, 1]
+FEATURES, CLASSES, HIDDEN = 5, 3, 16
+
+
+@dataclass
+class Case:
+    rows: int
+    heads: int
+    edges: list[list[int]]
+    train: list[int]
+    labels: list[int]
+
+
+def small_case() -> Case:
+    """Few enough rows for DIFFormer's pairwise term to show in the logits.
+
+    Row 1 is a hub, 1-5-2-7-4 is a path that ends in a training row, and row 6 is isolated.
+    """
+    edges = [[0, 1], [1, 3], [1, 5], [1, 8], [0, 3], [2, 5], [2, 7], [4, 7]]
+    return Case(9, 2, edges, [4, 6, 8], [2, 0, 1])
+
+
+def large_case() -> Case:
+    """Several of kith's blocks of rows, and a graph so sparse that each layer needs fewer."""
+    rows, draw = 400, random.Random(0)
+    edges = sorted({tuple(sorted(draw.sample(range(rows), 2))) for _ in range(rows)})
+    train = draw.sample(range(rows), 100)
+    return Case(rows, 4, list(map(list, edges)), train, [draw.randrange(CLASSES) for _ in train])
 
 
 def rounded(values: Tensor) -> Tensor:
@@ -37,7 +62,8 @@ class RecordedNodeFormer(NodeFormer):
 
     def draw_gumbel(self, name: str) -> Tensor:
         drawn = rounded(super().draw_gumbel(name)).transpose(0, 1).flatten(1)
-        return self.noise.setdefault(f"{name}.gumbel", drawn).view(ROWS, HEADS, -1).transpose(0, 1)
+        recorded = self.noise.setdefault(f"{name}.gumbel", drawn)
+        return recorded.view(len(recorded), self.settings.heads, -1).transpose(0, 1)
 
 
 def randomise(model: Network) -> None:
@@ -49,28 +75,28 @@ def randomise(model: Network) -> None:
         parameter.data = rounded(values)
 
 
-def fixture(name: str) -> dict[str, object]:
+def fixture(name: str, case: Case) -> dict[str, object]:
     torch.manual_seed(0)
     layers = 3 if name in ("mlp", "gcn", "gat") else 2
-    settings = Settings(CLASSES, HIDDEN, HEADS, layers, dropout=0, dtype=torch.float64)
-    features = rounded(torch.randn(ROWS, FEATURES))
-    graph = Graph(torch.tensor(EDGES).T, ROWS, settings.dtype)
+    settings = Settings(CLASSES, HIDDEN, case.heads, layers, dropout=0, dtype=torch.float64)
+    features = rounded(torch.randn(case.rows, FEATURES))
+    graph = Graph(torch.tensor(case.edges).T, case.rows, settings.dtype)
     kind = RecordedNodeFormer if name == "nodeformer" else MODELS[name]
-    model = kind(features, graph, torch.tensor(TRAIN), settings)
+    model = kind(features, graph, torch.tensor(case.train), settings)
     model.evaluate()  # makes the parameters
     randomise(model)
-    loss, train_logits = model.learn(torch.tensor(LABELS))
+    loss, train_logits = model.learn(torch.tensor(case.labels))
     gradients = torch.autograd.grad(loss, list(model.parameters.values()))
     result = {
         "model": name,
         "hidden": HIDDEN,
-        "heads": HEADS,
+        "heads": case.heads,
         "layers": layers,
         "classes": CLASSES,
         "features": listed(features),
-        "edges": EDGES,
-        "train": TRAIN,
-        "labels": LABELS,
+        "edges": case.edges,
+        "train": case.train,
+        "labels": case.labels,
         "parameters": {key: listed(values) for key, values in model.parameters.items()},
         "gradients": dict(zip(model.parameters, map(listed, gradients), strict=True)),
         "loss": float(f"{loss.item():.7g}"),
@@ -85,9 +111,11 @@ def fixture(name: str) -> dict[str, object]:
 def main() -> None:
     warnings.simplefilter("ignore")
     FOLDER.mkdir(parents=True, exist_ok=True)
-    for name in MODELS:
-        text = json.dumps(fixture(name), separators=(",", ":"))
-        (FOLDER / f"{name}.json").write_text(text + "\n")
+    large = ("gcn", "gat", "grand++", "difformer-attn", "difformer-a")
+    for suffix, case, names in (("", small_case(), MODELS), (".large", large_case(), large)):
+        for name in names:
+            text = json.dumps(fixture(name, case), separators=(",", ":"))
+            (FOLDER / f"{name}{suffix}.json").write_text(text + "\n")
 
 
 if __name__ == "__main__":

@@ -83,7 +83,7 @@ static const option_entry TABLE[] = {
     {{"model", 0, "NAME", "auto", "the classifier"},
      OPTION(MODEL, TEXT, model), .names_model = true},
     {{"layers", 0, "N", NULL, "the depth of a neural model"},
-     OPTION(MODEL, INTEGER, layers), .low = 1, .high = 64},
+     OPTION(MODEL, INTEGER, layers), .low = 1, .high = KITH_MOST_LAYERS},
     {{"epochs", 0, "N", NULL, "train a neural model for exactly this many epochs"},
      OPTION(TRAINING, INTEGER, epochs), .low = 1, .high = 1000000},
     {{"preset", 0, "NAME", NULL, "use the hyperparameters of Kim, Wang and Choe 2024"},

@@ -24,6 +24,8 @@ typedef struct {
     uint64_t seed;
 } kith_model_settings;
 
+enum { KITH_MOST_LAYERS = 64 };
+
 /* The rows to score: members of the cohort, or else guests. A guest is a new patient, who reads
  * from the cohort and never changes it, so that its score does not depend on the other guests. */
 typedef struct {

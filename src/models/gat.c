@@ -1,0 +1,33 @@
+/* The graph attention network of Velickovic et al. 2018, with batch normalisation. */
+#include "models/neural.h"
+
+static kith_tensor *attend(kith_tape *tape, const char *name, kith_tensor *z, int32_t heads,
+                           int32_t width, float dropout) {
+    const int32_t inputs = z->columns, outputs = heads * width;
+    kith_tensor *weights = kith_parameter(tape, kith_name(tape, name, "weights"), inputs, outputs,
+                                          kith_glorot(inputs, inputs, outputs));
+    kith_tensor *vectors = kith_parameter(tape, kith_name(tape, name, "vectors"), 2, outputs,
+                                          kith_glorot(2, heads, width));
+    kith_tensor *bias =
+        kith_parameter(tape, kith_name(tape, name, "bias"), 1, outputs, (kith_start){0});
+    kith_tensor *projected = kith_linear(tape, z, weights);
+    kith_tensor *shares = kith_attention(tape, kith_tape_links(tape), z, weights, vectors, heads);
+    shares = kith_activate(tape, shares, KITH_IDENTITY, dropout);
+    return kith_add_bias(tape, kith_spread_by_head(tape, shares, projected), bias);
+}
+
+static kith_tensor *record(kith_tape *tape, const kith_network *network) {
+    kith_tensor *z = kith_activate(tape, kith_features(tape), KITH_IDENTITY, network->dropout);
+    for (int32_t layer = 1; layer < network->layers; layer++) {
+        const char *name = kith_layer_name(tape, layer);
+        z = attend(tape, name, z, network->heads, network->hidden, network->dropout);
+        z = kith_activate(tape, kith_batch_norm(tape, name, z), KITH_ELU, network->dropout);
+    }
+    return attend(tape, "output", z, 1, network->classes, network->dropout);
+}
+
+const kith_model kith_gat = {.name = "gat",
+                             .summary = "graph attention network",
+                             .uses_graph = true,
+                             .has_layers = true,
+                             KITH_NEURAL(record)};

@@ -1,0 +1,35 @@
+/* What the neural models share. Each supplies only the function that records its layers. */
+#ifndef KITH_MODELS_NEURAL_H
+#define KITH_MODELS_NEURAL_H
+
+#include "models/model.h"
+#include "nn/network.h"
+#include "nn/ops.h"
+
+typedef struct {
+    kith_tensor *(*record)(kith_tape *tape, const kith_network *network);
+    bool linear;         /* a logistic regression, which by default shrinks by the label count */
+    bool reads_labelled; /* whether network->labelled is needed, and so stored */
+} kith_architecture;
+
+kith_status kith_neural_fit(const kith_model *model, const kith_model_data *data,
+                            const kith_labels *labels, const kith_model_settings *settings,
+                            kith_store *fitted, const kith_monitor *monitor, kith_error *error);
+kith_status kith_neural_score(const kith_model *model, const kith_model_data *data,
+                              const kith_store *fitted, int32_t class_count,
+                              const kith_query *query, float *logits, const kith_monitor *monitor,
+                              kith_error *error);
+json_t *kith_neural_describe(const kith_store *fitted);
+
+/* The rest of a kith_model, from the fields of a kith_architecture. */
+#define KITH_NEURAL(...)                                                                           \
+    .details = &(const kith_architecture){__VA_ARGS__}, .fit = kith_neural_fit,                    \
+    .score = kith_neural_score, .describe = kith_neural_describe
+
+/* A dense layer with a bias, under one name. */
+static inline kith_tensor *kith_dense_layer(kith_tape *tape, const char *name, kith_tensor *x,
+                                            int32_t outputs) {
+    return kith_linear(tape, x, kith_affine(tape, name, x->columns, outputs));
+}
+
+#endif

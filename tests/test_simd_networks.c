@@ -1,0 +1,206 @@
+/* What every neural model promises, at its real width and through the model interface. */
+#include <math.h>
+#include <omp.h>
+#include <string.h>
+
+#include "eval/metrics.h"
+#include "graph/build.h"
+#include "models/neural.h"
+#include "support/check.h"
+#include "support/cohorts.h"
+
+enum { ROWS = 230, FEATURES = 7, TRAIN = 40, VAL = 60, GUESTS = 100 };
+
+/* Two classes that differ in the first feature, and mostly link among themselves. */
+typedef struct {
+    kith_arena arena;
+    kith_matrix features;
+    kith_csr graph;
+    int32_t rows[ROWS], classes[ROWS];
+    kith_model_data data;
+    kith_labels labels;
+} cohort;
+
+static int make_cohort(void **state) {
+    static cohort c;
+    kith_random random = {.key = 3};
+    c.features = normal_matrix(&c.arena, &random, ROWS, FEATURES);
+    int32_t others[ROWS];
+    for (int32_t i = 0; i < ROWS; i++) c.rows[i] = i;
+    kith_shuffle(&random, c.rows, ROWS);
+    for (int32_t i = 0; i < ROWS; i++) {
+        c.classes[i] = i % 2;
+        kith_row(&c.features, c.rows[i])[0] += c.classes[i] ? 1.5f : -1.5f;
+        others[i] = c.rows[2 * kith_below(&random, ROWS / 2) + (i % 10 ? i % 2 : 1)];
+    }
+    c.data = (kith_model_data){&c.features, &c.graph};
+    c.labels =
+        (kith_labels){2, {TRAIN, c.rows, c.classes}, {VAL, c.rows + TRAIN, c.classes + TRAIN}};
+    *state = &c;
+    return kith_graph_from_pairs(ROWS, &(kith_pairs){ROWS, c.rows, others}, &c.arena, &c.graph,
+                                 NULL) != KITH_OK;
+}
+
+static int free_cohort(void **state) {
+    kith_arena_free(&((cohort *)*state)->arena);
+    return 0;
+}
+
+static void for_each_network(void **state, void (*check)(cohort *, const kith_model *)) {
+    for (const kith_model *const *model = kith_models; *model; model++)
+        if ((*model)->fit == kith_neural_fit) check(*state, *model);
+}
+
+static kith_store fit(const cohort *c, const kith_model *model, const kith_labels *labels,
+                      int32_t epochs) {
+    kith_store fitted = {0};
+    kith_error error;
+    const kith_model_settings settings = {.epochs = epochs, .seed = 1};
+    assert_ok(model->fit(model, &c->data, labels, &settings, &fitted, NULL, &error), error);
+    return fitted;
+}
+
+static void score(const cohort *c, const kith_model *model, const kith_store *fitted,
+                  kith_query query, float *logits) {
+    kith_error error;
+    assert_ok(model->score(model, &c->data, fitted, 2, &query, logits, NULL, &error), error);
+}
+
+static void fit_and_score(const cohort *c, const kith_model *model, const kith_labels *labels,
+                          int32_t epochs, float *logits) {
+    kith_store fitted = fit(c, model, labels, epochs);
+    score(c, model, &fitted, (kith_query){ROWS, c->rows}, logits);
+    kith_store_free(&fitted);
+}
+
+static void check_learning(cohort *c, const kith_model *model) {
+    enum { SEEN = TRAIN + VAL };
+    float logits[2 * ROWS];
+    uint64_t scratch[2 * ROWS];
+    const kith_labels labels = {2, c->labels.train};
+    fit_and_score(c, model, &labels, 30, logits);
+    const double auc =
+        kith_logit_auc(ROWS - SEEN, 2, logits + 2 * SEEN, c->classes + SEEN, scratch);
+    if (!(auc > 0.85)) fail_msg("%s reaches an AUC of %g", model->name, auc);
+}
+
+static void networks_learn_a_planted_signal(void **state) {
+    for_each_network(state, check_learning);
+}
+
+static void check_threads(cohort *c, const kith_model *model) {
+    float logits[2][2 * ROWS];
+    const int threads = omp_get_max_threads();
+    for (int i = 0; i < 2; i++) {
+        omp_set_num_threads(1 + 2 * i);
+        fit_and_score(c, model, &c->labels, 2, logits[i]);
+    }
+    omp_set_num_threads(threads);
+    assert_memory_equal(logits[0], logits[1], sizeof logits[0]);
+}
+
+static void the_thread_count_changes_no_bit(void **state) {
+    for_each_network(state, check_threads);
+}
+
+/* The kept weights are those of a run that stops at the first epoch with the best validation AUC.
+ */
+static void validation_rows_choose_the_epoch(void **state) {
+    enum { EPOCHS = 25 };
+    const cohort *c = *state;
+    const kith_model *model = kith_find_model("mlp");
+    const kith_labels without_val = {2, c->labels.train};
+    float logits[2 * ROWS], best_logits[2 * ROWS];
+    uint64_t scratch[2 * VAL];
+    double best = 0;
+    int32_t best_epoch = 0;
+    for (int32_t epoch = 1; epoch <= EPOCHS; epoch++) {
+        fit_and_score(c, model, &without_val, epoch, logits);
+        const double auc = kith_logit_auc(VAL, 2, logits + 2 * TRAIN, c->classes + TRAIN, scratch);
+        if (auc <= best) continue;
+        best = auc;
+        best_epoch = epoch;
+        memcpy(best_logits, logits, sizeof logits);
+    }
+    assert_in_range(best_epoch, 2, EPOCHS - 1);
+    fit_and_score(c, model, &c->labels, EPOCHS, logits);
+    assert_memory_equal(logits, best_logits, sizeof logits);
+}
+
+/* Guests that copy unlabelled members, with those members' own neighbours. */
+static void check_guests(cohort *c, const kith_model *model) {
+    const int32_t *copied = c->rows + TRAIN;
+    kith_matrix guests = kith_new_matrix(&c->arena, GUESTS, FEATURES);
+    int64_t offsets[GUESTS + 1] = {0};
+    int32_t neighbors[2 * ROWS];
+    for (int32_t g = 0; g < GUESTS; g++) {
+        const int32_t degree = kith_degree(&c->graph, copied[g]);
+        memcpy(kith_row(&guests, g), kith_row(&c->features, copied[g]), FEATURES * sizeof(float));
+        memcpy(neighbors + offsets[g], c->graph.neighbors + c->graph.offsets[copied[g]],
+               degree * sizeof(int32_t));
+        offsets[g + 1] = offsets[g] + degree;
+    }
+    kith_store fitted = fit(c, model, &c->labels, 2);
+    float as_members[2 * GUESTS], as_guests[2 * GUESTS], alone[2];
+    score(c, model, &fitted, (kith_query){GUESTS, copied}, as_members);
+    score(c, model, &fitted,
+          (kith_query){GUESTS, .guests = &guests,
+                       .guest_links = &(kith_csr){GUESTS, offsets, neighbors}},
+          as_guests);
+    for (int32_t i = 0; i < 2 * GUESTS; i++) assert_near(as_guests[i], as_members[i], 1e-4);
+
+    guests.values = kith_row(&guests, GUESTS - 1);
+    guests.rows = 1;
+    score(c, model, &fitted,
+          (kith_query){1, .guests = &guests,
+                       .guest_links = &(kith_csr){1, offsets + GUESTS - 1, neighbors}},
+          alone);
+    assert_memory_equal(alone, as_guests + 2 * (GUESTS - 1), sizeof alone);
+    kith_store_free(&fitted);
+}
+
+static void a_guest_scores_as_its_twin_whoever_else_is_there(void **state) {
+    for_each_network(state, check_guests);
+}
+
+static void absent_weights_are_an_error(void **state) {
+    const cohort *c = *state;
+    const kith_model *gcn = kith_find_model("gcn"), *gat = kith_find_model("gat");
+    kith_store fitted = fit(c, gcn, &c->labels, 1);
+    kith_error error;
+    float logits[2];
+    assert_int_equal(
+        gat->score(gat, &c->data, &fitted, 2, &(kith_query){1, c->rows}, logits, NULL, &error),
+        KITH_ERR_INPUT);
+    assert_contains(error.message, "damaged");
+    kith_store_free(&fitted);
+}
+
+static bool always(void *user) {
+    (void)user;
+    return true;
+}
+
+static void training_can_be_cancelled(void **state) {
+    const cohort *c = *state;
+    const kith_model *model = kith_find_model("difformer-attn");
+    kith_store fitted = {0};
+    assert_int_equal(model->fit(model, &c->data, &c->labels,
+                                &(kith_model_settings){.epochs = INT32_MAX}, &fitted,
+                                &(kith_monitor){.cancelled = always}, NULL),
+                     KITH_CANCELLED);
+    kith_store_free(&fitted);
+}
+
+int main(void) {
+    require_cpu_level();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(networks_learn_a_planted_signal),
+        cmocka_unit_test(the_thread_count_changes_no_bit),
+        cmocka_unit_test(validation_rows_choose_the_epoch),
+        cmocka_unit_test(a_guest_scores_as_its_twin_whoever_else_is_there),
+        cmocka_unit_test(absent_weights_are_an_error),
+        cmocka_unit_test(training_can_be_cancelled),
+    };
+    return cmocka_run_group_tests(tests, make_cohort, free_cohort);
+}

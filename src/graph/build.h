@@ -6,7 +6,6 @@
 #include "graph/csr.h"
 #include "kith/status.h"
 
-/* Undirected links between rows. */
 typedef struct {
     int64_t count;
     const int32_t *from, *to;
@@ -18,6 +17,10 @@ typedef struct {
  * are left out; a negative or infinite weight is an error. The graph lives in `arena`. */
 kith_status kith_graph_from_pairs(int32_t rows, const kith_pairs *pairs, kith_arena *arena,
                                   kith_csr *out, kith_error *error);
+
+/* The same for one-way links from `rows` rows to `targets` others, such as guests to members. */
+kith_status kith_links_from_pairs(int32_t rows, int32_t targets, const kith_pairs *pairs,
+                                  kith_arena *arena, kith_csr *out, kith_error *error);
 
 /* Copies a graph into a store, which holds one at most. */
 kith_status kith_store_graph(const kith_csr *graph, kith_store *store, kith_error *error);

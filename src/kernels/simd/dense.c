@@ -60,16 +60,6 @@ static void multiply(const kith_product *product) {
 #endif
 }
 
-static void transpose_quads(const float *from, ptrdiff_t from_stride, float *to,
-                            ptrdiff_t to_stride) {
-    quad in[4];
-    UNROLLED for (int r = 0; r < 4; r++) memcpy(&in[r], from + r * from_stride, sizeof(quad));
-    UNROLLED for (int c = 0; c < 4; c++) {
-        const quad out = {in[0][c], in[1][c], in[2][c], in[3][c]};
-        memcpy(to + c * to_stride, &out, sizeof out);
-    }
-}
-
 static void transpose(int32_t rows, int32_t columns, const float *from, ptrdiff_t from_stride,
                       float *to, ptrdiff_t to_stride) {
     const int32_t whole_rows = rows / 4 * 4, whole_columns = columns / 4 * 4;

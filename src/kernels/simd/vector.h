@@ -3,6 +3,7 @@
 #define KITH_KERNELS_SIMD_VECTOR_H
 
 #include <sleef.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -110,6 +111,17 @@ static inline quad fold(vector value) {
 static inline float sum_lanes(vector value) {
     const quad folded = fold(value);
     return (folded[0] + folded[2]) + (folded[1] + folded[3]);
+}
+
+/* Transposes 4 x 4 floats. */
+static inline void transpose_quads(const float *from, ptrdiff_t from_stride, float *to,
+                                   ptrdiff_t to_stride) {
+    quad in[4];
+    UNROLLED for (int r = 0; r < 4; r++) memcpy(&in[r], from + r * from_stride, sizeof(quad));
+    UNROLLED for (int c = 0; c < 4; c++) {
+        const quad out = {in[0][c], in[1][c], in[2][c], in[3][c]};
+        memcpy(to + c * to_stride, &out, sizeof out);
+    }
 }
 
 static inline vector exp_lanes(vector value) {

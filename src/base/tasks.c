@@ -1,0 +1,51 @@
+#include "base/tasks.h"
+
+#include <omp.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/monitor.h"
+#include "base/numbers.h"
+
+typedef struct {
+    const kith_tasks *tasks;
+    kith_monitor monitor;
+    _Atomic int64_t started;
+    _Atomic kith_status status;
+    kith_error *error;
+} task_queue;
+
+static void work(task_queue *queue) {
+    const kith_tasks *tasks = queue->tasks;
+    kith_error error = {""};
+    void *scratch = kith_allocate(tasks->scratch_bytes, 1);
+    kith_status status = scratch ? KITH_OK : kith_out_of_memory(&error);
+    while (status == KITH_OK && queue->status == KITH_OK) {
+        const int64_t task = queue->started++;
+        if (task >= tasks->count) break;
+        const double fraction = (double)task / (double)tasks->count;
+        status = kith_progress(&queue->monitor, tasks->stage, fraction, &error);
+        if (status == KITH_OK) status = tasks->run(tasks->user, task, scratch, &error);
+    }
+    free(scratch);
+    kith_status none = KITH_OK;
+    if (status != KITH_OK && atomic_compare_exchange_strong(&queue->status, &none, status))
+        kith_set_message(queue->error, "%s", error.message);
+}
+
+kith_status kith_run_tasks(const kith_tasks *tasks, const kith_monitor *monitor,
+                           kith_error *error) {
+    task_queue queue = {.tasks = tasks, .error = error};
+    queue.monitor = monitor && tasks->stage ? *monitor : kith_silenced(monitor);
+    const int threads = (int)kith_min(omp_get_max_threads(), tasks->count);
+    if (threads > 1) {
+#pragma omp parallel num_threads(threads)
+        work(&queue);
+    } else if (threads == 1) {
+        work(&queue);
+    }
+    KITH_TRY(queue.status);
+    return kith_progress(&queue.monitor, tasks->stage, 1, error);
+}

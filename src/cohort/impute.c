@@ -1,0 +1,56 @@
+#include "cohort/impute.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "cohort/donors.h"
+#include "cohort/scale.h"
+
+static bool is_usable(const double *scale, int32_t columns) {
+    for (int32_t c = 0; scale && c < columns; c++)
+        if (!isfinite(scale[c]) || !isfinite(scale[columns + c]) || scale[columns + c] <= 0)
+            return false;
+    return scale != NULL;
+}
+
+kith_status kith_fit_imputation(const kith_matrix *raw, kith_store *state,
+                                const kith_matrix *prepared, const kith_monitor *monitor,
+                                kith_error *error) {
+    const int64_t figures = 2 * (int64_t)raw->columns;
+    double *raw_scale = kith_store_add(state, "impute.raw_scale", KITH_DOUBLE, figures);
+    double *final_scale = kith_store_add(state, "impute.final_scale", KITH_DOUBLE, figures);
+    const kith_matrix donors =
+        kith_store_add_matrix(state, "impute.donors", raw->rows, raw->columns);
+    if (state->arena.failed) return kith_out_of_memory(error);
+
+    kith_measure_scale(raw, raw_scale);
+    if (!is_usable(raw_scale, raw->columns))
+        return kith_fail(error, KITH_ERR_INPUT, "a feature has an infinite value");
+    kith_apply_scale(raw_scale, raw, &donors);
+    for (int32_t r = 0; r < raw->rows; r++)
+        memcpy(kith_row(prepared, r), kith_row(&donors, r), (size_t)raw->columns * sizeof(float));
+    KITH_TRY(kith_fill_from_donors(&donors, prepared, monitor, error));
+    kith_measure_scale(prepared, final_scale);
+    kith_apply_scale(final_scale, prepared, prepared);
+    return KITH_OK;
+}
+
+kith_status kith_replay_imputation(const kith_store *state, const kith_matrix *raw,
+                                   const kith_matrix *prepared, const kith_monitor *monitor,
+                                   kith_error *error) {
+    const int32_t columns = raw->columns, stride = kith_padded(columns);
+    const int64_t figures = 2 * (int64_t)columns;
+    const double *raw_scale = kith_store_get(state, "impute.raw_scale", KITH_DOUBLE, figures);
+    const double *final_scale = kith_store_get(state, "impute.final_scale", KITH_DOUBLE, figures);
+    const kith_array *cells = kith_store_find(state, "impute.donors", KITH_FLOAT);
+    if (!is_usable(raw_scale, columns) || !is_usable(final_scale, columns) || !cells ||
+        stride == 0 || cells->count % stride != 0 || cells->count / stride > INT32_MAX)
+        return kith_fail(error, KITH_ERR_INPUT, "the stored imputation is missing or damaged");
+
+    const kith_matrix donors = {(int32_t)(cells->count / stride), columns, stride, cells->items};
+    kith_apply_scale(raw_scale, raw, prepared);
+    KITH_TRY(kith_fill_from_donors(&donors, prepared, monitor, error));
+    kith_apply_scale(final_scale, prepared, prepared);
+    return KITH_OK;
+}

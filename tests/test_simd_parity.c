@@ -148,6 +148,8 @@ static void check_parity(fixture *f) {
               error);
     run(&evaluation, 0);
     assert_matches(f, "logits", kith_matrix_of(&evaluation.logits->value), field(f, "logits"));
+    for (const kith_tensor *t = evaluation.tape.tensors; t; t = t->next)
+        assert_null(t->gradient.memory); /* evaluation has no backward pass */
     kith_tape_free(&evaluation.tape);
     kith_tape_free(&step.tape);
 }

@@ -5,8 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
 /* One cache line, followed by the caller's memory. */
 struct kith_arena_block {
@@ -18,7 +19,10 @@ static void *allocate_with_header(size_t header, size_t count, size_t size) {
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2) return NULL;
     bytes += header;
     void *memory = NULL;
-    if (posix_memalign(&memory, CACHE_LINE, bytes ? bytes : 1) != 0) return NULL;
+    const bool huge = bytes >= HUGE_PAGE;
+    if (posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1) != 0) return NULL;
+    /* Graphs read rows at random, and small pages would miss the address cache at every one. */
+    if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
     return memset(memory, 0, bytes);
 }
 

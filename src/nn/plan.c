@@ -36,18 +36,19 @@ static bool is_write(const kith_access *access) {
     return access->kind == ACCESS_WRITE || access->kind == ACCESS_SUM;
 }
 
-/* Whether a gradient reaches a backward step. If so, it passes on to what the step writes. */
-static bool receives_gradient(const kith_step *step) {
-    bool reads = false, receives = false;
-    for (const kith_access *a = step->accesses; a < step->accesses + step->access_count; a++)
-        if (a->gradient && !is_write(a)) {
-            reads = true;
-            receives |= a->buffer->usage->written;
-        }
-    if (reads && !receives) return false;
-    for (const kith_access *a = step->accesses; a < step->accesses + step->access_count; a++)
-        a->buffer->usage->written |= is_write(a);
-    return true;
+/* Whether a gradient reaches an operation. If so, it passes on to the operation's inputs. */
+static bool pass_gradient(const kith_op *op) {
+    uint32_t reads = 0, writes = 0;
+    for (int s = 0; s < KITH_MAX_STEPS; s++) {
+        reads |= op->type->backward[s].reads | op->type->backward[s].gathers;
+        writes |= op->type->backward[s].writes;
+    }
+    bool reached = false;
+    for (int i = 0; i < KITH_MAX_OPERANDS; i++)
+        if (reads & GRADIENT(i)) reached |= op->operands[i]->gradient.usage->written;
+    for (int i = 0; reached && i < KITH_MAX_OPERANDS; i++)
+        if (writes & GRADIENT(i)) op->operands[i]->gradient.usage->written = true;
+    return reached;
 }
 
 /* Constant steps, the other forward steps, and then the backward ones. */
@@ -62,11 +63,11 @@ static void list_steps(kith_tape *tape, kith_schedule *schedule) {
                 if (ops[i]->constant == constant && ops[i]->type->forward[s].run)
                     schedule->steps[schedule->step_count++] =
                         make_step(tape, ops[i], &ops[i]->type->forward[s]);
-    for (kith_op *op = tape->ops; op; op = op->previous)
-        for (int s = 0; s < KITH_MAX_STEPS && !op->constant && op->type->backward[s].run; s++) {
-            const kith_step step = make_step(tape, op, &op->type->backward[s]);
-            if (receives_gradient(&step)) schedule->steps[schedule->step_count++] = step;
-        }
+    for (kith_op *op = tape->ops; op; op = op->previous) {
+        if (op->constant || !pass_gradient(op)) continue;
+        for (int s = 0; s < KITH_MAX_STEPS && op->type->backward[s].run; s++)
+            schedule->steps[schedule->step_count++] = make_step(tape, op, &op->type->backward[s]);
+    }
 }
 
 /* Keeps the steps that lead to a kept value or to a parameter's gradient. */

@@ -127,6 +127,16 @@ static void validation_rows_choose_the_epoch(void **state) {
     assert_memory_equal(logits, best_logits, sizeof logits);
 }
 
+/* A guest is two steps from the member that it copies, so NodeFormer's term for those would count
+ * one row more. */
+static void close_two_step_gates(const kith_store *fitted) {
+    const char *const names[] = {"layer1.relations", "layer2.relations"};
+    for (int32_t i = 0; i < KITH_COUNT(names); i++) {
+        const kith_matrix gates = kith_store_get_matrix(fitted, names[i], 2, 4);
+        for (int32_t h = 0; gates.values && h < 4; h++) kith_row(&gates, 1)[h] = -50;
+    }
+}
+
 /* Guests that copy unlabelled members, with those members' own neighbours. */
 static void check_guests(cohort *c, const kith_model *model) {
     const int32_t *copied = c->rows + TRAIN;
@@ -141,6 +151,7 @@ static void check_guests(cohort *c, const kith_model *model) {
         offsets[g + 1] = offsets[g] + degree;
     }
     kith_store fitted = fit(c, model, &c->labels, 2);
+    close_two_step_gates(&fitted);
     float as_members[2 * GUESTS], as_guests[2 * GUESTS], alone[2];
     score(c, model, &fitted, (kith_query){GUESTS, copied}, as_members);
     score(c, model, &fitted,

@@ -6,7 +6,7 @@
 
 #include "graph/build.h"
 #include "models/neural.h"
-#include "nn/op.h"
+#include "nn/schedule.h"
 #include "support/check.h"
 
 typedef struct {
@@ -58,6 +58,7 @@ static void load(fixture *f, const char *path) {
     const char *name;
     json_t *rows;
     json_object_foreach(field(f, "parameters"), name, rows) read_matrix(&f->parameters, name, rows);
+    json_object_foreach(field(f, "states"), name, rows) read_matrix(&f->parameters, name, rows);
     f->features = read_matrix(&f->parameters, "features", field(f, "features"));
 
     const json_t *edges = field(f, "edges");
@@ -89,8 +90,7 @@ static void for_each_fixture(void (*check)(fixture *)) {
     assert_int_equal(glob(KITH_SOURCE_DIR "/tests/fixtures/parity/*.json", 0, NULL, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         fixture f;
-        if (strstr(found.gl_pathv[i], "nodeformer") || strstr(found.gl_pathv[i], "former-a."))
-            continue;
+        if (strstr(found.gl_pathv[i], "former-a.")) continue;
         load(&f, found.gl_pathv[i]);
         check(&f);
         unload(&f);
@@ -127,9 +127,34 @@ static void plan_training(fixture *f, kith_pass *pass) {
               error);
 }
 
+static void replay_noise(const kith_call *call) {
+    const kith_matrix *noise = &call->value[0];
+    const bool shared = call->op->operands[0]->layout == KITH_SHARED;
+    for (int32_t r = 0; r < noise->rows; r++)
+        for (int32_t c = 0; c < noise->stride; c++)
+            kith_row(noise, r)[c] =
+                (float)cell(call->settings, shared ? r : call->view->member[call->begin + r], c);
+}
+
+/* Without dropout, the noisy operations are those that only draw. They give the fixture's draws. */
+static void take_noise_from_fixture(fixture *f, const kith_tape *tape) {
+    size_t left = json_array_size(field(f, "noise"));
+    for (kith_op *op = tape->ops; op; op = op->previous) {
+        if (!op->noisy) continue;
+        op->settings = json_array_get(field(f, "noise"), --left);
+        kith_step_type *replay = KITH_NEW(&f->arena, kith_step_type, 1);
+        *replay = op->type->forward[0];
+        replay->run = replay_noise;
+        for (int32_t s = 0; s < tape->schedule->step_count; s++)
+            if (tape->schedule->steps[s].op == op) tape->schedule->steps[s].type = replay;
+    }
+    assert_int_equal(left, 0);
+}
+
 static void check_parity(fixture *f) {
     kith_pass step = {0}, evaluation = {0};
     plan_training(f, &step);
+    take_noise_from_fixture(f, &step.tape);
     assert_near(run(&step, 0), json_number_value(field(f, "loss")), 1e-5);
     assert_matches(f, "train_logits", kith_matrix_of(&step.logits->value),
                    field(f, "train_logits"));

@@ -51,19 +51,20 @@ def listed(values: Tensor) -> list[list[float]]:
 
 
 class RecordedNodeFormer(NodeFormer):
-    """Draws each layer's noise once, so that the fixture can carry it."""
+    """Keeps the noise of training in the order drawn, so that the fixture can carry it."""
 
     def __init__(self, features: Tensor, graph: Graph, train: Tensor, settings: Settings) -> None:
-        self.noise: dict[str, Tensor] = {}
+        self.noise: list[Tensor] = []
         super().__init__(features, graph, train, settings)
+        self.noise.clear()
 
-    def draw_directions(self, name: str) -> Tensor:
-        return self.noise.setdefault(f"{name}.directions", rounded(super().draw_directions(name)))
+    def draw_normals(self, name: str) -> Tensor:
+        self.noise.append(rounded(super().draw_normals(name)))
+        return self.noise[-1]
 
-    def draw_gumbel(self, name: str) -> Tensor:
-        drawn = rounded(super().draw_gumbel(name)).transpose(0, 1).flatten(1)
-        recorded = self.noise.setdefault(f"{name}.gumbel", drawn)
-        return recorded.view(len(recorded), self.settings.heads, -1).transpose(0, 1)
+    def draw_exponentials(self, name: str) -> Tensor:
+        self.noise.append(rounded(super().draw_exponentials(name) + 0.01))
+        return self.noise[-1]
 
 
 def randomise(model: Network) -> None:
@@ -72,6 +73,8 @@ def randomise(model: Network) -> None:
         values = (2 * torch.rand_like(parameter) - 1) / 2
         if name.endswith("norm"):
             values[0] += 1
+        if isinstance(model, NodeFormer) and name.endswith(("query", "key")):
+            values *= 0.7  # or nearly all its features would lie on their floor
         parameter.data = rounded(values)
 
 
@@ -104,7 +107,8 @@ def fixture(name: str, case: Case) -> dict[str, object]:
         "logits": listed(model.evaluate()),
     }
     if isinstance(model, RecordedNodeFormer):
-        result["noise"] = {key: listed(values) for key, values in model.noise.items()}
+        result["noise"] = [listed(values) for values in model.noise]
+        result["states"] = {f"{key}.directions": listed(v) for key, v in model.stored.items()}
     return result
 
 

@@ -180,19 +180,26 @@ class NodeFormer(Network):
 
     def __init__(self, features: Tensor, graph: Graph, train: Tensor, settings: Settings) -> None:
         super().__init__(features, graph, train, settings)
-        self.stored = {name: self.draw_directions(name) for name in self.layer_names()}
+        self.stored = {name: self.draw_normals(name) for name in self.layer_names()}
 
-    def draw_directions(self, _name: str) -> Tensor:
-        """Orthogonal random features, FEATURES x hidden."""
-        width, dtype = self.settings.hidden, self.settings.dtype
-        blocks = torch.randn(math.ceil(self.FEATURES / width), width, width, dtype=dtype)
-        directions: Tensor = torch.linalg.qr(blocks).Q.flatten(0, 1)[: self.FEATURES]
-        return directions * torch.randn_like(directions).square().sum(1, keepdim=True).sqrt()
+    def draw_normals(self, _name: str) -> Tensor:
+        """Whole square blocks, with a row for each feature."""
+        width = self.settings.hidden
+        rows = math.ceil(self.FEATURES / width) * width
+        return torch.randn(rows, width, dtype=self.settings.dtype)
 
-    def draw_gumbel(self, _name: str) -> Tensor:
-        """heads x rows x SAMPLES."""
-        shape = self.settings.heads, self.graph.rows, self.SAMPLES
-        return -torch.empty(shape, dtype=self.settings.dtype).exponential_().log()
+    def draw_exponentials(self, _name: str) -> Tensor:
+        """rows x (heads x SAMPLES)."""
+        shape = self.graph.rows, self.settings.heads * self.SAMPLES
+        return torch.empty(shape, dtype=self.settings.dtype).exponential_()
+
+    def directions(self, normals: Tensor) -> Tensor:
+        """Gram-Schmidt within each block. A row keeps its length, which is independent of it."""
+        width = self.settings.hidden
+        basis, triangle = torch.linalg.qr(normals.view(-1, width, width).mT)
+        units: Tensor = basis.mT * triangle.diagonal(dim1=1, dim2=2).sign().unsqueeze(-1)
+        lengths = normals.square().sum(1, keepdim=True).sqrt()
+        return (units.flatten(0, 1) * lengths)[: self.FEATURES]
 
     def feature_map(self, x: Tensor, directions: Tensor, shift_over: tuple[int, ...]) -> Tensor:
         x = x / (math.sqrt(self.TEMPERATURE) * self.settings.hidden**0.25)
@@ -201,7 +208,7 @@ class NodeFormer(Network):
         return ((along - offset).exp() + self.FLOOR) / math.sqrt(self.FEATURES)
 
     def sampled_attention(self, name: str, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
-        gumbel = self.draw_gumbel(name)
+        gumbel = -self.draw_exponentials(name).log().view(-1, len(q), self.SAMPLES).transpose(0, 1)
         weights = ((gumbel - gumbel.amax(1, keepdim=True)) / self.TEMPERATURE).exp()
         sums = (weights.unsqueeze(-1) * k.unsqueeze(2)).flatten(2).mT @ v
         shares = 1 / (self.SAMPLES * (q @ (k.mT @ weights)))
@@ -215,7 +222,8 @@ class NodeFormer(Network):
 
     def layer(self, name: str, z: Tensor) -> Tensor:
         q, k, v = self.projections(name, z)
-        directions = self.draw_directions(name) if self.training else self.stored[name]
+        normals = self.draw_normals(name) if self.training else self.stored[name]
+        directions = self.directions(normals)
         q, k = self.feature_map(q, directions, (2,)), self.feature_map(k, directions, (1, 2))
         if self.training:
             out = self.sampled_attention(name, q, k, v)

@@ -27,21 +27,9 @@ static kith_tensor *simple_all_pairs(kith_tape *tape, const kith_difformer_layer
     return kith_all_pair(tape, layer->z, layer->query, layer->key, layer->value, layer->heads);
 }
 
-/* Spreads z and then applies the value map, so that a neighbour's row is read once for all heads.
- * The weights of a row's links do not sum to 1, so their total scales the map's bias. */
-static kith_tensor *spread_values(kith_tape *tape, const kith_difformer_layer *layer,
-                                  kith_tensor *weights) {
-    kith_tensor *(*const arrange)(kith_tape *, kith_tensor *, int32_t, int32_t, int32_t) =
-        weights->columns == 1 ? kith_mean_heads : kith_stack_heads;
-    const int32_t d = layer->z->columns;
-    kith_tensor *map = arrange(tape, layer->value, layer->heads, 0, d);
-    kith_tensor *bias = arrange(tape, layer->value, layer->heads, d, 1);
-    kith_tensor *mapped = kith_linear(tape, kith_spread(tape, weights, layer->z), map);
-    return kith_add(tape, mapped, kith_linear(tape, kith_link_totals(tape, weights), bias));
-}
-
 kith_tensor *kith_difformer_neighbors(kith_tape *tape, const kith_difformer_layer *layer) {
-    return spread_values(tape, layer, kith_link_weights(tape, kith_tape_links(tape)));
+    return kith_spread_values(tape, kith_link_weights(tape, kith_tape_links(tape)), layer->z,
+                              layer->value, layer->heads);
 }
 
 /* As published, this normalises twice: by the softmax and by the degrees. */
@@ -53,7 +41,8 @@ static kith_tensor *attended_neighbors(kith_tape *tape, const kith_difformer_lay
                                           2, wide, kith_glorot(2, 2 * d, 1));
     kith_tensor *shares =
         kith_attention(tape, kith_tape_links(tape), layer->z, weights, vectors, layer->heads);
-    return spread_values(tape, layer, kith_weigh_links(tape, shares));
+    return kith_spread_values(tape, kith_weigh_links(tape, shares), layer->z, layer->value,
+                              layer->heads);
 }
 
 static kith_tensor *record_plain(kith_tape *tape, const kith_network *network) {

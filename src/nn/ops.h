@@ -3,6 +3,7 @@
 #define KITH_NN_OPS_H
 
 #include "kernels/rowwise.h"
+#include "nn/products.h"
 #include "nn/tape.h"
 
 /* ---- Inputs and parameters (ops/inputs.c, ops/parameters.c) ---- */
@@ -16,6 +17,7 @@ kith_tensor *kith_link_weights(kith_tape *tape, const kith_links *links);
 typedef struct {
     int32_t drawn_rows;
     double centre, bound;
+    bool normal; /* standard normal draws instead */
 } kith_start;
 
 kith_start kith_glorot(int32_t drawn_rows, int32_t inputs, int32_t outputs);
@@ -35,13 +37,22 @@ kith_tensor *kith_affine(kith_tape *tape, const char *name, int32_t inputs, int3
 const char *kith_name(kith_tape *tape, const char *owner, const char *part);
 const char *kith_layer_name(kith_tape *tape, int32_t number);
 
-/* ---- Products (ops/linear.c) ---- */
+/* ---- Products (ops/linear.c, ops/head_product.c) ---- */
 
 /* x weights, for x over rows. If `weights` has one row more than x has columns, it is the bias. */
 kith_tensor *kith_linear(kith_tape *tape, kith_tensor *x, kith_tensor *weights);
 
 /* The product of two shared tensors. */
 kith_tensor *kith_shared_product(kith_tape *tape, kith_tensor *a, kith_tensor *b);
+
+/* The same for each head, laid out as in `a`. A bias row of `b` is left out, and a common `b` must
+ * not need a gradient. */
+kith_tensor *kith_head_product(kith_tape *tape, kith_tensor *a, kith_head_layout a_layout,
+                               kith_tensor *b, kith_head_layout b_layout, int32_t heads);
+
+/* Scales heads that lie side by side, so that their mean becomes their sum weighted by the logistic
+ * function of `gates`, a shared row. */
+kith_tensor *kith_gate_heads(kith_tape *tape, kith_tensor *x, kith_tensor *gates);
 
 /* ---- Entry by entry, on rows or links (ops/pointwise.c) ---- */
 
@@ -75,6 +86,11 @@ kith_tensor *kith_spread(kith_tape *tape, kith_tensor *weights, kith_tensor *x);
 
 /* The same, but each head reads its own share of x's columns. */
 kith_tensor *kith_spread_by_head(kith_tape *tape, kith_tensor *weights, kith_tensor *x);
+
+/* The mean over heads of spread values, where `map` is affine and has heads as wide as x side by
+ * side. `weights` has a column for each head, or one for all. */
+kith_tensor *kith_spread_values(kith_tape *tape, kith_tensor *weights, kith_tensor *x,
+                                kith_tensor *map, int32_t heads);
 
 /* For each link and head, the product of the reader's share of `own` and the source's of `other`.
  */

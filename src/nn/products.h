@@ -15,6 +15,16 @@ static inline kith_matrix kith_columns_of(kith_matrix matrix, int32_t first, int
     return (kith_matrix){matrix.rows, count, matrix.stride, matrix.values + first};
 }
 
+/* Where a shared tensor has its heads: side by side, one below the other, or one for all. */
+typedef enum { KITH_BESIDE, KITH_STACKED, KITH_COMMON } kith_head_layout;
+
+static inline kith_matrix kith_head_of(kith_matrix all, kith_head_layout layout, int32_t heads,
+                                       int32_t head) {
+    if (layout == KITH_COMMON) return all;
+    const int32_t size = (layout == KITH_BESIDE ? all.columns : all.rows) / heads;
+    return (layout == KITH_BESIDE ? kith_columns_of : kith_rows_of)(all, head * size, size);
+}
+
 /* Of a whole tensor or block, padding included. */
 static inline void kith_clear(kith_matrix matrix) {
     memset(matrix.values, 0, (size_t)matrix.rows * matrix.stride * sizeof(float));

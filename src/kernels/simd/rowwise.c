@@ -7,20 +7,18 @@
 static const float leaky_slope = 0.2f;
 
 typedef struct {
-    uint32_t key_low, key_high, threshold;
+    uint64_t key;
+    uint32_t threshold;
     float boost;
 } dropout_mask;
 
 static dropout_mask make_mask(const kith_activation *how) {
-    return (dropout_mask){(uint32_t)how->key, (uint32_t)(how->key >> 32),
-                          (uint32_t)(how->dropout * 0x1p32), 1 / (1 - how->dropout)};
+    return (dropout_mask){how->key, (uint32_t)(how->dropout * 0x1p32), 1 / (1 - how->dropout)};
 }
 
 /* 0 or the boost, for the entries numbered from `number`. */
 static inline vector mask_at(const dropout_mask *mask, uint32_t number) {
-    bit_vector bits = ((bit_vector)lane_numbers() + number + mask->key_low) * 0x9e3779b1u;
-    bits = ((bits ^ bits >> 16) + mask->key_high) * 0x21f0aaadu;
-    bits = (bits ^ bits >> 15) * 0x735a2d97u;
+    const bit_vector bits = random_lanes(mask->key, number);
     return choose(bits >= mask->threshold, splat(mask->boost), splat(0));
 }
 

@@ -6,6 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#ifdef __AVX512F__
+#include <immintrin.h>
+#endif
 
 #if defined(__AVX512F__)
 #define LANES 16
@@ -74,7 +77,19 @@ static inline vector choose(int_vector condition, vector if_true, vector if_fals
 }
 
 static inline vector larger(vector a, vector b) {
+#if LANES == 16
+    return _mm512_max_ps(a, b);
+#else
     return choose(a > b, a, b);
+#endif
+}
+
+static inline vector smaller(vector a, vector b) {
+#if LANES == 16
+    return _mm512_min_ps(a, b);
+#else
+    return choose(a < b, a, b);
+#endif
 }
 
 /* 0, 1, 2, ... */
@@ -124,8 +139,37 @@ static inline void transpose_quads(const float *from, ptrdiff_t from_stride, flo
     }
 }
 
+static inline float largest_lane(vector value) {
+#if LANES == 16
+    return _mm512_reduce_max_ps(value);
+#else
+    float top = value[0];
+    UNROLLED for (int i = 1; i < LANES; i++) top = top > value[i] ? top : value[i];
+    return top;
+#endif
+}
+
 static inline vector exp_lanes(vector value) {
     return SLEEF(exp)(value);
+}
+
+/* Within 3e-7 of that and inline, for loops that a call would slow. It clamps to 80 either way. */
+static inline vector bounded_exp(vector value) {
+    const vector x = smaller(splat(80), larger(splat(-80), value));
+    const vector rounded = x * 0x1.715476p0f + 0x1.8p23f; /* its low bits are x / ln 2 */
+    const vector twos = rounded - 0x1.8p23f;
+    const vector r = (x - twos * 0x1.62e4p-1f) - twos * 0x1.7f7d1cp-20f;
+    vector power = splat(1.0f / 720);
+    power =
+        (((((power * r + 1.0f / 120) * r + 1.0f / 24) * r + 1.0f / 6) * r + 0.5f) * r + 1) * r + 1;
+    return (vector)((bit_vector)power + ((bit_vector)rounded << 23));
+}
+
+/* Random bits for the entries numbered from `number`: a hash of the key and each one's number. */
+static inline bit_vector random_lanes(uint64_t key, uint32_t number) {
+    bit_vector bits = ((bit_vector)lane_numbers() + number + (uint32_t)key) * 0x9e3779b1u;
+    bits = ((bits ^ bits >> 16) + (uint32_t)(key >> 32)) * 0x21f0aaadu;
+    return (bits ^ bits >> 15) * 0x735a2d97u;
 }
 
 #endif

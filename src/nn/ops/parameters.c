@@ -17,7 +17,9 @@ static kith_matrix create(kith_tape *tape, const kith_tensor *tensor, kith_start
     for (int32_t r = 0; matrix.values && r < start.drawn_rows; r++)
         for (int32_t c = 0; c < matrix.columns; c++)
             kith_row(&matrix, r)[c] =
-                (float)(start.centre + start.bound * (2 * kith_uniform(&random) - 1));
+                (float)(start.normal
+                            ? kith_normal(&random)
+                            : start.centre + start.bound * (2 * kith_uniform(&random) - 1));
     return matrix;
 }
 

@@ -5,6 +5,9 @@
 #include "base/matrix.h"
 #include "kernels/cpu.h"
 
+/* Kernels look this far ahead in a list of links, which must be that much longer than it needs. */
+enum { KITH_LINKS_AHEAD = 8 };
+
 /* For each row of a block, the rows at the other end of its links. */
 typedef struct {
     int32_t rows;

@@ -95,8 +95,6 @@ static void place_buffers(kith_tape *tape, int32_t buffers) {
             place_buffer(tape, a->buffer, &scratch, &whole);
         }
 
-    /* Inside a parallel region, such as a study's, the tape runs on the one thread. */
-    schedule->threads = omp_in_parallel() ? 1 : omp_get_max_threads();
     schedule->scratch_floats = scratch.floats;
     schedule->scratch = KITH_NEW(&tape->arena, float, scratch.floats * schedule->threads);
     float *memory = KITH_NEW(&tape->arena, float, whole.floats);
@@ -158,8 +156,20 @@ static void cut_sweep(kith_tape *tape, kith_phase *phase) {
     add_blocks(phase, 0, (int32_t)kith_min(guests, rows));
 }
 
+/* One inside a parallel region, such as a study's, and one where waking others would cost more than
+ * they could do. */
+static int32_t count_threads(const kith_schedule *schedule) {
+    enum { ROWS_WORTH_A_THREAD = 4096 };
+    int64_t rows = 0;
+    for (int32_t s = 0; s < schedule->step_count; s++)
+        if (!schedule->steps[s].op->constant) rows += schedule->steps[s].end;
+    if (omp_in_parallel()) return 1;
+    return (int32_t)kith_min(omp_get_max_threads(), 1 + rows / ROWS_WORTH_A_THREAD);
+}
+
 void kith_place(kith_tape *tape) {
     kith_schedule *schedule = tape->schedule;
+    schedule->threads = count_threads(schedule);
     place_buffers(tape, note_uses(schedule));
     int64_t partial_floats = 0;
     for (int32_t p = 1; p < schedule->phase_count; p += 2) {

@@ -1,5 +1,6 @@
 /* Running a planned tape. */
 #include <omp.h>
+#include <sched.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -54,47 +55,67 @@ static void sweep_block(const worker *self, const kith_phase *phase, int32_t beg
     }
 }
 
-static void add_partial_sums(const kith_schedule *schedule, const kith_phase *phase) {
-    enum { PIECE = 2048 };
+static void sweep_chunk(worker *self, const kith_phase *phase, const kith_chunk *chunk) {
+    if (chunk->partial >= 0) {
+        self->partials = self->tape->schedule->partials + chunk->partial * phase->partial_floats;
+        memset(self->partials, 0, (size_t)phase->partial_floats * sizeof(float));
+    }
+    for (int32_t begin = chunk->begin; begin < chunk->end && !kith_cancelled(self->monitor);
+         begin += KITH_BLOCK_ROWS)
+        sweep_block(self, phase, begin, (int32_t)kith_min(begin + KITH_BLOCK_ROWS, chunk->end));
+}
+
+/* Adds one slice of each sum's partial sums to its buffer, in the order of the chunks. */
+static void add_partial_sums(const kith_schedule *schedule, const kith_phase *phase, int32_t slice,
+                             int32_t slices) {
     for (int32_t s = 0; s < phase->sum_count; s++) {
         const kith_matrix total = kith_matrix_of(phase->sums[s]->buffer);
         const float *partials = schedule->partials + phase->sums[s]->sum_place;
-        const int64_t floats = kith_floats(&total);
-#pragma omp for schedule(static) nowait
-        for (int64_t first = 0; first < floats; first += PIECE)
-            for (int32_t p = 0; p < phase->partial_count; p++)
-                kith_dense()->add_scaled(kith_min(PIECE, floats - first), 1,
-                                         partials + p * phase->partial_floats + first,
-                                         total.values + first);
+        const int64_t lines = kith_floats(&total) / KITH_PAD;
+        const int64_t first = lines * slice / slices * KITH_PAD;
+        const int64_t end = lines * (slice + 1) / slices * KITH_PAD;
+        for (int32_t p = 0; p < phase->partial_count; p++)
+            kith_dense()->add_scaled(end - first, 1, partials + p * phase->partial_floats + first,
+                                     total.values + first);
     }
-#pragma omp barrier
 }
 
-static void sweep(worker *self, const kith_phase *phase) {
+/* Yields the next of a stage's tasks, after noting that the last one is done. Once none is left, it
+ * waits for those under way and returns false.
+ *
+ * An OpenMP barrier would also wait for threads that hold no task, and spin on the core that they
+ * need. With one other busy process that made an epoch twenty times slower. */
+static bool next_task(kith_stage *stage, int32_t count, int32_t *task) {
+    if (*task >= 0) atomic_fetch_add(&stage->done, 1);
+    *task = atomic_fetch_add(&stage->taken, 1);
+    if (*task < count) return true;
+    while (atomic_load(&stage->done) < count) sched_yield();
+    return false;
+}
+
+static void sweep(worker *self, kith_phase *phase) {
     const kith_schedule *schedule = self->tape->schedule;
-#pragma omp for schedule(dynamic)
-    for (int32_t c = 0; c < phase->chunk_count; c++) {
-        const kith_chunk *chunk = &phase->chunks[c];
-        if (chunk->partial >= 0) {
-            self->partials = schedule->partials + chunk->partial * phase->partial_floats;
-            memset(self->partials, 0, (size_t)phase->partial_floats * sizeof(float));
-        }
-        for (int32_t begin = chunk->begin; begin < chunk->end && !kith_cancelled(self->monitor);
-             begin += KITH_BLOCK_ROWS)
-            sweep_block(self, phase, begin, (int32_t)kith_min(begin + KITH_BLOCK_ROWS, chunk->end));
-    }
-    if (phase->sum_count > 0) add_partial_sums(schedule, phase);
+    for (int32_t chunk = -1; next_task(&phase->sweeping, phase->chunk_count, &chunk);)
+        sweep_chunk(self, phase, &phase->chunks[chunk]);
+    const int32_t slices = phase->sum_count > 0 ? schedule->threads : 0;
+    for (int32_t slice = -1; next_task(&phase->summing, slices, &slice);)
+        add_partial_sums(schedule, phase, slice, slices);
 }
 
 static void run_in_parts(const worker *self, const kith_phase *phase) {
-    for (const kith_step *step = phase->steps; step < phase->steps + phase->step_count; step++) {
-#pragma omp for schedule(static)
-        for (int32_t part = 0; part < step->end; part++) call_step(self, step, part, part + 1);
-    }
+    for (kith_step *step = phase->steps; step < phase->steps + phase->step_count; step++)
+        for (int32_t part = -1; next_task(&step->parts, step->end, &part);)
+            call_step(self, step, part, part + 1);
+}
+
+static void reset_stages(const kith_schedule *schedule) {
+    for (int32_t p = 0; p < schedule->phase_count; p++)
+        schedule->phases[p].sweeping = schedule->phases[p].summing = (kith_stage){0};
+    for (int32_t s = 0; s < schedule->step_count; s++) schedule->steps[s].parts = (kith_stage){0};
 }
 
 /* Zeroes the shared buffers that steps add to, and seeds the gradients of the loss. */
-static void reset(const kith_tape *tape, int32_t first_phase) {
+static void reset_buffers(const kith_tape *tape, int32_t first_phase) {
     for (const kith_tensor *tensor = tape->tensors; tensor; tensor = tensor->next) {
         if (tensor->layout != KITH_SHARED) continue;
         const kith_usage *usage = tensor->value.usage;
@@ -110,7 +131,8 @@ static void reset(const kith_tape *tape, int32_t first_phase) {
 kith_status kith_run_phases(const kith_tape *tape, int32_t first, int32_t end, uint64_t key,
                             const kith_monitor *monitor, kith_error *error) {
     const kith_schedule *schedule = tape->schedule;
-    reset(tape, first);
+    reset_stages(schedule);
+    reset_buffers(tape, first);
 #pragma omp parallel num_threads(schedule->threads)
     {
         const uint64_t float_mode = kith_flush_denormals();

@@ -5,6 +5,8 @@
 #ifndef KITH_NN_SCHEDULE_H
 #define KITH_NN_SCHEDULE_H
 
+#include <stdatomic.h>
+
 #include "nn/op.h"
 
 typedef enum { ACCESS_READ, ACCESS_GATHER, ACCESS_WRITE, ACCESS_SUM } kith_access_kind;
@@ -18,6 +20,11 @@ typedef struct {
     int64_t sum_place; /* of a sum: where it lies in each chunk's partial sums */
 } kith_access;
 
+/* Tasks that threads take one at a time. */
+typedef struct {
+    atomic_int taken, done;
+} kith_stage;
+
 typedef struct kith_step {
     kith_op *op;
     const kith_step_type *type;
@@ -25,6 +32,7 @@ typedef struct kith_step {
     int32_t phase;
     int32_t access_count;
     kith_access *accesses;
+    kith_stage parts;
 } kith_step;
 
 /* The rows that a thread takes at a time. */
@@ -40,6 +48,7 @@ typedef struct {
     kith_chunk *chunks;
     const kith_access **sums; /* one for each buffer that the sweep sums into */
     int64_t partial_floats;
+    kith_stage sweeping, summing;
 } kith_phase;
 
 typedef struct kith_schedule {

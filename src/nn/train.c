@@ -9,46 +9,37 @@
 #include "eval/metrics.h"
 #include "kernels/rowwise.h"
 
-/* A stretch of one stored tensor, with what training keeps for it. */
+/* A parameter or a state, with what training keeps for it. */
 typedef struct {
     int64_t floats;
     float *values;
     const float *gradient; /* NULL for a state */
     float *first_moment, *second_moment, *best;
-} piece;
-
-/* Small enough to share a large network among threads, and larger than all of a small one. */
-enum { PIECE_FLOATS = 8192 };
+} weights;
 
 typedef struct {
     kith_arena arena;
     kith_pass step, validation;
-    piece *pieces;
-    int32_t piece_count;
-    int64_t floats;
+    weights *weights;
+    int32_t weight_count;
     float *logits;
     uint64_t *scratch;
 } trainer;
 
-static void list_pieces(trainer *self) {
-    int64_t most = 0;
-    for (const kith_tensor *t = self->step.tape.tensors; t; t = t->next)
-        if (t->name) most += kith_pieces((int64_t)t->rows * t->stride, PIECE_FLOATS);
-    self->pieces = KITH_NEW(&self->arena, piece, most);
-    for (const kith_tensor *t = self->step.tape.tensors; self->pieces && t; t = t->next) {
-        const int64_t floats = t->name ? (int64_t)t->rows * t->stride : 0;
-        const float *gradient = t->learned ? t->gradient.memory : NULL;
-        for (int64_t first = 0; first < floats; first += PIECE_FLOATS) {
-            const int64_t count = kith_min(PIECE_FLOATS, floats - first);
-            self->floats += count;
-            self->pieces[self->piece_count++] =
-                (piece){.floats = count,
-                        .values = t->value.memory + first,
-                        .gradient = gradient ? gradient + first : NULL,
-                        .first_moment = KITH_NEW(&self->arena, float, count),
-                        .second_moment = KITH_NEW(&self->arena, float, count),
-                        .best = KITH_NEW(&self->arena, float, count)};
-        }
+static void list_weights(trainer *self) {
+    int32_t count = 0;
+    for (const kith_tensor *t = self->step.tape.tensors; t; t = t->next) count += t->name != NULL;
+    self->weights = KITH_NEW(&self->arena, weights, count);
+    for (const kith_tensor *t = self->step.tape.tensors; self->weights && t; t = t->next) {
+        if (!t->name) continue;
+        const int64_t floats = (int64_t)t->rows * t->stride;
+        self->weights[self->weight_count++] =
+            (weights){.floats = floats,
+                      .values = t->value.memory,
+                      .gradient = t->learned ? t->gradient.memory : NULL,
+                      .first_moment = KITH_NEW(&self->arena, float, floats),
+                      .second_moment = KITH_NEW(&self->arena, float, floats),
+                      .best = KITH_NEW(&self->arena, float, floats)};
     }
 }
 
@@ -56,24 +47,18 @@ static void adam(const trainer *self, const kith_training *training, int32_t epo
     const kith_adam_step step = {training->rate, training->decay,
                                  (float)(1 - pow(KITH_ADAM_BETA1, epoch)),
                                  (float)(1 - pow(KITH_ADAM_BETA2, epoch))};
-#pragma omp parallel if (self->floats > 4 * PIECE_FLOATS)
-    {
-        const uint64_t float_mode = kith_flush_denormals();
-#pragma omp for schedule(dynamic) nowait
-        for (int32_t i = 0; i < self->piece_count; i++) {
-            const piece *p = &self->pieces[i];
-            if (p->gradient)
-                kith_rowwise()->adam(&step, p->floats, p->gradient, p->first_moment,
-                                     p->second_moment, p->values);
-        }
-        kith_restore_float_mode(float_mode);
-    }
+    const uint64_t float_mode = kith_flush_denormals();
+    for (const weights *w = self->weights; w < self->weights + self->weight_count; w++)
+        if (w->gradient)
+            kith_rowwise()->adam(&step, w->floats, w->gradient, w->first_moment, w->second_moment,
+                                 w->values);
+    kith_restore_float_mode(float_mode);
 }
 
 static void copy_weights(const trainer *self, bool to_best) {
-    for (const piece *p = self->pieces; p < self->pieces + self->piece_count; p++)
-        memcpy(to_best ? p->best : p->values, to_best ? p->values : p->best,
-               (size_t)p->floats * sizeof(float));
+    for (const weights *w = self->weights; w < self->weights + self->weight_count; w++)
+        memcpy(to_best ? w->best : w->values, to_best ? w->values : w->best,
+               (size_t)w->floats * sizeof(float));
 }
 
 static kith_status validate(trainer *self, const kith_labels *labels, double *auc,
@@ -123,7 +108,7 @@ static kith_status prepare(trainer *self, const kith_network *network,
     if (val->count > 0)
         KITH_TRY(kith_plan_evaluation(&self->validation, network, population, val->rows, val->count,
                                       parameters, monitor, error));
-    list_pieces(self);
+    list_weights(self);
     self->logits = KITH_NEW(&self->arena, float, (int64_t)val->count * labels->class_count);
     self->scratch = KITH_NEW(&self->arena, uint64_t, kith_auc_scratch(val->count));
     return self->arena.failed ? kith_out_of_memory(error) : KITH_OK;

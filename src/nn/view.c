@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "kernels/sparse.h"
+
 static void visit(kith_view *view, int32_t row, int32_t *placed) {
     if (view->place[row] >= 0) return;
     view->place[row] = *placed;
@@ -85,11 +87,11 @@ kith_links kith_make_links(kith_arena *arena, const kith_view *view, const kith_
         return (kith_links){0};
     }
     kith_links links = {.offsets = KITH_NEW(arena, int64_t, rows + 1),
-                        .sources = KITH_NEW(arena, int32_t, count),
+                        .sources = KITH_NEW(arena, int32_t, count + KITH_LINKS_AHEAD),
                         .weights = KITH_NEW(arena, float, count),
                         .reach = KITH_NEW(arena, int32_t, rows + 1),
                         .reader_offsets = KITH_NEW(arena, int64_t, rows + 2),
-                        .readers = KITH_NEW(arena, int32_t, count),
+                        .readers = KITH_NEW(arena, int32_t, count + KITH_LINKS_AHEAD),
                         .reader_links = KITH_NEW(arena, int32_t, count)};
     double *scale = KITH_NEW(arena, double, rows);
     if (arena->failed) return links;

@@ -5,6 +5,9 @@
 /* 64 floats: a head of the usual width is summed in one pass over a row's links. */
 enum { PANEL = LANES == 16 ? 4 : 8 };
 
+/* As much of four heads as the registers hold. */
+enum { PANEL_OF_FOUR = LANES == 16 ? 4 : 2 };
+
 typedef struct {
     int64_t first, end;
 } link_range;
@@ -37,48 +40,90 @@ typedef struct {
     ptrdiff_t stride;
 } columns;
 
-SPECIALISED void gather_panel(const kith_link_block *links, link_range range, columns weights,
-                              columns others, float *own, bool accumulate, const int vectors) {
-    vector sum[PANEL];
-    UNROLLED for (int v = 0; v < vectors; v++) {
-        sum[v] = accumulate ? load(own + v * LANES) : splat(0);
-    }
-    for (int64_t link = range.first; link < range.end; link++) {
-        const float weight = weights.values[number_of(links, link) * weights.stride];
-        const float *other = others.values + links->others[link] * others.stride;
-        UNROLLED for (int v = 0; v < vectors; v++) sum[v] += weight * load(other + v * LANES);
-    }
-    UNROLLED for (int v = 0; v < vectors; v++) store(own + v * LANES, sum[v]);
+static inline columns from_column(columns all, int32_t column) {
+    return (columns){all.values + column, all.stride};
 }
 
-SPECIALISED void gather_head(const kith_link_block *links, link_range range, int32_t width,
-                             columns weights, columns others, float *own, bool accumulate) {
-    int32_t c = 0;
-    for (; c + PANEL * LANES <= width; c += PANEL * LANES)
-        gather_panel(links, range, weights, (columns){others.values + c, others.stride}, own + c,
-                     accumulate, PANEL);
-    for (; c + LANES <= width; c += LANES)
-        gather_panel(links, range, weights, (columns){others.values + c, others.stride}, own + c,
-                     accumulate, 1);
-    for (; c < width; c++) {
-        float sum = accumulate ? own[c] : 0;
-        for (int64_t link = range.first; link < range.end; link++)
-            sum += weights.values[number_of(links, link) * weights.stride] *
-                   others.values[links->others[link] * others.stride + c];
-        own[c] = sum;
+/* The other end of a link. Rows come in no order that the CPU could foresee, so this also asks for
+ * the same floats of a later link. */
+SPECIALISED const float *other_end(const kith_link_block *links, int64_t link, columns others,
+                                   const int32_t floats) {
+    const float *later = others.values + links->others[link + KITH_LINKS_AHEAD] * others.stride;
+    UNROLLED for (int32_t c = 0; c < floats; c += KITH_PAD) __builtin_prefetch(later + c);
+    return others.values + links->others[link] * others.stride;
+}
+
+/* Where one row's sums go, and what they are made of. */
+typedef struct {
+    link_range range;
+    columns weights, others;
+    float *own;
+    int32_t own_step;
+    bool accumulate;
+} row_sums;
+
+/* Several heads at once read the same columns of the other rows. */
+SPECIALISED void gather_panel(const kith_link_block *links, const row_sums *row, int32_t column,
+                              const int heads, const int vectors) {
+    const columns others = from_column(row->others, column);
+    float *own = row->own + column;
+    vector sum[4][PANEL];
+    UNROLLED for (int h = 0; h < heads; h++) {
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            sum[h][v] = row->accumulate ? load(own + h * row->own_step + v * LANES) : splat(0);
+        }
     }
+    for (int64_t link = row->range.first; link < row->range.end; link++) {
+        const float *weights = row->weights.values + number_of(links, link) * row->weights.stride;
+        const float *other = other_end(links, link, others, vectors * LANES);
+        UNROLLED for (int h = 0; h < heads; h++) {
+            UNROLLED for (int v = 0; v < vectors; v++) {
+                sum[h][v] += weights[h] * load(other + v * LANES);
+            }
+        }
+    }
+    UNROLLED for (int h = 0; h < heads; h++) {
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            store(own + h * row->own_step + v * LANES, sum[h][v]);
+        }
+    }
+}
+
+SPECIALISED void gather_heads(const kith_link_block *links, const row_sums *row, int32_t width,
+                              const int heads) {
+    const int panel = heads == 1 ? PANEL : PANEL_OF_FOUR;
+    int32_t c = 0;
+    for (; c + panel * LANES <= width; c += panel * LANES)
+        gather_panel(links, row, c, heads, panel);
+    for (; c + LANES <= width; c += LANES) gather_panel(links, row, c, heads, 1);
+    for (; c < width; c++)
+        for (int h = 0; h < heads; h++) {
+            float *own = row->own + h * row->own_step + c, sum = row->accumulate ? *own : 0;
+            for (int64_t link = row->range.first; link < row->range.end; link++)
+                sum += row->weights.values[number_of(links, link) * row->weights.stride + h] *
+                       other_end(links, link, row->others, 0)[c];
+            *own = sum;
+        }
 }
 
 SPECIALISED void gather_rows(const kith_link_block links, const kith_heads heads,
                              const kith_matrix weights, const kith_matrix others,
                              const kith_matrix own, bool accumulate) {
-    for (int32_t row = 0; row < links.rows; row++) {
-        const link_range range = links_of(&links, row);
-        for (int32_t h = 0; h < heads.count; h++)
-            gather_head(&links, range, heads.width, (columns){weights.values + h, weights.stride},
-                        (columns){others.values + h * heads.other_step, others.stride},
-                        kith_row(&own, row) + h * heads.own_step,
-                        accumulate || (h > 0 && heads.own_step == 0));
+    const int32_t in_fours = heads.other_step == 0 ? heads.count / 4 * 4 : 0;
+    for (int32_t r = 0; r < links.rows; r++) {
+        const link_range range = links_of(&links, r);
+        for (int32_t h = 0; h < heads.count; h += h < in_fours ? 4 : 1) {
+            const row_sums row = {range,
+                                  {weights.values + h, weights.stride},
+                                  {others.values + h * heads.other_step, others.stride},
+                                  kith_row(&own, r) + h * heads.own_step,
+                                  heads.own_step,
+                                  accumulate || (h > 0 && heads.own_step == 0)};
+            if (h < in_fours)
+                gather_heads(&links, &row, heads.width, 4);
+            else
+                gather_heads(&links, &row, heads.width, 1);
+        }
     }
 }
 
@@ -89,59 +134,66 @@ static void gather(const kith_link_block *links, const kith_heads *heads,
     if (links->numbers)
         gather_rows(*links, *heads, *weights, *others, *own, accumulate);
     else
-        gather_rows((kith_link_block){links->rows, links->offsets, links->others, NULL, 0}, *heads,
-                    *weights, *others, *own, accumulate);
+        gather_rows((kith_link_block){links->rows, links->offsets, links->others}, *heads, *weights,
+                    *others, *own, accumulate);
 }
 
 /* Four sums of lanes at once share their last two rounds of shuffles. */
-static inline quad sum_four(const vector values[4]) {
+SPECIALISED quad sum_four(const vector values[4]) {
     const quad a = fold(values[0]), b = fold(values[1]), c = fold(values[2]), d = fold(values[3]);
     const quad ab = (quad){a[0], b[0], a[1], b[1]} + (quad){a[2], b[2], a[3], b[3]};
     const quad cd = (quad){c[0], d[0], c[1], d[1]} + (quad){c[2], d[2], c[3], d[3]};
     return (quad){ab[0], ab[1], cd[0], cd[1]} + (quad){ab[2], ab[3], cd[2], cd[3]};
 }
 
-static inline quad dot_four_heads(const kith_heads *heads, const float *own, const float *other) {
-    vector sums[4] = {{0}};
-    for (int32_t c = 0; c < heads->width; c += LANES) {
-        UNROLLED for (int h = 0; h < 4; h++) {
-            sums[h] +=
-                load(own + h * heads->own_step + c) * load(other + h * heads->other_step + c);
-        }
-    }
-    return sum_four(sums);
-}
-
-static inline float dot_head(int32_t width, const float *own, const float *other) {
+SPECIALISED vector multiply_lanes(int32_t width, const float *own, const float *other) {
     vector sum = splat(0);
-    for (int32_t c = 0; c < width; c += LANES)
+    UNROLLED for (int32_t c = 0; c < width; c += LANES) {
         sum += load_some(own + c, width - c) * load_some(other + c, width - c);
-    return sum_lanes(sum);
+    }
+    return sum;
 }
 
-static void dots(const kith_link_block *links, const kith_heads *layout, const kith_matrix *own,
-                 const kith_matrix *others, const kith_matrix *results) {
-    const kith_heads heads = *layout;
-    const kith_matrix other_rows = *others;
-    const int32_t in_fours = heads.width % LANES == 0 ? heads.count / 4 * 4 : 0;
-    const ptrdiff_t stride = results->stride;
-    float *to = results->values;
-    for (int32_t row = 0; row < links->rows; row++) {
-        const float *mine = kith_row(own, row);
-        const int32_t *other = links->others + links->offsets[row];
-        for (const int32_t *end = links->others + links->offsets[row + 1]; other < end;
-             other++, to += stride) {
-            const float *theirs = kith_row(&other_rows, *other);
+SPECIALISED void dot_rows(const kith_link_block links, const kith_heads heads,
+                          const kith_matrix own, const columns others, const kith_matrix results) {
+    const int32_t span = (heads.count - 1) * heads.other_step + heads.width;
+    float *to = results.values;
+    for (int32_t row = 0; row < links.rows; row++) {
+        const float *mine = kith_row(&own, row);
+        const link_range range = links_of(&links, row);
+        for (int64_t link = range.first; link < range.end; link++, to += results.stride) {
+            const float *theirs = other_end(&links, link, others, span);
             int32_t h = 0;
-            for (; h < in_fours; h += 4)
-                store_quad(to + h,
-                           load_quad(to + h) + dot_four_heads(&heads, mine + h * heads.own_step,
-                                                              theirs + h * heads.other_step));
+            for (; h + 4 <= heads.count; h += 4) {
+                vector sums[4];
+                UNROLLED for (int i = 0; i < 4; i++) {
+                    sums[i] = multiply_lanes(heads.width, mine + (h + i) * heads.own_step,
+                                             theirs + (h + i) * heads.other_step);
+                }
+                store_quad(to + h, load_quad(to + h) + sum_four(sums));
+            }
             for (; h < heads.count; h++)
-                to[h] +=
-                    dot_head(heads.width, mine + h * heads.own_step, theirs + h * heads.other_step);
+                to[h] += sum_lanes(multiply_lanes(heads.width, mine + h * heads.own_step,
+                                                  theirs + h * heads.other_step));
         }
     }
+}
+
+static void dots(const kith_link_block *links, const kith_heads *heads, const kith_matrix *own,
+                 const kith_matrix *others, const kith_matrix *results) {
+    /* The usual shapes get loops of a known length, which is twice as fast. */
+#define DOTS_IF_SHAPED(...)                                                                        \
+    if (memcmp(heads, &(kith_heads){__VA_ARGS__}, sizeof *heads) == 0) {                           \
+        dot_rows(block, (kith_heads){__VA_ARGS__}, *own, other_rows, *results);                    \
+        return;                                                                                    \
+    }
+    const kith_link_block block = {links->rows, links->offsets, links->others};
+    const columns other_rows = {others->values, others->stride};
+    DOTS_IF_SHAPED(4, 64, 64, 0)
+    DOTS_IF_SHAPED(4, 64, 64, 64)
+    DOTS_IF_SHAPED(4, 16, 16, 16)
+    DOTS_IF_SHAPED(1, 64, 0, 0)
+    dot_rows(block, *heads, *own, other_rows, *results);
 }
 
 static void sum_links(const kith_link_block *block, const kith_matrix *per_link,

@@ -51,9 +51,12 @@ typedef struct {
     /* Sorted. Two categories make one feature, which is 1 for the second; more make one each. */
     int32_t category_count;
     const char **categories;
+    double *codes;         /* the number behind each category, or NaN */
+    const char *respelled; /* an example of spellings that were merged, or NULL */
     int32_t first_feature, feature_count;
     bool absent;    /* after a replay: the new table lacks it */
     int32_t unseen; /* after a replay: cells of a category that the fit never saw */
+    const char *first_unseen;
 } kith_cohort_column;
 
 typedef struct {
@@ -72,6 +75,7 @@ typedef struct {
 
     int32_t class_count;      /* 0 without a label */
     const char **class_names; /* a comparison's are "0" and "1" */
+    double *class_codes;      /* the number behind each, or NaN */
     bool has_positive;        /* there are two classes, and class 1 is known to be the positive */
     int32_t *classes;         /* each row's class, or KITH_UNLABELLED; never NULL */
     kith_split *splits;       /* NULL without a split column */
@@ -107,7 +111,7 @@ kith_status kith_cohort_drop(kith_cohort *cohort, const char *const *reasons, ki
 kith_status kith_cohort_save(const kith_cohort *cohort, kith_store *store, kith_error *error);
 
 /* Gives new rows the features and classes of a saved cohort. Of the options it reads id, exclude,
- * group and label. Absent columns and unseen categories become missing, and are noted. */
+ * group, label and positive. Absent columns and unseen categories become missing, and are noted. */
 kith_status kith_cohort_replay(const kith_table *table, const kith_cohort_options *options,
                                const kith_store *store, kith_cohort *cohort,
                                const kith_monitor *monitor, kith_error *error);

@@ -1,9 +1,71 @@
+/* One column of a table. A cell takes eight bytes: a number is itself, and any other cell is a NaN
+ * whose payload is the place of its text among the column's distinct words. */
 #ifndef KITH_IO_COLUMN_H
 #define KITH_IO_COLUMN_H
 
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "io/cell.h"
+#include "io/dictionary.h"
+
+/* How many numbers show each decimal mark, and how many leave it open. */
+typedef struct {
+    int64_t points, commas, open_points, open_commas;
+} kith_mark_counts;
+
 typedef struct {
     const char *name;        /* distinct within its table */
+    const char *heading;     /* as the file has it, which may be empty or repeated */
+    const char *key;         /* the heading, folded */
     const char *description; /* the variable label of SAS, SPSS or Stata; or NULL */
+    int32_t source;          /* its file, among the table's sources */
+    bool verbatim;           /* no text is taken for a number or for missing: it holds ids */
+    bool single_precision;   /* its file stored floats */
+
+    double *cells;
+    size_t capacity;
+    kith_dictionary words;
+    kith_meaning *meanings; /* of each word */
+    size_t meaning_capacity;
+    kith_mark_counts marks;
 } kith_column;
+
+#define KITH_WORD_TAG UINT64_C(0x7ffc0000)
+
+/* The cell's place among the column's words; -1 for a plain number or a missing cell. */
+static inline int32_t kith_cell_word(const kith_column *column, int32_t row) {
+    uint64_t bits;
+    memcpy(&bits, &column->cells[row], sizeof bits);
+    return bits >> 32 == KITH_WORD_TAG ? (int32_t)(bits & INT32_MAX) : -1;
+}
+
+/* For a settled column. */
+static inline kith_meaning kith_cell(const kith_column *column, int32_t row) {
+    if (!isnan(column->cells[row])) return (kith_meaning){KITH_CELL_NUMBER, column->cells[row]};
+    const int32_t word = kith_cell_word(column, row);
+    return word < 0 ? (kith_meaning){KITH_CELL_MISSING, NAN} : column->meanings[word];
+}
+
+/* A word as written, a number as spelled into `room`, or "" for a missing cell. */
+const char *kith_cell_text(const kith_column *column, int32_t row, kith_spelling *room);
+
+/* For each word, whether it is `text` apart from its spelling. NULL when out of memory. Release it
+ * with free(). */
+bool *kith_match_words(const kith_column *column, const char *text);
+
+/* Filling a column: reserve, set each cell, and settle. Each is false when out of memory. */
+bool kith_column_reserve(kith_column *column, int32_t rows);
+bool kith_set_number(kith_column *column, int32_t row, double number);
+bool kith_set_text(kith_column *column, int32_t row, const char *text, size_t length); /* trimmed */
+
+/* Gives every word its meaning, and every open number its value by `decimal_mark` (0: unknown). */
+bool kith_column_settle(kith_column *column, int32_t rows, char decimal_mark);
+
+/* Sets a cell of a settled column. A word that the column has already keeps its meaning. */
+bool kith_set_word(kith_column *column, int32_t row, const char *text, kith_meaning meaning);
+
+void kith_column_free(kith_column *column);
 
 #endif

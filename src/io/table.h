@@ -60,7 +60,8 @@ void kith_table_free(kith_table *table);
 
 /* The column of that name, in another letter case if none has it exactly; -1 if there is none or
  * more than one. */
-int32_t kith_table_lookup(const kith_table *table, const char *name);
+kith_status kith_table_lookup(const kith_table *table, const char *name, int32_t *column,
+                              kith_error *error);
 
 /* As kith_table_lookup, but a failure names `option` ("--label") and offers the nearest name. */
 kith_status kith_table_find(const kith_table *table, const char *name, const char *option,
@@ -76,5 +77,13 @@ typedef struct {
     char text[480];
 } kith_place;
 kith_place kith_table_place(const kith_table *table, int32_t column, int32_t row);
+
+/* The line or row of its file on which a cell stands. */
+int32_t kith_table_line(const kith_table *table, int32_t column, int32_t row);
+
+/* Adds the id in row rows[i] (or i, without `rows`) to `ids`, which holds those before it. An
+ * empty or repeated id is an error. */
+kith_status kith_table_add_id(const kith_table *table, int32_t column, int32_t i,
+                              const int32_t *rows, kith_dictionary *ids, kith_error *error);
 
 #endif

@@ -1,0 +1,18 @@
+/* A comparison of a column with a value, such as age<18 or sex=male. */
+#ifndef KITH_COHORT_COMPARISON_H
+#define KITH_COHORT_COMPARISON_H
+
+#include "io/table.h"
+
+typedef enum { KITH_UNDECIDED = -1, KITH_FALSE, KITH_TRUE } kith_verdict;
+
+/* Writes a kith_verdict for each of `rows`: undecided where the cell is missing. `column` is the
+ * one compared. `option` ("--exclude") is for messages. */
+kith_status kith_compare(const kith_table *table, const char *text, const char *option,
+                         const int32_t *rows, int32_t count, int32_t *verdicts, int32_t *column,
+                         kith_error *error);
+
+/* Whether the text holds a comparison's sign. */
+bool kith_has_comparison_sign(const char *text);
+
+#endif

@@ -1,0 +1,93 @@
+/* Decides which columns become features. */
+#include "base/error.h"
+#include "base/monitor.h"
+#include "cohort/patients.h"
+#include "cohort/profile.h"
+
+/* What the user asked of each column. */
+typedef struct {
+    bool *drop, *keep, *categorical;
+} wishes;
+
+static kith_status read_wishes(const kith_table *table, const kith_cohort_options *options,
+                               kith_arena *arena, wishes *asked, kith_error *error) {
+    asked->drop = KITH_NEW(arena, bool, table->column_count);
+    asked->keep = KITH_NEW(arena, bool, table->column_count);
+    asked->categorical = KITH_NEW(arena, bool, table->column_count);
+    if (arena->failed) return kith_out_of_memory(error);
+    KITH_TRY(kith_table_select(table, options->drop, "--drop", asked->drop, error));
+    KITH_TRY(kith_table_select(table, options->keep, "--keep", asked->keep, error));
+    return kith_table_select(table, options->categorical, "--categorical", asked->categorical,
+                             error);
+}
+
+static const char *role_of(const kith_roles *roles, int32_t column) {
+    if (column == roles->label) return "the label";
+    if (column == roles->id) return "the id";
+    if (column == roles->split) return "the split";
+    return column == roles->group ? "the group" : NULL;
+}
+
+/* The user's reasons come before those that the cells gave. */
+static void decide(kith_cohort *cohort, kith_cohort_column *column, const char *role, bool drop) {
+    column->has_role = role != NULL;
+    if (role) {
+        column->dropped = role;
+    } else if (drop && !column->kept_by_user) {
+        column->dropped = "named by --drop";
+    } else if (2 * (int64_t)column->missing > cohort->rows && !column->kept_by_user &&
+               column->type != KITH_TYPE_EMPTY) {
+        /* Rounded up, so that a dropped column never reads as the 50% that would stay. */
+        const int percent = (int)kith_pieces(100 * (int64_t)column->missing, cohort->rows);
+        column->dropped =
+            kith_arena_format(&cohort->arena, "%d%% missing", percent < 100 ? percent : 99);
+    }
+    if (column->dropped) {
+        column->problem = NULL;
+        if (column->kept_by_user && !role)
+            KITH_NOTE(cohort, "--keep cannot make a feature of '%s': %s",
+                      kith_show(column->name).text, column->dropped);
+    } else if (column->respelled) {
+        KITH_NOTE(cohort, "in '%s', %s", kith_show(column->name).text, column->respelled);
+    }
+}
+
+kith_status kith_cohort_plan(const kith_table *table, const kith_cohort_options *options,
+                             kith_cohort *cohort, const kith_monitor *monitor, kith_error *error) {
+    kith_roles roles;
+    wishes asked;
+    KITH_TRY(kith_choose_patients(table, options, cohort, &roles, error));
+    if (options->label) KITH_TRY(kith_read_classes(table, options, cohort, &roles, error));
+    KITH_TRY(read_wishes(table, options, &cohort->arena, &asked, error));
+
+    kith_tally *tallies = KITH_NEW(&cohort->arena, kith_tally, table->column_count);
+    cohort->columns = KITH_NEW(&cohort->arena, kith_cohort_column, table->column_count);
+    if (cohort->arena.failed) return kith_out_of_memory(error);
+    cohort->column_count = table->column_count;
+#pragma omp parallel for schedule(dynamic) if (cohort->rows > 1000)
+    for (int32_t c = 0; c < table->column_count; c++)
+        if (!kith_cancelled(monitor))
+            tallies[c] = kith_tally_cells(kith_kept_cells(table, cohort, c));
+
+    for (int32_t c = 0; c < table->column_count; c++) {
+        KITH_TRY(
+            kith_progress(monitor, "checking columns", (double)c / table->column_count, error));
+        const kith_column *source = &table->columns[c];
+        kith_cohort_column *column = &cohort->columns[c];
+        column->name = kith_arena_format(&cohort->arena, "%s", source->name);
+        if (source->description)
+            column->description = kith_arena_format(&cohort->arena, "%s", source->description);
+        if (cohort->arena.failed) return kith_out_of_memory(error);
+        column->kept_by_user = asked.keep[c];
+        KITH_TRY(kith_profile_column(kith_kept_cells(table, cohort, c), &tallies[c],
+                                     asked.categorical[c], cohort, error));
+        decide(cohort, column, role_of(&roles, c), asked.drop[c]);
+        kith_note_limits(cohort, column);
+    }
+    return cohort->arena.failed ? kith_out_of_memory(error) : KITH_OK;
+}
+
+void kith_cohort_free(kith_cohort *cohort) {
+    kith_arena_free(&cohort->arena);
+    *cohort = (kith_cohort){0};
+}

@@ -1,0 +1,42 @@
+/* What the readers of the several formats share, and their entry points. Each reader is given an
+ * empty table with one source, and leaves it settled. */
+#ifndef KITH_IO_BUILD_H
+#define KITH_IO_BUILD_H
+
+#include "io/input.h"
+#include "io/table.h"
+
+/* `name` is copied. */
+kith_status kith_table_start(kith_table *table, const char *name, kith_error *error);
+
+/* Appends a column of missing cells. Its name is its heading until kith_table_name_columns(). */
+kith_status kith_table_add_column(kith_table *table, const char *heading, kith_error *error);
+
+/* Keeps the id column as written. Call it before any cell is set. */
+kith_status kith_table_mark_id(kith_table *table, const kith_read_options *options,
+                               kith_error *error);
+
+/* Sets a cell from a text that has not been checked or trimmed. NULL is missing. */
+kith_status kith_table_set_text(kith_table *table, int32_t column, int32_t row, const char *text,
+                                kith_error *error);
+
+/* Fails if `rows` is past the limit. */
+kith_status kith_table_check_rows(const kith_table *table, int64_t rows, kith_error *error);
+
+/* Decides each column's decimal mark and settles it; fails if there are no rows. `separator` is
+ * that of a CSV file, or 0. */
+kith_status kith_table_settle(kith_table *table, const kith_read_options *options, char separator,
+                              kith_error *error);
+
+/* Makes the names distinct: a second "age" becomes "age.1". */
+kith_status kith_table_name_columns(kith_table *table, kith_error *error);
+
+/* The outer join of tables of one source each, whose cells it takes. */
+kith_status kith_table_join(kith_table *parts, int32_t count, const char *id, kith_table *table,
+                            const kith_monitor *monitor, kith_error *error);
+
+typedef kith_status kith_reader(kith_input *input, const kith_read_options *options,
+                                kith_table *table, const kith_monitor *monitor, kith_error *error);
+kith_reader kith_read_csv;
+
+#endif

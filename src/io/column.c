@@ -1,0 +1,140 @@
+#include "io/column.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "io/text.h"
+
+/* Until the column is settled, 1.234 and 1,234 wait as their digits under a tag of their own. */
+enum { OPEN_POINT_TAG = 0x7ffd0000, OPEN_COMMA_TAG = 0x7ffe0000 };
+
+static void set_tagged(kith_column *column, int32_t row, uint64_t tag, int32_t payload) {
+    const uint64_t bits = tag << 32 | (uint32_t)payload;
+    memcpy(&column->cells[row], &bits, sizeof bits);
+}
+
+static bool add_word(kith_column *column, int32_t row, const char *text, size_t length) {
+    const int32_t word = kith_dictionary_add(&column->words, text, length);
+    if (word >= 0) set_tagged(column, row, KITH_WORD_TAG, word);
+    return word >= 0;
+}
+
+const char *kith_cell_text(const kith_column *column, int32_t row, kith_spelling *room) {
+    const int32_t word = kith_cell_word(column, row);
+    if (word >= 0) return kith_dictionary_text(&column->words, word);
+    if (isnan(column->cells[row])) return "";
+    *room = kith_spell_number(column->cells[row]);
+    return room->text;
+}
+
+bool *kith_match_words(const kith_column *column, const char *text) {
+    char *wanted = kith_fold_value(text);
+    bool *matches = wanted ? KITH_ALLOCATE(bool, column->words.count) : NULL;
+    for (int32_t word = 0; matches && word < column->words.count; word++) {
+        char *key = kith_fold_value(kith_dictionary_text(&column->words, word));
+        if (key) {
+            matches[word] = strcmp(key, wanted) == 0;
+        } else {
+            free(matches);
+            matches = NULL;
+        }
+        free(key);
+    }
+    free(wanted);
+    return matches;
+}
+
+bool kith_column_reserve(kith_column *column, int32_t rows) {
+    double *cells = kith_grow(column->cells, &column->capacity, (size_t)rows, sizeof *cells);
+    if (cells) column->cells = cells;
+    return cells != NULL;
+}
+
+bool kith_set_number(kith_column *column, int32_t row, double number) {
+    if (fabs(number) > KITH_LARGEST_NUMBER) {
+        const kith_spelling spelling = kith_spell_number(number);
+        return add_word(column, row, spelling.text, strlen(spelling.text));
+    }
+    column->cells[row] = isnan(number) ? NAN : number; /* a caller's NaN may have any payload */
+    return true;
+}
+
+bool kith_set_text(kith_column *column, int32_t row, const char *text, size_t length) {
+    column->cells[row] = NAN;
+    if (length == 0) return true;
+    if (column->verbatim) return add_word(column, row, text, length);
+    const kith_numeral numeral = kith_scan_number(text, length);
+    if (numeral.form == KITH_NOT_A_NUMBER || numeral.is_code)
+        return add_word(column, row, text, length);
+
+    column->marks.points += numeral.form == KITH_DECIMAL_POINT;
+    column->marks.commas += numeral.form == KITH_DECIMAL_COMMA;
+    if (numeral.form == KITH_OPEN_POINT) {
+        column->marks.open_points++;
+        set_tagged(column, row, OPEN_POINT_TAG, (int32_t)numeral.value);
+    } else if (numeral.form == KITH_OPEN_COMMA) {
+        column->marks.open_commas++;
+        set_tagged(column, row, OPEN_COMMA_TAG, (int32_t)numeral.value);
+    } else {
+        column->cells[row] = numeral.value;
+    }
+    return true;
+}
+
+static bool settle_open_number(kith_column *column, int32_t row, char decimal_mark) {
+    uint64_t bits;
+    memcpy(&bits, &column->cells[row], sizeof bits);
+    const bool point = bits >> 32 == OPEN_POINT_TAG;
+    if (!point && bits >> 32 != OPEN_COMMA_TAG) return true;
+    const int32_t digits = (int32_t)(uint32_t)bits;
+    if (decimal_mark) {
+        const kith_numeral numeral = {point ? KITH_OPEN_POINT : KITH_OPEN_COMMA, false, digits};
+        column->cells[row] = kith_numeral_value(numeral, decimal_mark);
+        return true;
+    }
+    char text[24];
+    snprintf(text, sizeof text, "%d%c%03d", digits / 1000, point ? '.' : ',', abs(digits % 1000));
+    return add_word(column, row, text, strlen(text));
+}
+
+static bool reserve_meanings(kith_column *column, int32_t count) {
+    kith_meaning *meanings =
+        kith_grow(column->meanings, &column->meaning_capacity, (size_t)count, sizeof *meanings);
+    if (meanings) column->meanings = meanings;
+    return meanings != NULL;
+}
+
+bool kith_column_settle(kith_column *column, int32_t rows, char decimal_mark) {
+    if (column->marks.open_points + column->marks.open_commas > 0)
+        for (int32_t row = 0; row < rows; row++)
+            if (!settle_open_number(column, row, decimal_mark)) return false;
+    if (column->words.count == 0) return true;
+    if (!reserve_meanings(column, column->words.count)) return false;
+    for (int32_t word = 0; word < column->words.count; word++) {
+        const char *text = kith_dictionary_text(&column->words, word);
+        kith_meaning *meaning = &column->meanings[word];
+        if (column->verbatim) {
+            meaning->number = kith_lone_number(text, strlen(text));
+            meaning->kind = isnan(meaning->number) ? KITH_CELL_TEXT : KITH_CELL_NUMBER;
+        } else if (!kith_interpret(text, decimal_mark, meaning)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool kith_set_word(kith_column *column, int32_t row, const char *text, kith_meaning meaning) {
+    const int32_t known = column->words.count;
+    if (!reserve_meanings(column, known + 1) || !add_word(column, row, text, strlen(text)))
+        return false;
+    if (column->words.count > known) column->meanings[known] = meaning;
+    return true;
+}
+
+void kith_column_free(kith_column *column) {
+    free(column->cells);
+    free(column->meanings);
+    kith_dictionary_free(&column->words);
+    *column = (kith_column){0};
+}

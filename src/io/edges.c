@@ -1,0 +1,237 @@
+#include "io/edges.h"
+
+#include <csv.h>
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/monitor.h"
+#include "io/cell.h"
+#include "io/input.h"
+#include "io/limits.h"
+#include "io/rows.h"
+
+enum { ROUND_BYTES = 1 << 20 };
+
+typedef struct {
+    kith_input input;
+    struct csv_parser parser;
+    kith_rows fields;    /* of the current line */
+    kith_dictionary ids; /* the kept ones, then the excluded */
+    int32_t kept_ids;
+    char separator; /* that of the last edge */
+    int64_t line;
+    int32_t field_count; /* of the first edge; 0 before it */
+    bool had_header;
+    kith_edges *edges;
+    size_t from_capacity, to_capacity, weight_capacity;
+} edge_reader;
+
+static void on_field(void *text, size_t length, void *data) {
+    edge_reader *reader = data;
+    /* A run of spaces is one separator. */
+    if (length > 0 || csv_get_delim(&reader->parser) != ' ')
+        kith_rows_add_text(&reader->fields, text ? text : "", length);
+}
+
+/* Returns the number of fields, which is 0 if the quotes do not fit this separator. */
+static int32_t split(edge_reader *reader, const char *line, size_t length, char separator) {
+    kith_rows_clear(&reader->fields);
+    csv_set_delim(&reader->parser, (unsigned char)separator);
+    bool parsed = csv_parse(&reader->parser, line, length, on_field, NULL, reader) == length;
+    if (!parsed && csv_error(&reader->parser) == CSV_ENOMEM) reader->fields.failed = true;
+    parsed &= csv_fini(&reader->parser, on_field, NULL, reader) == 0;
+    if (!parsed) {
+        csv_free(&reader->parser);
+        csv_init(&reader->parser, CSV_STRICT | CSV_STRICT_FINI);
+    }
+    kith_rows_end_row(&reader->fields, 0);
+    return parsed && !reader->fields.failed ? kith_rows_width(&reader->fields, 0) : 0;
+}
+
+static const char *field(const edge_reader *reader, int32_t place) {
+    return kith_rows_cell(&reader->fields, 0, place).text;
+}
+
+static int32_t find_id(const edge_reader *reader, int32_t place) {
+    const kith_raw_cell cell = kith_rows_cell(&reader->fields, 0, place);
+    return kith_dictionary_find(&reader->ids, cell.text, cell.length);
+}
+
+static bool append_end(int32_t **ends, size_t *capacity, int64_t count, int32_t id) {
+    int32_t *grown = kith_grow(*ends, capacity, (size_t)count + 1, sizeof id);
+    if (!grown) return false;
+    grown[count] = id;
+    *ends = grown;
+    return true;
+}
+
+static bool append_edge(edge_reader *reader, const int32_t ends[2], float weight) {
+    kith_edges *edges = reader->edges;
+    if (reader->field_count == 3) {
+        float *weights = kith_grow(edges->weights, &reader->weight_capacity,
+                                   (size_t)edges->count + 1, sizeof weight);
+        if (!weights) return false;
+        weights[edges->count] = weight;
+        edges->weights = weights;
+    }
+    if (!append_end(&edges->from, &reader->from_capacity, edges->count, ends[0]) ||
+        !append_end(&edges->to, &reader->to_capacity, edges->count, ends[1]))
+        return false;
+    edges->count++;
+    return true;
+}
+
+static kith_status add_edge(edge_reader *reader, const int32_t ends[2], int32_t count,
+                            kith_error *error) {
+    const char *name = reader->input.name;
+    const long long line = reader->line;
+    if (!reader->field_count) reader->field_count = count;
+    if (count > 3)
+        return kith_fail(error, KITH_ERR_INPUT,
+                         "%s, line %lld: it has %d fields. Keep two ids and an optional weight",
+                         name, line, count);
+    if (count != reader->field_count)
+        return kith_fail(error, KITH_ERR_INPUT,
+                         "%s, line %lld: some edges have a weight and some do not. Give all or "
+                         "none of them one",
+                         name, line);
+    const double weight =
+        count == 3 ? kith_lone_number(field(reader, 2), strlen(field(reader, 2))) : 1;
+    if (!(weight >= 0))
+        return kith_fail(error, KITH_ERR_INPUT,
+                         "%s, line %lld: '%s' is not a weight. Write a number of 0 or more, as "
+                         "in 1.5",
+                         name, line, kith_show(field(reader, 2)).text);
+    if (ends[0] >= reader->kept_ids || ends[1] >= reader->kept_ids)
+        reader->edges->left_out++;
+    else if (weight > 0 && !append_edge(reader, ends, fmaxf((float)weight, FLT_MIN)))
+        return kith_out_of_memory(error);
+    return KITH_OK;
+}
+
+/* "source" or "node1", but not "17" or, among ids such as P001, "P2". */
+static bool looks_like_heading(const edge_reader *reader, const char *text) {
+    const size_t stem = strcspn(text, "0123456789");
+    if (text[stem] == '\0') return stem > 0;
+    if (stem == 0 || text[stem + 1] != '\0') return false;
+    for (int32_t i = 0; i < reader->ids.count; i++)
+        if (strncmp(kith_dictionary_text(&reader->ids, i), text, stem) == 0) return false;
+    return true;
+}
+
+static bool is_header(const edge_reader *reader, int32_t count) {
+    if (reader->had_header || reader->field_count) return false;
+    for (int32_t i = 0; i < count; i++)
+        if (!looks_like_heading(reader, field(reader, i)) || (i < 2 && find_id(reader, i) >= 0))
+            return false;
+    return true;
+}
+
+/* A line that does not start with two known ids: a comment, the header, or a mistake. */
+static kith_status read_other(edge_reader *reader, const char *line, size_t length,
+                              kith_error *error) {
+    if (strchr("#%", line[0]) || strspn(line, "\t,; ") >= length) return KITH_OK;
+    int32_t count = split(reader, line, length, reader->separator);
+    for (const char *separator = "\t;, "; *separator && count < 2; separator++)
+        count = split(reader, line, length, *separator);
+    if (reader->fields.failed) return kith_out_of_memory(error);
+    if (count < 2)
+        return kith_fail(error, KITH_ERR_INPUT,
+                         "%s, line %lld: an edge needs two ids, separated by a tab, a comma or "
+                         "spaces",
+                         reader->input.name, (long long)reader->line);
+    if (is_header(reader, count)) {
+        reader->had_header = true;
+        return KITH_OK;
+    }
+    return kith_fail(error, KITH_ERR_INPUT,
+                     "%s, line %lld: the id '%s' is not in the table. Edges use the ids of --id, "
+                     "or else row numbers from 1",
+                     reader->input.name, (long long)reader->line,
+                     kith_show(field(reader, find_id(reader, 0) >= 0)).text);
+}
+
+/* The separator is whichever gives two known ids, so ids may hold the other ones. */
+static kith_status read_line(edge_reader *reader, const char *line, size_t length,
+                             kith_error *error) {
+    length = kith_trim(&line, length);
+    if (length == 0) return KITH_OK;
+    const char separators[] = {reader->separator, '\t', ';', ',', ' '};
+    for (size_t i = 0; i < sizeof separators; i++) {
+        const int32_t count = split(reader, line, length, separators[i]);
+        if (count < 2) continue;
+        const int32_t ends[2] = {find_id(reader, 0), find_id(reader, 1)};
+        if (ends[0] < 0 || ends[1] < 0) continue;
+        reader->separator = separators[i];
+        return add_edge(reader, ends, count, error);
+    }
+    return reader->fields.failed ? kith_out_of_memory(error)
+                                 : read_other(reader, line, length, error);
+}
+
+/* Reads and consumes the whole lines that the input holds. */
+static kith_status read_lines(edge_reader *reader, kith_error *error) {
+    kith_input *input = &reader->input;
+    const char *at = input->text.bytes, *const end = at + input->text.length;
+    while (at < end) {
+        const size_t length = strcspn(at, "\r\n");
+        if (at + length + 1 >= end && !input->ended) break;
+        reader->line++;
+        if (kith_valid_length(at, length) < length || (at + length < end && !at[length]))
+            return kith_input_bad_text(input, reader->line, error);
+        KITH_TRY(read_line(reader, at, length, error));
+        at = at + length == end ? end : kith_next_line(at + length);
+    }
+    if (end - at > KITH_MAX_CELL_BYTES)
+        return kith_fail(error, KITH_ERR_INPUT,
+                         "%s, line %lld: it is longer than kith's limit of %d bytes", input->name,
+                         (long long)reader->line + 1, KITH_MAX_CELL_BYTES);
+    kith_input_consume(input, (size_t)(at - input->text.bytes));
+    return KITH_OK;
+}
+
+static bool add_ids(kith_dictionary *dictionary, kith_strings ids) {
+    for (int32_t i = 0; i < ids.count; i++)
+        if (ids.items[i][0] &&
+            kith_dictionary_add(dictionary, ids.items[i], strlen(ids.items[i])) < 0)
+            return false;
+    return true;
+}
+
+static kith_status read_all(edge_reader *reader, const kith_monitor *monitor, kith_error *error) {
+    kith_input *input = &reader->input;
+    while (!input->ended) {
+        KITH_TRY(kith_progress(monitor, "reading edges", kith_input_progress(input), error));
+        KITH_TRY(kith_input_fill(input, input->text.length + ROUND_BYTES, error));
+        KITH_TRY(read_lines(reader, error));
+    }
+    reader->edges->hash = kith_input_hash(input);
+    if (reader->field_count) return KITH_OK;
+    return kith_fail(error, KITH_ERR_INPUT, "%s: it holds no edges", input->name);
+}
+
+kith_status kith_edges_read(const char *path, const char *encoding, kith_strings ids,
+                            kith_strings excluded_ids, kith_edges *edges,
+                            const kith_monitor *monitor, kith_error *error) {
+    edge_reader reader = {.kept_ids = ids.count, .separator = '\t', .edges = edges};
+    csv_init(&reader.parser, CSV_STRICT | CSV_STRICT_FINI);
+    kith_status status = add_ids(&reader.ids, ids) && add_ids(&reader.ids, excluded_ids)
+                             ? kith_input_open(&reader.input, path, encoding, error)
+                             : kith_out_of_memory(error);
+    if (status == KITH_OK) status = read_all(&reader, monitor, error);
+    kith_input_close(&reader.input);
+    csv_free(&reader.parser);
+    kith_rows_free(&reader.fields);
+    kith_dictionary_free(&reader.ids);
+    return status;
+}
+
+void kith_edges_free(kith_edges *edges) {
+    free(edges->from);
+    free(edges->to);
+    free(edges->weights);
+    *edges = (kith_edges){0};
+}

@@ -1,0 +1,136 @@
+/* From paths or memory to a finished table. */
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "io/build.h"
+
+/* A file's first bytes tell its format, so that standard input and odd names work too. */
+static kith_reader *choose_reader(const kith_input *input) {
+    (void)input;
+    return kith_read_csv;
+}
+
+static kith_status read_file(const char *path, const kith_read_options *options, kith_table *table,
+                             const kith_monitor *monitor, kith_error *error) {
+    kith_input input = {0};
+    kith_status status = kith_input_open(&input, path, options->encoding, error);
+    if (status == KITH_OK) status = kith_table_start(table, input.name, error);
+    if (status == KITH_OK) status = choose_reader(&input)(&input, options, table, monitor, error);
+    if (status == KITH_OK) {
+        table->sources->path = kith_arena_format(&table->arena, "%s", path);
+        table->sources->rows = table->rows;
+        table->sources->hash = kith_input_hash(&input);
+    }
+    kith_input_close(&input);
+    return status == KITH_OK && table->arena.failed ? kith_out_of_memory(error) : status;
+}
+
+static kith_status read_and_join(kith_strings paths, const kith_read_options *options,
+                                 kith_table *table, const kith_monitor *monitor,
+                                 kith_error *error) {
+    if (!options->id)
+        return kith_fail(error, KITH_ERR_USAGE,
+                         "several files are joined on the patient's id: name its column with --id");
+    kith_table *parts = KITH_ALLOCATE(kith_table, paths.count);
+    if (!parts) return kith_out_of_memory(error);
+    kith_status status = KITH_OK;
+    for (int32_t i = 0; i < paths.count && status == KITH_OK; i++)
+        status = read_file(paths.items[i], options, &parts[i], monitor, error);
+    if (status == KITH_OK)
+        status = kith_table_join(parts, paths.count, options->id, table, monitor, error);
+    for (int32_t i = 0; i < paths.count; i++) kith_table_free(&parts[i]);
+    free(parts);
+    return status;
+}
+
+/* Empties the cells that hold a code, and counts them. */
+static bool clear_code(kith_column *column, int32_t rows, const char *code, int64_t *count) {
+    double number = kith_lone_number(code, strlen(code));
+    if (column->single_precision) number = (float)number;
+    bool *is_code = kith_match_words(column, code);
+    if (!is_code) return false;
+    for (int32_t row = 0; row < rows; row++) {
+        const kith_meaning cell = kith_cell(column, row);
+        const int32_t word = kith_cell_word(column, row);
+        const bool exact = cell.kind == KITH_CELL_NUMBER || cell.kind == KITH_CELL_CODED;
+        if ((exact && cell.number == number) || (word >= 0 && is_code[word])) {
+            column->cells[row] = NAN;
+            ++*count;
+        }
+    }
+    free(is_code);
+    return true;
+}
+
+/* One --missing COLUMNS=CODE. The id is spared, so that *=999 can be given. */
+static kith_status apply_missing(kith_table *table, const char *rule, kith_error *error) {
+    const char *equals = strrchr(rule, '=');
+    if (!equals)
+        return kith_fail(error, KITH_ERR_USAGE,
+                         "--missing: '%s' is not COLUMN=CODE. Write it as in weight=999",
+                         kith_show(rule).text);
+    const char *names = kith_arena_format(&table->arena, "%.*s", (int)(equals - rule), rule);
+    bool *chosen = KITH_NEW(&table->arena, bool, table->column_count);
+    if (table->arena.failed) return kith_out_of_memory(error);
+    KITH_TRY(kith_table_select(table, (kith_strings){1, &names}, "--missing", chosen, error));
+
+    const char *code = equals + 1 + strspn(equals + 1, " ");
+    bool cleared = true;
+    int64_t count = 0;
+    for (int32_t c = 0; c < table->column_count && cleared; c++)
+        if (chosen[c] && !table->columns[c].verbatim)
+            cleared = clear_code(&table->columns[c], table->rows, code, &count);
+    KITH_NOTE(table, "--missing %s emptied %lld cell%s", kith_show(rule).text, (long long)count,
+              count == 1 ? "" : "s");
+    return cleared ? KITH_OK : kith_out_of_memory(error);
+}
+
+static kith_status check_options(const kith_read_options *options, kith_error *error) {
+    if (!options->decimal || kith_is_one_of(options->decimal, ".|,")) return KITH_OK;
+    return kith_fail(error, KITH_ERR_USAGE, "--decimal is '%s'; use . or ,",
+                     kith_show(options->decimal).text);
+}
+
+static kith_status finish(kith_table *table, const kith_read_options *options, kith_error *error) {
+    KITH_TRY(kith_table_name_columns(table, error));
+    for (int32_t i = 0; i < options->missing.count; i++)
+        KITH_TRY(apply_missing(table, options->missing.items[i], error));
+    return table->arena.failed ? kith_out_of_memory(error) : KITH_OK;
+}
+
+kith_status kith_table_read(kith_strings paths, const kith_read_options *options, kith_table *table,
+                            const kith_monitor *monitor, kith_error *error) {
+    KITH_TRY(check_options(options, error));
+    if (paths.count < 1) return kith_fail(error, KITH_ERR_USAGE, "name a table to read");
+    KITH_TRY(paths.count == 1 ? read_file(paths.items[0], options, table, monitor, error)
+                              : read_and_join(paths, options, table, monitor, error));
+    return finish(table, options, error);
+}
+
+static kith_status copy_column(kith_table *table, int32_t c, const kith_column_data *data,
+                               kith_error *error) {
+    for (int32_t row = 0; row < table->rows; row++) {
+        if (!data->numbers)
+            KITH_TRY(kith_table_set_text(table, c, row, data->texts[row], error));
+        else if (!kith_set_number(&table->columns[c], row, data->numbers[row]))
+            return kith_out_of_memory(error);
+    }
+    return KITH_OK;
+}
+
+kith_status kith_table_from_memory(const kith_column_data *columns, int32_t column_count,
+                                   int32_t rows, const kith_read_options *options,
+                                   kith_table *table, kith_error *error) {
+    KITH_TRY(check_options(options, error));
+    if (rows < 1 || column_count < 1) return kith_fail(error, KITH_ERR_INPUT, "the table is empty");
+    KITH_TRY(kith_table_start(table, "the table", error));
+    KITH_TRY(kith_table_check_rows(table, rows, error));
+    table->rows = table->sources->rows = rows;
+    for (int32_t c = 0; c < column_count; c++)
+        KITH_TRY(kith_table_add_column(table, columns[c].name, error));
+    KITH_TRY(kith_table_mark_id(table, options, error));
+    for (int32_t c = 0; c < column_count; c++) KITH_TRY(copy_column(table, c, &columns[c], error));
+    KITH_TRY(kith_table_settle(table, options, 0, error));
+    return finish(table, options, error);
+}

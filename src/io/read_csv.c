@@ -1,0 +1,226 @@
+/* CSV and TSV through libcsv. Each round of the file is cut into blocks of whole rows, which are
+ * parsed side by side. */
+#include <csv.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/monitor.h"
+#include "base/numbers.h"
+#include "io/build.h"
+#include "io/grid.h"
+#include "io/limits.h"
+
+enum { BLOCKS = 16, BLOCK_BYTES = 1 << 17, FIRST_ROUND_BYTES = 1 << 19, SAMPLE_LINES = 200 };
+
+typedef enum { SOUND, BAD_TEXT, STRAY_QUOTE, OPEN_QUOTE, LONG_CELL, NO_MEMORY } block_fault;
+
+/* Lines count from 0 within the block. */
+typedef struct {
+    const char *start, *end;
+    kith_rows *rows;
+    int32_t line, row_line; /* the line being parsed, and where its row began */
+    block_fault fault;
+} block;
+
+static int compare_counts(const void *a, const void *b) {
+    return *(const int32_t *)a - *(const int32_t *)b;
+}
+
+/* How many of the first lines agree on a number of separators above 0; ties go to more cells. */
+static int64_t score_separator(const char *text, char separator) {
+    int32_t counts[SAMPLE_LINES + 1] = {0}, lines = 0;
+    bool quoted = false;
+    for (; *text && lines < SAMPLE_LINES; text++) {
+        quoted ^= *text == '"';
+        if (quoted) continue;
+        counts[lines] += *text == separator;
+        lines += (*text == '\n' || *text == '\r') && counts[lines] > 0;
+    }
+    lines += counts[lines] > 0;
+    qsort(counts, (size_t)lines, sizeof *counts, compare_counts);
+    int64_t best = 0, agreeing = 0;
+    for (int32_t i = 0; i < lines; i++) {
+        agreeing = i > 0 && counts[i] == counts[i - 1] ? agreeing + 1 : 1;
+        best = kith_max(best, agreeing << 32 | counts[i]);
+    }
+    return best;
+}
+
+static char find_separator(const char *text) {
+    /* One stretch for all, so that a mark which the header lacks falls a line short. */
+    char sample[1 << 15];
+    size_t length = 0;
+    for (int32_t lines = 0; text[length] && length < sizeof sample - 1 && lines < SAMPLE_LINES / 2;
+         length++)
+        lines += text[length] == '\n' || text[length] == '\r';
+    memcpy(sample, text, length);
+    sample[length] = '\0';
+
+    char best = ',';
+    int64_t best_score = 0;
+    for (const char *candidate = "\t;,|"; *candidate; candidate++) {
+        const int64_t score = score_separator(sample, *candidate);
+        if (score <= best_score) continue;
+        best = *candidate;
+        best_score = score;
+    }
+    return best;
+}
+
+static bool odd_quotes(const char *at, const char *end) {
+    bool odd = false;
+    for (; (at = memchr(at, '"', (size_t)(end - at))); at++) odd = !odd;
+    return odd;
+}
+
+/* The end of the last row that ends between `start`, where a row begins, and `end`; or `start`.
+ * In strict CSV a line end is inside a cell exactly when an odd number of quotes came before. */
+static const char *last_row_end(const char *start, const char *end) {
+    bool quoted = odd_quotes(start, end);
+    for (const char *at = end; at > start; at--) {
+        /* The LF of a CR LF may not have been read yet. */
+        const bool ends_line = at[-1] == '\n' || (at[-1] == '\r' && at < end && *at != '\n');
+        if (ends_line && !quoted) return at;
+        quoted ^= at[-1] == '"';
+    }
+    return start;
+}
+
+/* Returns the number of blocks: 0 if the text does not hold one whole row. */
+static int32_t cut_blocks(const kith_input *input, int32_t most, block *blocks) {
+    const char *at = input->text.bytes, *const end = at + input->text.length;
+    int32_t count = 0;
+    for (int32_t piece = 1; piece <= most; piece++) {
+        const char *limit = input->text.bytes + input->text.length * (size_t)piece / (size_t)most;
+        const char *cut = limit == end && input->ended ? end : last_row_end(at, limit);
+        if (cut > at) blocks[count++] = (block){.start = at, .end = cut};
+        at = cut;
+    }
+    return count;
+}
+
+static void on_cell(void *text, size_t length, void *data) {
+    block *self = data;
+    if (length > KITH_MAX_CELL_BYTES) self->fault = LONG_CELL;
+    kith_rows_add_text(self->rows, text ? text : "", length);
+}
+
+static void on_row_end(int ending, void *data) {
+    (void)ending;
+    block *self = data;
+    kith_rows_end_row(self->rows, self->row_line);
+    if (self->fault == SOUND) self->row_line = self->line + 1;
+}
+
+/* Line by line, because libcsv does not count them. */
+static void parse_lines(block *self, struct csv_parser *parser) {
+    const char *const valid_end =
+        self->start + kith_valid_length(self->start, (size_t)(self->end - self->start));
+    for (const char *at = self->start; at < self->end; self->line++) {
+        const size_t length = strcspn(at, "\r\n");
+        if (valid_end < self->end && at + length >= valid_end) {
+            self->fault = BAD_TEXT;
+        } else if (csv_parse(parser, at, length, on_cell, on_row_end, self) != length ||
+                   csv_parse(parser, "\n", 1, on_cell, on_row_end, self) != 1) {
+            self->fault = csv_error(parser) == CSV_EPARSE ? STRAY_QUOTE : NO_MEMORY;
+        }
+        if (self->fault != SOUND) return;
+        if (at + length == self->end) break;
+        at = kith_next_line(at + length);
+    }
+    if (csv_fini(parser, on_cell, on_row_end, self) != 0) self->fault = OPEN_QUOTE;
+}
+
+static void parse_block(block *shared, kith_rows *shared_rows, char separator) {
+    /* Neighbouring blocks share cache lines, so each thread works on its own copies. */
+    kith_rows rows = *shared_rows;
+    block self = *shared;
+    self.rows = &rows;
+    kith_rows_clear(&rows);
+    struct csv_parser parser;
+    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_set_delim(&parser, (unsigned char)separator);
+    csv_set_blk_size(&parser, 1 << 16);
+    parse_lines(&self, &parser);
+    csv_free(&parser);
+    self.rows = shared_rows;
+    *shared_rows = rows;
+    *shared = self;
+}
+
+static kith_status report_fault(const kith_input *input, const block *self, int32_t first_line,
+                                kith_error *error) {
+    const int32_t line = first_line + self->row_line;
+    switch (self->fault) {
+    case BAD_TEXT:
+        return kith_input_bad_text(input, first_line + self->line, error);
+    case STRAY_QUOTE:
+        return kith_fail(error, KITH_ERR_INPUT,
+                         "%s, line %d: a quote (\") is out of place or never closed. Remove it, "
+                         "or put quotes around its cell and write it twice",
+                         input->name, line);
+    case OPEN_QUOTE:
+        return kith_fail(error, KITH_ERR_INPUT,
+                         "%s, line %d: a quote (\") is never closed. Close it, or remove it",
+                         input->name, line);
+    case LONG_CELL:
+        return kith_fail(error, KITH_ERR_INPUT,
+                         "%s, line %d: a cell is longer than kith's limit of %d bytes", input->name,
+                         line, KITH_MAX_CELL_BYTES);
+    case NO_MEMORY:
+        return kith_out_of_memory(error);
+    default:
+        return KITH_OK;
+    }
+}
+
+/* Reads on until the text holds a whole row, or is too long to be one. */
+static kith_status next_blocks(kith_input *input, int32_t line, block *blocks, int32_t *count,
+                               kith_error *error) {
+    const bool first = line == 1; /* the header is sought in a single batch */
+    for (size_t size = first ? FIRST_ROUND_BYTES : BLOCKS * BLOCK_BYTES;; size *= 2) {
+        KITH_TRY(kith_input_fill(input, size, error));
+        *count = cut_blocks(input, first ? 1 : BLOCKS, blocks);
+        if (*count > 0 || input->ended) return KITH_OK;
+        if (strlen(input->text.bytes) < input->text.length)
+            return kith_input_bad_text(input, line, error);
+        if (size >= KITH_MAX_LINE_BYTES)
+            return kith_fail(error, KITH_ERR_INPUT,
+                             "%s, line %d: a quote (\") is never closed, or the row is longer "
+                             "than kith's limit of %d bytes",
+                             input->name, line, KITH_MAX_LINE_BYTES);
+    }
+}
+
+static kith_status read_rounds(kith_input *input, kith_grid *grid, kith_rows *batches,
+                               const kith_monitor *monitor, kith_error *error) {
+    for (int32_t line = 1;;) {
+        block blocks[BLOCKS];
+        int32_t count;
+        KITH_TRY(next_blocks(input, line, blocks, &count, error));
+        if (count == 0) return kith_grid_finish(grid, error);
+        if (!grid->header_cells) grid->separator = find_separator(input->text.bytes);
+#pragma omp parallel for schedule(dynamic) if (count > 1)
+        for (int32_t b = 0; b < count; b++) parse_block(&blocks[b], &batches[b], grid->separator);
+
+        for (int32_t b = 0; b < count; b++) {
+            KITH_TRY(report_fault(input, &blocks[b], line, error));
+            for (int32_t row = 0; row < batches[b].count; row++) batches[b].rows[row].line += line;
+            line += blocks[b].line;
+        }
+        KITH_TRY(kith_table_check_rows(grid->table, line - 1, error));
+        KITH_TRY(kith_grid_add(grid, batches, count, error));
+        kith_input_consume(input, (size_t)(blocks[count - 1].end - input->text.bytes));
+        KITH_TRY(kith_progress(monitor, "reading", kith_input_progress(input), error));
+    }
+}
+
+kith_status kith_read_csv(kith_input *input, const kith_read_options *options, kith_table *table,
+                          const kith_monitor *monitor, kith_error *error) {
+    table->sources->row_word = "line";
+    kith_grid grid = {.table = table, .options = options, .separator = ','};
+    kith_rows batches[BLOCKS] = {{0}};
+    const kith_status status = read_rounds(input, &grid, batches, monitor, error);
+    for (int32_t b = 0; b < BLOCKS; b++) kith_rows_free(&batches[b]);
+    return status;
+}

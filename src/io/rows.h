@@ -1,0 +1,62 @@
+/* A batch of rows as a CSV file or a sheet gives them, before anything is known of their roles. */
+#ifndef KITH_IO_ROWS_H
+#define KITH_IO_ROWS_H
+
+#include "io/dictionary.h"
+
+typedef struct {
+    int32_t line;
+    uint32_t first_cell;
+    int32_t cell_count;
+} kith_row_span;
+
+/* Start from {0}. `failed` stays set once memory has run out. */
+typedef struct {
+    int32_t count;
+    kith_row_span *rows;
+    size_t row_capacity;
+    uint32_t cell_count, open_cells; /* in all, and in the row that has not been ended */
+    uint32_t *cell_ends;             /* where each cell's bytes and their NUL end in `texts` */
+    size_t cell_capacity;
+    kith_buffer texts;
+    bool failed;
+} kith_rows;
+
+/* Trims the text, and undoes the writer's escape. */
+void kith_rows_add_text(kith_rows *rows, const char *text, size_t length);
+
+/* A sheet's number, which has no spelling. */
+void kith_rows_add_number(kith_rows *rows, double number);
+
+void kith_rows_end_row(kith_rows *rows, int32_t line);
+
+/* Empties the batch and keeps its memory. */
+void kith_rows_clear(kith_rows *rows);
+void kith_rows_free(kith_rows *rows);
+
+/* Starts the bytes of a number. No UTF-8 text holds it. */
+#define KITH_NUMBER_BYTE '\xff'
+
+typedef struct {
+    const char *text; /* ends in a NUL; NULL for a sheet's number */
+    size_t length;    /* 0 for an empty cell */
+    double number;
+} kith_raw_cell;
+
+/* Cells beyond the row's last are empty. */
+static inline kith_raw_cell kith_rows_cell(const kith_rows *rows, int32_t row, int32_t column) {
+    if (column >= rows->rows[row].cell_count) return (kith_raw_cell){.text = ""};
+    const uint32_t cell = rows->rows[row].first_cell + (uint32_t)column;
+    const uint32_t start = cell ? rows->cell_ends[cell - 1] : 0;
+    kith_raw_cell raw = {rows->texts.bytes + start, rows->cell_ends[cell] - start - 1, 0};
+    if (raw.text[0] == KITH_NUMBER_BYTE) {
+        __builtin_memcpy(&raw.number, raw.text + 1, sizeof raw.number);
+        raw.text = NULL;
+    }
+    return raw;
+}
+
+/* The number of cells up to the last that is not empty. */
+int32_t kith_rows_width(const kith_rows *rows, int32_t row);
+
+#endif

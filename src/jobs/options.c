@@ -84,6 +84,21 @@ static const option_entry TABLE[] = {
      OPTION(MODEL, TEXT, model), .names_model = true},
     {{"layers", 0, "N", NULL, "the depth of a neural model"},
      OPTION(MODEL, INTEGER, layers), .low = 1, .high = KITH_MOST_LAYERS},
+    {{"models", 0, "A,B", NULL, "the models to compare; without it, the eight of Kim, Wang and "
+                                "Choe 2024"},
+     OPTION(STUDY, LIST, models), .names_model = true},
+    {{"labels-per-class", 0, "N,N", NULL, "how many labels to train on; without it, "
+                                          "1,2,5,10,20,50,100, or 10 in a study of depths"},
+     OPTION(STUDY, LIST, labels_per_class)},
+    {{"layers", 0, "N,N", NULL, "the depths of the neural models, such as 2,4,6,8"},
+     OPTION(STUDY, LIST, depths)},
+    {{"repeats", 0, "N", "50", "how many times to draw the labels and the test rows"},
+     OPTION(STUDY, INTEGER, repeats), .low = 1, .high = 10000},
+    {{"shard", 0, "I/N", NULL, "do only the I-th of N shares of the work, from 1"},
+     OPTION(STUDY, TEXT, shard)},
+    {{"merge", 0, "DIR", NULL, "take the finished runs from other folders, such as 'shard-*'; "
+                               "may be repeated"},
+     OPTION(STUDY, LIST, merge)},
     {{"epochs", 0, "N", NULL, "train a neural model for exactly this many epochs"},
      OPTION(TRAINING, INTEGER, epochs), .low = 1, .high = 1000000},
     {{"preset", 0, "NAME", NULL, "use the hyperparameters of Kim, Wang and Choe 2024"},
@@ -197,7 +212,9 @@ static kith_status store_value(kith_options *options, const kith_option_info *op
 
 kith_status kith_option_set(kith_options *options, const kith_option_info *option,
                             const char *value, kith_arena *arena, kith_error *error) {
-    if (value) KITH_TRY(check_choice(option, value, error));
+    const bool is_list =
+        ((const option_entry *)option)->kind == LIST; /* checked once it is split */
+    if (value && !is_list) KITH_TRY(check_choice(option, value, error));
     return store_value(options, option, value, arena, error);
 }
 

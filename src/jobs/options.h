@@ -31,6 +31,10 @@ typedef struct {
     const char *model, *preset;
     int32_t layers, epochs;
 
+    kith_strings models, labels_per_class, depths, merge;
+    int32_t repeats;
+    const char *shard;
+
     bool write_graph;
     int32_t rows, labels;
 } kith_options;
@@ -47,6 +51,7 @@ enum {
     KITH_OPTIONS_TRAINING = 1 << 7, /* how any model is trained */
     KITH_OPTIONS_FIT = 1 << 8,
     KITH_OPTIONS_SYNTH = 1 << 9,
+    KITH_OPTIONS_STUDY = 1 << 10,
 };
 
 /* The options in `sets`, in the order of the help text; NULL past the last. */

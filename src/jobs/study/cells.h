@@ -1,0 +1,11 @@
+#ifndef KITH_JOBS_STUDY_CELLS_H
+#define KITH_JOBS_STUDY_CELLS_H
+
+#include "jobs/prepare.h"
+#include "jobs/study/journal.h"
+
+/* Trains and scores this shard's unfinished cells, one to a thread, and records each. */
+kith_status kith_run_cells(kith_run *run, const kith_cohort *cohort, const kith_basis *basis,
+                           const kith_grid *grid, kith_journal *journal);
+
+#endif

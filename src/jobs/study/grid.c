@@ -1,0 +1,147 @@
+#include "jobs/study/grid.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "eval/draw.h"
+
+/* The study of Kim, Wang and Choe 2024: their Table 1, and the labels of their depth figure. */
+static const char *const PAPER_MODELS = "lr,mlp,gcn,gat,dgc,grand++,difformer,difformer-attn";
+static const char *const PAPER_SIZES = "1,2,5,10,20,50,100";
+static const char *const PAPER_DEPTH_SIZE = "10";
+
+enum { MOST_PER_CLASS = 1000000, MOST_SHARDS = 1000000, MOST_CELLS = 1000000 };
+
+/* The words of a list option, or of `fallback` if the option was not given. */
+static kith_status split_words(kith_run *run, const char *option, kith_strings given,
+                               const char *fallback, kith_strings *words) {
+    if (given.count == 0) given = (kith_strings){1, &fallback};
+    *words = (kith_strings){0};
+    for (int32_t i = 0; i < given.count; i++) {
+        char *rest = kith_arena_format(&run->arena, "%s", given.items[i]);
+        if (!rest) return kith_out_of_memory(run->error);
+        for (const char *word; (word = strsep(&rest, ", "));)
+            if (*word) KITH_TRY(kith_strings_append(words, word, &run->arena, run->error));
+    }
+    return words->count ? KITH_OK : kith_fail(run->error, KITH_ERR_USAGE, "--%s is empty", option);
+}
+
+static kith_status read_counts(kith_run *run, const char *option, kith_strings given,
+                               const char *fallback, int32_t most, kith_counts *counts) {
+    kith_strings words;
+    KITH_TRY(split_words(run, option, given, fallback, &words));
+    *counts = (kith_counts){0, KITH_NEW(&run->arena, int32_t, words.count)};
+    if (!counts->items) return kith_out_of_memory(run->error);
+    for (int32_t i = 0; i < words.count; i++) {
+        char *end;
+        const long value = strtol(words.items[i], &end, 10);
+        if (*end || value < 1 || value > most)
+            return kith_fail(run->error, KITH_ERR_USAGE,
+                             "--%s has '%s'; give whole numbers from 1 to %d, with commas between",
+                             option, words.items[i], most);
+        int32_t at = 0, *items = counts->items;
+        while (at < counts->count && items[at] < value) at++;
+        if (at < counts->count && items[at] == value) continue;
+        memmove(items + at + 1, items + at, (size_t)(counts->count++ - at) * sizeof *items);
+        items[at] = (int32_t)value;
+    }
+    return KITH_OK;
+}
+
+int32_t kith_find_arm(const kith_grid *grid, const kith_model *model, int32_t layers) {
+    for (int32_t a = 0; a < grid->arm_count; a++)
+        if (grid->arms[a].model == model && (!model->has_layers || grid->arms[a].layers == layers))
+            return a;
+    return -1;
+}
+
+static kith_status read_models(kith_run *run, kith_grid *grid) {
+    kith_strings names;
+    KITH_TRY(split_words(run, "models", run->options->models, PAPER_MODELS, &names));
+    grid->models = KITH_NEW(&run->arena, const kith_model *, names.count);
+    grid->arms = KITH_NEW(&run->arena, kith_arm, (int64_t)names.count * grid->depths.count);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    for (int32_t i = 0; i < names.count; i++) {
+        const kith_model *model = kith_find_model(names.items[i]);
+        if (!model)
+            return kith_fail(run->error, KITH_ERR_USAGE, "there is no model '%s'", names.items[i]);
+        if (kith_find_arm(grid, model, grid->depths.items[0]) >= 0) continue;
+        grid->models[grid->model_count++] = model;
+        for (int32_t d = 0; d < (model->has_layers ? grid->depths.count : 1); d++)
+            grid->arms[grid->arm_count++] =
+                (kith_arm){model, model->has_layers ? grid->depths.items[d] : 0};
+    }
+    return KITH_OK;
+}
+
+static kith_status read_shard(const kith_run *run, kith_grid *grid) {
+    const char *text = run->options->shard ? run->options->shard : "1/1";
+    char *end;
+    const long shard = strtol(text, &end, 10), count = *end == '/' ? strtol(end + 1, &end, 10) : 0;
+    if (*end || shard < 1 || shard > count || count > MOST_SHARDS)
+        return kith_fail(run->error, KITH_ERR_USAGE,
+                         "--shard is '%s'; give I/N with I from 1 to N, such as 1/4", text);
+    grid->shard = (int32_t)shard - 1;
+    grid->shard_count = (int32_t)count;
+    return KITH_OK;
+}
+
+kith_status kith_read_grid(kith_run *run, kith_grid *grid) {
+    const kith_options *options = run->options;
+    grid->repeats = options->repeats;
+    KITH_TRY(read_counts(run, "layers", options->depths, "1", KITH_MOST_LAYERS, &grid->depths));
+    if (options->depths.count == 0) grid->depths.items[0] = 0;
+    KITH_TRY(read_counts(run, "labels-per-class", options->labels_per_class,
+                         grid->depths.count > 1 ? PAPER_DEPTH_SIZE : PAPER_SIZES, MOST_PER_CLASS,
+                         &grid->sizes));
+    KITH_TRY(read_models(run, grid));
+    if (kith_cell_count(grid) > MOST_CELLS)
+        return kith_fail(run->error, KITH_ERR_USAGE, "the study has over %d runs; ask for fewer",
+                         MOST_CELLS);
+    return read_shard(run, grid);
+}
+
+/* Only groups make the repeats differ in how many labels they can draw. */
+static kith_status try_draws(kith_run *run, const kith_cohort *cohort, kith_grid *grid,
+                             int32_t *most_per_class) {
+    *most_per_class = INT32_MAX;
+    for (int32_t repeat = 0; repeat < (cohort->groups ? grid->repeats : 1); repeat++) {
+        KITH_TRY(kith_progress(run->monitor, "drawing splits", (double)repeat / grid->repeats,
+                               run->error));
+        kith_arena arena = {0};
+        kith_draw draw;
+        const kith_status status =
+            kith_draw_split(cohort, run->options->preset != NULL, (uint64_t)run->options->seed,
+                            repeat, &arena, &draw, run->error);
+        kith_arena_free(&arena);
+        KITH_TRY(status);
+        *most_per_class = (int32_t)kith_min(*most_per_class, draw.most_per_class);
+        grid->test_rows = draw.test.count;
+        grid->val_rows = draw.val.count;
+    }
+    return KITH_OK;
+}
+
+kith_status kith_settle_grid(kith_run *run, const kith_cohort *cohort, kith_grid *grid) {
+    int32_t most;
+    KITH_TRY(try_draws(run, cohort, grid, &most));
+    kith_counts *sizes = &grid->sizes;
+    const int32_t largest = sizes->items[sizes->count - 1];
+    if (largest > most && run->options->labels_per_class.count)
+        return kith_fail(run->error, KITH_ERR_INPUT,
+                         "--labels-per-class asks for %d, but the rarest class has only %d left "
+                         "beside the rows that are held out; ask for %d at most",
+                         largest, most, most);
+    if (largest > most)
+        kith_remark(run,
+                    "the study stops short of %d labels per class, as the rarest class has "
+                    "only %d to train on",
+                    largest, most);
+    while (sizes->count > 1 && sizes->items[sizes->count - 1] > most) sizes->count--;
+    sizes->items[0] = (int32_t)kith_min(sizes->items[0], most);
+    if (!cohort->splits && grid->test_rows < KITH_TEST_ROWS)
+        kith_remark(run, "the cohort has few labels, so the %d test rows are scaled down to %d",
+                    KITH_TEST_ROWS, grid->test_rows);
+    grid->outcomes = KITH_NEW(&run->arena, kith_outcome, kith_cell_count(grid));
+    return grid->outcomes ? KITH_OK : kith_out_of_memory(run->error);
+}

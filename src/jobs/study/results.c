@@ -1,0 +1,158 @@
+#include "jobs/study/results.h"
+
+#include <math.h>
+
+#include "io/csv_writer.h"
+#include "jobs/study/views.h"
+
+enum { RESULTS, COMPARISON, MARKDOWN, LATEX, LABEL_CURVE, DEPTH_CURVE };
+static const char *const FILES[] = {"results.csv", "comparison.csv",  "table.md",
+                                    "table.tex",   "label_curve.svg", "depth_curve.svg"};
+enum { DIGITS = 7 };
+
+kith_status kith_check_study_files(kith_run *run) {
+    for (int32_t i = 0; i < KITH_COUNT(FILES); i++)
+        KITH_TRY(kith_folder_check(run->folder, FILES[i], run->error));
+    return KITH_OK;
+}
+
+static kith_status add_file(kith_run *run, int file, FILE **stream) {
+    return kith_folder_add(run->folder, FILES[file], KITH_SHAREABLE, stream, run->error);
+}
+
+static void write_place(kith_csv_writer *csv, const kith_model *model, int32_t per_class,
+                        const kith_outcome *outcome) {
+    kith_write_text(csv, model->name);
+    kith_write_integer(csv, per_class);
+    kith_write_integer(csv, outcome->labels_used);
+    kith_write_number(csv, outcome->layers ? (double)outcome->layers : NAN, DIGITS);
+}
+
+static void write_results(FILE *stream, const kith_grid *grid) {
+    kith_csv_writer csv = {.stream = stream};
+    fputs("model,labels_per_class,labels_used,layers,attack,repeat,metric,value,seconds\n", stream);
+    for (int64_t number = 0; number < kith_cell_count(grid); number++) {
+        const kith_cell cell = kith_cell_at(grid, number);
+        const kith_outcome *outcome = &grid->outcomes[number];
+        for (int metric = 0; metric < 2 && kith_in_shard(grid, cell); metric++) {
+            write_place(&csv, grid->arms[cell.arm].model, grid->sizes.items[cell.size], outcome);
+            kith_write_integer(&csv, 0);
+            kith_write_integer(&csv, cell.repeat + 1);
+            kith_write_text(&csv, metric ? "accuracy" : "auc");
+            kith_write_number(&csv, metric ? outcome->accuracy : outcome->auc, DIGITS);
+            kith_write_number(&csv, outcome->seconds, 4);
+            kith_end_row(&csv);
+        }
+    }
+}
+
+/* Compares the models at one depth and size. `aucs` is scratch for models x repeats. */
+static void compare(const kith_grid *grid, int32_t depth, int32_t size, double *aucs,
+                    kith_standing *models) {
+    const int32_t repeats = grid->repeats;
+    int32_t best = 0;
+    for (int32_t m = 0; m < grid->model_count; m++) {
+        const int32_t arm = kith_find_arm(grid, grid->models[m], grid->depths.items[depth]);
+        models[m].first = kith_outcome_of(grid, (kith_cell){arm, size, 0});
+        for (int32_t r = 0; r < repeats; r++) aucs[m * repeats + r] = models[m].first[r].auc;
+        models[m].auc = kith_estimate_mean(repeats, aucs + m * repeats, NULL);
+        if (models[m].auc.mean > models[best].auc.mean) best = m;
+    }
+    for (int32_t m = 0; m < grid->model_count; m++) {
+        models[m].best = best;
+        models[m].gap = kith_estimate_mean(repeats, aucs + m * repeats, aucs + best * repeats);
+    }
+}
+
+static void write_standing(kith_run *run, kith_csv_writer *csv, const kith_grid *grid,
+                           const kith_model *model, int32_t per_class,
+                           const kith_standing *standing) {
+    const int32_t layers = standing->first->layers;
+    const kith_estimate *gap = &standing->gap;
+    write_place(csv, model, per_class, standing->first);
+    kith_write_integer(csv, grid->repeats);
+    kith_write_number(csv, standing->auc.mean, DIGITS);
+    kith_write_number(csv, standing->auc.standard_error, DIGITS);
+    kith_write_text(csv, grid->models[standing->best]->name);
+    kith_write_number(csv, gap->mean, DIGITS);
+    kith_write_number(csv, gap->mean - gap->margin, DIGITS);
+    kith_write_number(csv, gap->mean + gap->margin, DIGITS);
+    kith_end_row(csv);
+
+    json_t *entry = kith_push(run, kith_summary_list(run, "metrics"), json_object());
+    kith_put(run, entry, "model", json_string(model->name));
+    kith_put(run, entry, "labels_per_class", json_integer(per_class));
+    kith_put(run, entry, "labels_used", json_integer(standing->first->labels_used));
+    kith_put(run, entry, "layers", layers ? json_integer(layers) : json_null());
+    kith_put(run, entry, "auc", kith_json_number(standing->auc.mean));
+    kith_put(run, entry, "standard_error", kith_json_number(standing->auc.standard_error));
+}
+
+/* A model without layers stands once, against the others at the first depth. */
+static void write_comparison(kith_run *run, FILE *stream, const kith_grid *grid,
+                             kith_standing *standings) {
+    kith_csv_writer csv = {.stream = stream};
+    fputs("model,labels_per_class,labels_used,layers,repeats,auc,standard_error,best_model,"
+          "difference,difference_low,difference_high\n",
+          stream);
+    for (int32_t m = 0; m < grid->model_count; m++)
+        for (int32_t d = 0; d < (grid->models[m]->has_layers ? grid->depths.count : 1); d++)
+            for (int32_t s = 0; s < grid->sizes.count; s++)
+                write_standing(run, &csv, grid, grid->models[m], grid->sizes.items[s],
+                               kith_standing_at(grid, standings, d, s, m));
+}
+
+static kith_status write_tables(kith_run *run, const kith_grid *grid, kith_standing *standings) {
+    const kith_study_tables tables = kith_tabulate_study(grid, standings, &run->arena);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    FILE *stream = NULL;
+    for (int file = MARKDOWN; file <= LATEX; file++) {
+        KITH_TRY(add_file(run, file, &stream));
+        for (int32_t t = 0; t < tables.count; t++) {
+            if (t > 0) fputc('\n', stream);
+            (file == LATEX ? kith_write_latex_table : kith_write_markdown_table)(stream,
+                                                                                 &tables.items[t]);
+        }
+    }
+    for (int32_t t = 0; t < tables.count; t++) {
+        fputc('\n', run->text);
+        kith_write_plain_table(run->text, &tables.items[t]);
+    }
+    return KITH_OK;
+}
+
+static kith_status write_curve(kith_run *run, const kith_grid *grid, kith_standing *standings,
+                               int file) {
+    const kith_chart chart = kith_chart_study(grid, standings, file == DEPTH_CURVE, &run->arena);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    FILE *stream = NULL;
+    KITH_TRY(add_file(run, file, &stream));
+    kith_write_chart(stream, &chart);
+    return KITH_OK;
+}
+
+kith_status kith_write_study(kith_run *run, const kith_grid *grid) {
+    FILE *stream = NULL;
+    KITH_TRY(add_file(run, RESULTS, &stream));
+    write_results(stream, grid);
+    if (grid->shard_count > 1) {
+        fprintf(run->text,
+                "\nShard %d of %d is done. When all are, run the same command without --shard for "
+                "the table,\nand name any shards in other folders with --merge.\n",
+                grid->shard + 1, grid->shard_count);
+        return KITH_OK;
+    }
+    const int64_t count = (int64_t)grid->depths.count * grid->sizes.count * grid->model_count;
+    kith_standing *standings = KITH_NEW(&run->arena, kith_standing, count);
+    double *aucs = KITH_NEW(&run->arena, double, (int64_t)grid->model_count * grid->repeats);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    for (int32_t d = 0; d < grid->depths.count; d++)
+        for (int32_t s = 0; s < grid->sizes.count; s++)
+            compare(grid, d, s, aucs, kith_standing_at(grid, standings, d, s, 0));
+
+    KITH_TRY(add_file(run, COMPARISON, &stream));
+    write_comparison(run, stream, grid, standings);
+    KITH_TRY(write_tables(run, grid, standings));
+    KITH_TRY(write_curve(run, grid, standings, LABEL_CURVE));
+    return grid->depths.count > 1 ? write_curve(run, grid, standings, DEPTH_CURVE) : KITH_OK;
+}

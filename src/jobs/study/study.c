@@ -1,0 +1,124 @@
+/* kith study: which model, and how many labels? */
+#include <glob.h>
+#include <inttypes.h>
+#include <xxhash.h>
+
+#include "jobs/commands.h"
+#include "jobs/load.h"
+#include "jobs/study/cells.h"
+#include "jobs/study/results.h"
+
+typedef struct {
+    kith_grid grid;
+    kith_cohort cohort;
+    kith_basis basis;
+    json_t *identity;
+    kith_journal journal;
+} study_state;
+
+static uint64_t hash_on(uint64_t hash, const void *items, int64_t count, size_t size) {
+    return XXH3_64bits_withSeed(items, items ? (size_t)count * size : 0, hash);
+}
+
+/* Of the values as read, which are the same on any CPU and from any path. */
+static json_t *hash_cohort(const kith_cohort *cohort) {
+    const kith_matrix *raw = &cohort->features;
+    uint64_t hash = hash_on(0, raw->values, (int64_t)raw->rows * raw->stride, sizeof(float));
+    hash = hash_on(hash, cohort->classes, cohort->rows, sizeof *cohort->classes);
+    return json_sprintf("%016" PRIx64, hash);
+}
+
+static json_t *hash_column(const void *items, int32_t rows, size_t size) {
+    return items ? json_sprintf("%016" PRIx64, hash_on(0, items, rows, size)) : json_null();
+}
+
+static json_t *hash_graph(const kith_csr *graph) {
+    const int64_t links = graph->offsets[graph->rows];
+    uint64_t hash = hash_on(0, graph->offsets, graph->rows, sizeof *graph->offsets);
+    hash = hash_on(hash, graph->neighbors, links, sizeof *graph->neighbors);
+    return json_sprintf("%016" PRIx64, hash_on(hash, graph->weights, links, sizeof(float)));
+}
+
+static kith_status identify(kith_run *run, study_state *study) {
+    const kith_options *options = run->options;
+    const kith_cohort *cohort = &study->cohort;
+    json_t *identity = study->identity = json_object();
+    kith_put(run, identity, "kith's version", json_string(KITH_VERSION));
+    kith_put(run, identity, "--group", hash_column(cohort->groups, cohort->rows, sizeof(int32_t)));
+    kith_put(run, identity, "--split",
+             hash_column(cohort->splits, cohort->rows, sizeof(kith_split)));
+    kith_put(run, identity, "its patients, columns or labels", hash_cohort(cohort));
+    kith_put(run, identity, "--seed", json_integer(options->seed));
+    kith_put(run, identity, "--preset", kith_json_text(options->preset));
+    kith_put(run, identity, "--epochs", json_integer(options->epochs));
+    kith_put(run, identity, "--graph", json_string(options->graph ? options->graph : "knn"));
+    kith_put(run, identity, "--neighbors", json_integer(options->neighbors));
+    kith_put(run, identity, "--mu", json_real(options->mu));
+    kith_put(run, identity, "--edges",
+             study->basis.own_graph ? hash_graph(&study->basis.graph) : json_null());
+    study->journal = (kith_journal){.output = options->output, .identity = identity};
+    return run->arena.failed ? kith_out_of_memory(run->error) : KITH_OK;
+}
+
+static kith_status merge(kith_run *run, study_state *study, const char *pattern) {
+    glob_t found = {0};
+    kith_status status = glob(pattern, GLOB_NOCHECK | GLOB_ONLYDIR, NULL, &found) == 0
+                             ? KITH_OK
+                             : kith_out_of_memory(run->error);
+    for (size_t i = 0; status == KITH_OK && i < found.gl_pathc; i++)
+        status =
+            kith_read_journal(&study->journal, found.gl_pathv[i], true, &study->grid, run->error);
+    globfree(&found);
+    return status;
+}
+
+static kith_status resume(kith_run *run, study_state *study) {
+    const kith_options *options = run->options;
+    const kith_grid *grid = &study->grid;
+    KITH_TRY(identify(run, study));
+    KITH_TRY(kith_read_journal(&study->journal, options->output, false, grid, run->error));
+    for (int32_t i = 0; i < options->merge.count; i++)
+        KITH_TRY(merge(run, study, options->merge.items[i]));
+    int64_t cells = 0, finished = 0;
+    for (int64_t number = 0; number < kith_cell_count(grid); number++) {
+        if (!kith_in_shard(grid, kith_cell_at(grid, number))) continue;
+        cells++;
+        finished += grid->outcomes[number].finished;
+    }
+    kith_put(run, run->summary, "test_rows", json_integer(grid->test_rows));
+    kith_put(run, run->summary, "validation_rows", json_integer(grid->val_rows));
+    kith_put(run, run->summary, "cells", json_integer(cells));
+    kith_put(run, run->summary, "cells_reused", json_integer(finished));
+    if (finished || options->merge.count)
+        kith_remark(run, "%" PRId64 " of the %" PRId64 " runs had been finished before", finished,
+                    cells);
+    return KITH_OK;
+}
+
+static kith_status run_stages(kith_run *run, study_state *study) {
+    kith_grid *grid = &study->grid;
+    KITH_TRY(kith_read_grid(run, grid));
+    KITH_TRY(kith_check_study_files(run));
+    KITH_TRY(kith_load_cohort(run, false, &study->cohort));
+    kith_describe_cohort(run, &study->cohort);
+    KITH_TRY(kith_settle_grid(run, &study->cohort, grid));
+    bool wants_graph = run->options->edges != NULL; /* it is part of the study's identity */
+    for (int32_t m = 0; m < grid->model_count; m++) wants_graph |= grid->models[m]->uses_graph;
+    KITH_TRY(kith_prepare_basis(run, &study->cohort, wants_graph, &study->basis));
+    kith_describe_basis(run, &study->basis);
+    KITH_TRY(resume(run, study));
+    KITH_TRY(kith_run_cells(run, &study->cohort, &study->basis, grid, &study->journal));
+    KITH_TRY(kith_write_study(run, grid));
+    kith_end_stage(run, "writing");
+    return KITH_OK;
+}
+
+kith_status kith_run_study(kith_run *run) {
+    study_state study = {0};
+    const kith_status status = run_stages(run, &study);
+    kith_close_journal(&study.journal);
+    json_decref(study.identity);
+    kith_store_free(&study.basis.state);
+    kith_cohort_free(&study.cohort);
+    return status;
+}

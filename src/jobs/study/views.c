@@ -1,0 +1,140 @@
+#include "jobs/study/views.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { DEPTH_CURVE_LABELS = 10 };
+
+/* The standings along one of the grid's two lists, with the other held at one place. */
+typedef struct {
+    const kith_grid *grid;
+    kith_standing *standings;
+    bool by_depth;
+    int32_t held;
+} slice;
+
+static const kith_counts *steps_of(const slice *s) {
+    return s->by_depth ? &s->grid->depths : &s->grid->sizes;
+}
+
+static const kith_standing *standing_in(const slice *s, int32_t model, int32_t step) {
+    return kith_standing_at(s->grid, s->standings, s->by_depth ? step : s->held,
+                            s->by_depth ? s->held : step, model);
+}
+
+/* " at 10 labels per class", " at 4 layers", or nothing. */
+static const char *condition_of(const slice *s, kith_arena *arena) {
+    const int32_t held = (s->by_depth ? s->grid->sizes : s->grid->depths).items[s->held];
+    const char *words =
+        held ? kith_arena_format(arena, " at %d %s%s%s", held, s->by_depth ? "label" : "layer",
+                                 kith_plural(held), s->by_depth ? " per class" : "")
+             : NULL;
+    return words ? words : "";
+}
+
+static const char *validation_of(const kith_grid *grid, kith_arena *arena) {
+    const char *words =
+        grid->val_rows
+            ? kith_arena_format(arena, " Each run also used %d validation labels.", grid->val_rows)
+            : NULL;
+    return words ? words : "";
+}
+
+static const char *caption_of(const slice *s, bool gaps, kith_arena *arena) {
+    const kith_grid *grid = s->grid;
+    if (gaps)
+        return kith_arena_format(
+            arena,
+            "Difference from the best model on the same splits%s, in points of AUC, plus or minus "
+            "half its 95%% interval. The intervals reflect the choice of labels in this cohort, "
+            "not a new cohort.",
+            condition_of(s, arena));
+    return kith_arena_format(
+        arena, "Test AUC in percent%s: mean and standard error of %d repeat%s, on %d test rows.%s",
+        condition_of(s, arena), grid->repeats, kith_plural(grid->repeats), grid->test_rows,
+        validation_of(grid, arena));
+}
+
+static kith_figure figure_of(const kith_standing *standing, int32_t model, bool gaps) {
+    const bool best = standing->best == model;
+    if (gaps)
+        return (kith_figure){100 * standing->gap.mean, 100 * standing->gap.margin,
+                             .word = best ? "best" : NULL};
+    return (kith_figure){100 * standing->auc.mean, 100 * standing->auc.standard_error,
+                         .strong = best};
+}
+
+static kith_figure_table tabulate(const slice *s, bool gaps, kith_arena *arena) {
+    const int32_t rows = s->grid->model_count, columns = steps_of(s)->count;
+    const kith_figure_table table = {.caption = caption_of(s, gaps, arena),
+                                     .corner = s->by_depth ? "layers" : "labels per class",
+                                     .rows = rows,
+                                     .columns = columns,
+                                     .row_names = KITH_NEW(arena, const char *, rows),
+                                     .column_names = KITH_NEW(arena, const char *, columns),
+                                     .figures =
+                                         KITH_NEW(arena, kith_figure, (int64_t)rows * columns)};
+    if (arena->failed) return table;
+    for (int32_t c = 0; c < columns; c++)
+        table.column_names[c] = kith_arena_format(arena, "%d", steps_of(s)->items[c]);
+    for (int32_t m = 0; m < rows; m++) {
+        const kith_model *model = s->grid->models[m];
+        table.row_names[m] = s->by_depth && !model->has_layers
+                                 ? kith_arena_format(arena, "%s (no layers)", model->name)
+                                 : model->name;
+        for (int32_t c = 0; c < columns; c++)
+            table.figures[(int64_t)m * columns + c] = figure_of(standing_in(s, m, c), m, gaps);
+    }
+    return table;
+}
+
+kith_study_tables kith_tabulate_study(const kith_grid *grid, kith_standing *standings,
+                                      kith_arena *arena) {
+    const bool by_depth = grid->depths.count > 1;
+    const int32_t slices = by_depth ? grid->sizes.count : 1;
+    kith_study_tables tables = {0, KITH_NEW(arena, kith_figure_table, 2 * slices)};
+    for (int32_t held = 0; tables.items && held < slices; held++) {
+        const slice s = {grid, standings, by_depth, held};
+        tables.items[tables.count++] = tabulate(&s, false, arena);
+        if (grid->model_count > 1) tables.items[tables.count++] = tabulate(&s, true, arena);
+    }
+    return tables;
+}
+
+static int32_t nearest_place(const kith_counts *counts, int32_t wanted) {
+    int32_t nearest = 0;
+    for (int32_t i = 1; i < counts->count; i++)
+        if (abs(counts->items[i] - wanted) < abs(counts->items[nearest] - wanted)) nearest = i;
+    return nearest;
+}
+
+kith_chart kith_chart_study(const kith_grid *grid, kith_standing *standings, bool by_depth,
+                            kith_arena *arena) {
+    const slice s = {grid, standings, by_depth,
+                     by_depth ? nearest_place(&grid->sizes, DEPTH_CURVE_LABELS) : 0};
+    const int32_t steps = steps_of(&s)->count;
+    double *ticks = KITH_NEW(arena, double, steps);
+    kith_series *series = KITH_NEW(arena, kith_series, grid->model_count);
+    kith_point *points = KITH_NEW(arena, kith_point, (int64_t)grid->model_count * steps);
+    if (arena->failed) return (kith_chart){0};
+    for (int32_t step = 0; step < steps; step++) ticks[step] = steps_of(&s)->items[step];
+    for (int32_t m = 0; m < grid->model_count; m++, points += steps) {
+        const kith_model *model = grid->models[m];
+        series[m] = (kith_series){model->name, steps, points, by_depth && !model->has_layers};
+        for (int32_t step = 0; step < steps; step++) {
+            const kith_estimate *auc = &standing_in(&s, m, step)->auc;
+            points[step] = (kith_point){ticks[step], 100 * auc->mean, 100 * auc->standard_error};
+        }
+    }
+    return (kith_chart){
+        .title =
+            kith_arena_format(arena, "Test AUC by %s%s", by_depth ? "depth" : "number of labels",
+                              condition_of(&s, arena)),
+        .subtitle =
+            kith_arena_format(arena, "Mean and standard error of %d repeat%s.%s", grid->repeats,
+                              kith_plural(grid->repeats), validation_of(grid, arena)),
+        .x = {by_depth ? "Layers" : "Training labels per class", !by_depth, steps, ticks},
+        .y = {.title = "AUC (%)"},
+        .series_count = grid->model_count,
+        .series = series};
+}

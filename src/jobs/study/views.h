@@ -1,0 +1,38 @@
+/* A finished study, arranged as tables and curves. They live in `arena`: check arena->failed. */
+#ifndef KITH_JOBS_STUDY_VIEWS_H
+#define KITH_JOBS_STUDY_VIEWS_H
+
+#include "eval/estimate.h"
+#include "jobs/study/grid.h"
+#include "report/chart.h"
+#include "report/figures.h"
+
+/* A model at one depth and count of labels, over all repeats. */
+typedef struct {
+    const kith_outcome *first; /* the first repeat */
+    kith_estimate auc;
+    int32_t best;      /* the model with the highest mean at this depth and count */
+    kith_estimate gap; /* paired, from that model */
+} kith_standing;
+
+/* `standings` is depths x sizes x models. */
+static inline kith_standing *kith_standing_at(const kith_grid *grid, kith_standing *standings,
+                                              int32_t depth, int32_t size, int32_t model) {
+    return &standings[((int64_t)depth * grid->sizes.count + size) * grid->model_count + model];
+}
+
+typedef struct {
+    int32_t count;
+    kith_figure_table *items;
+} kith_study_tables;
+
+/* The means, and the differences from the best model: by count of labels, or in a depth study by
+ * depth, for each count of labels. */
+kith_study_tables kith_tabulate_study(const kith_grid *grid, kith_standing *standings,
+                                      kith_arena *arena);
+
+/* The label curve is at the first depth, and the depth curve at the count of labels nearest 10. */
+kith_chart kith_chart_study(const kith_grid *grid, kith_standing *standings, bool by_depth,
+                            kith_arena *arena);
+
+#endif

@@ -39,7 +39,7 @@ kith_status kith_run_tasks(const kith_tasks *tasks, const kith_monitor *monitor,
                            kith_error *error) {
     task_queue queue = {.tasks = tasks, .error = error};
     queue.monitor = monitor && tasks->stage ? *monitor : kith_silenced(monitor);
-    const int threads = (int)kith_min(omp_get_max_threads(), tasks->count);
+    const int threads = (int)kith_min(tasks->light ? 1 : omp_get_max_threads(), tasks->count);
     if (threads > 1) {
 #pragma omp parallel num_threads(threads)
         work(&queue);

@@ -14,6 +14,7 @@ typedef struct {
     void *user;
     size_t scratch_bytes;
     const char *stage; /* for progress, counted in tasks; NULL reports none */
+    bool light;        /* too little work to be worth waking other threads for */
 } kith_tasks;
 
 /* Starts the tasks in order, each on the next free thread, and starts no more after a failure. */

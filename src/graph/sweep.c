@@ -10,7 +10,7 @@
 #include "kernels/distance.h"
 
 /* A tile is a block of members against a block of guests. Without guests, the cohort is both. */
-enum { BLOCK = 3 * KITH_PANEL };
+enum { BLOCK = 3 * KITH_PANEL, LIGHT_PAIRS = 1 << 16 };
 
 typedef struct {
     const kith_matrix *rows;
@@ -185,12 +185,13 @@ static kith_status prepare(search *s, kith_arena *arena, kith_error *error) {
 
 static kith_status run_tiles(search *s, const kith_monitor *monitor, kith_error *error) {
     const int64_t blocks = s->members.blocks;
-    const kith_tasks tasks = {.count = s->sweep->guests ? blocks * s->guests.blocks
-                                                        : blocks * (blocks + 1) / 2,
-                              .run = run_tile,
-                              .user = s,
-                              .scratch_bytes = sizeof(workspace),
-                              .stage = s->k ? "finding similar patients" : "linking patients"};
+    const kith_tasks tasks = {
+        .count = s->sweep->guests ? blocks * s->guests.blocks : blocks * (blocks + 1) / 2,
+        .run = run_tile,
+        .user = s,
+        .scratch_bytes = sizeof(workspace),
+        .stage = s->k ? "finding similar patients" : "linking patients",
+        .light = (int64_t)s->members.rows->rows * s->guests.rows->rows < LIGHT_PAIRS};
     omp_init_lock(&s->links_lock);
     for (int32_t b = 0; b < s->guests.blocks; b++) omp_init_lock(&s->guests.locks[b]);
     const kith_status status = kith_run_tasks(&tasks, monitor, error);

@@ -19,10 +19,10 @@ typedef struct {
     kith_run *run;
     const kith_cohort *cohort;
     const kith_basis *basis;
-    const kith_grid *grid;
+    const kith_study_grid *grid;
     kith_journal *journal;
     int64_t count;
-    kith_cell *queue;
+    kith_study_cell *queue;
     arm_state *arms;
     int threads;
     double start, shown;
@@ -75,8 +75,8 @@ static kith_status find_depth(const kith_model *model, const kith_store *fitted,
     return KITH_OK;
 }
 
-static kith_status train_and_score(runner *r, kith_cell cell, kith_arena *arena, kith_store *fitted,
-                                   kith_outcome *outcome, kith_error *error) {
+static kith_status train_and_score(runner *r, kith_study_cell cell, kith_arena *arena,
+                                   kith_store *fitted, kith_outcome *outcome, kith_error *error) {
     const kith_model *model = r->grid->arms[cell.arm].model;
     const kith_model_data data = kith_data_for(model, r->basis, &r->arms[cell.arm].prepared);
     const kith_monitor monitor = {on_progress, is_cancelled, r};
@@ -107,7 +107,7 @@ static kith_status train_and_score(runner *r, kith_cell cell, kith_arena *arena,
 static kith_status run_cell(void *user, int64_t task, void *scratch, kith_error *error) {
     (void)scratch;
     runner *r = user;
-    const kith_cell cell = r->queue[task];
+    const kith_study_cell cell = r->queue[task];
     const double start = kith_seconds();
     kith_arena arena = {0};
     kith_store fitted = {0};
@@ -136,11 +136,11 @@ static kith_status run_cell(void *user, int64_t task, void *scratch, kith_error 
  * go backwards, since deeper ones and later models tend to cost more, and should not be left last.
  */
 static void fill_queue(runner *r) {
-    const kith_grid *grid = r->grid;
+    const kith_study_grid *grid = r->grid;
     for (int32_t repeat = 0; repeat < grid->repeats; repeat++)
         for (int32_t size = 0; size < grid->sizes.count; size++)
             for (int32_t arm = grid->arm_count - 1; arm >= 0; arm--) {
-                const kith_cell cell = {arm, size, repeat};
+                const kith_study_cell cell = {arm, size, repeat};
                 const kith_outcome *outcome = kith_outcome_of(grid, cell);
                 r->arms[arm].timed += outcome->finished;
                 r->arms[arm].seconds += outcome->seconds;
@@ -170,9 +170,9 @@ static kith_status run_queue(runner *r) {
 }
 
 kith_status kith_run_cells(kith_run *run, const kith_cohort *cohort, const kith_basis *basis,
-                           const kith_grid *grid, kith_journal *journal) {
+                           const kith_study_grid *grid, kith_journal *journal) {
     runner r = {.run = run, .cohort = cohort, .basis = basis, .grid = grid, .journal = journal};
-    r.queue = KITH_NEW(&run->arena, kith_cell, kith_cell_count(grid));
+    r.queue = KITH_NEW(&run->arena, kith_study_cell, kith_cell_count(grid));
     r.arms = KITH_NEW(&run->arena, arm_state, grid->arm_count);
     if (run->arena.failed) return kith_out_of_memory(run->error);
     fill_queue(&r);

@@ -6,6 +6,6 @@
 
 /* Trains and scores this shard's unfinished cells, one to a thread, and records each. */
 kith_status kith_run_cells(kith_run *run, const kith_cohort *cohort, const kith_basis *basis,
-                           const kith_grid *grid, kith_journal *journal);
+                           const kith_study_grid *grid, kith_journal *journal);
 
 #endif

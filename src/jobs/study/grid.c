@@ -48,14 +48,14 @@ static kith_status read_counts(kith_run *run, const char *option, kith_strings g
     return KITH_OK;
 }
 
-int32_t kith_find_arm(const kith_grid *grid, const kith_model *model, int32_t layers) {
+int32_t kith_find_arm(const kith_study_grid *grid, const kith_model *model, int32_t layers) {
     for (int32_t a = 0; a < grid->arm_count; a++)
         if (grid->arms[a].model == model && (!model->has_layers || grid->arms[a].layers == layers))
             return a;
     return -1;
 }
 
-static kith_status read_models(kith_run *run, kith_grid *grid) {
+static kith_status read_models(kith_run *run, kith_study_grid *grid) {
     kith_strings names;
     KITH_TRY(split_words(run, "models", run->options->models, PAPER_MODELS, &names));
     grid->models = KITH_NEW(&run->arena, const kith_model *, names.count);
@@ -74,7 +74,7 @@ static kith_status read_models(kith_run *run, kith_grid *grid) {
     return KITH_OK;
 }
 
-static kith_status read_shard(const kith_run *run, kith_grid *grid) {
+static kith_status read_shard(const kith_run *run, kith_study_grid *grid) {
     const char *text = run->options->shard ? run->options->shard : "1/1";
     char *end;
     const long shard = strtol(text, &end, 10), count = *end == '/' ? strtol(end + 1, &end, 10) : 0;
@@ -86,7 +86,7 @@ static kith_status read_shard(const kith_run *run, kith_grid *grid) {
     return KITH_OK;
 }
 
-kith_status kith_read_grid(kith_run *run, kith_grid *grid) {
+kith_status kith_read_grid(kith_run *run, kith_study_grid *grid) {
     const kith_options *options = run->options;
     grid->repeats = options->repeats;
     KITH_TRY(read_counts(run, "layers", options->depths, "1", KITH_MOST_LAYERS, &grid->depths));
@@ -102,7 +102,7 @@ kith_status kith_read_grid(kith_run *run, kith_grid *grid) {
 }
 
 /* Only groups make the repeats differ in how many labels they can draw. */
-static kith_status try_draws(kith_run *run, const kith_cohort *cohort, kith_grid *grid,
+static kith_status try_draws(kith_run *run, const kith_cohort *cohort, kith_study_grid *grid,
                              int32_t *most_per_class) {
     *most_per_class = INT32_MAX;
     for (int32_t repeat = 0; repeat < (cohort->groups ? grid->repeats : 1); repeat++) {
@@ -122,7 +122,7 @@ static kith_status try_draws(kith_run *run, const kith_cohort *cohort, kith_grid
     return KITH_OK;
 }
 
-kith_status kith_settle_grid(kith_run *run, const kith_cohort *cohort, kith_grid *grid) {
+kith_status kith_settle_grid(kith_run *run, const kith_cohort *cohort, kith_study_grid *grid) {
     int32_t most;
     KITH_TRY(try_draws(run, cohort, grid, &most));
     kith_counts *sizes = &grid->sizes;

@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     int32_t arm, size, repeat; /* places in the grid's lists, from 0 */
-} kith_cell;
+} kith_study_cell;
 
 typedef struct {
     int32_t model_count;
@@ -40,37 +40,37 @@ typedef struct {
     kith_arm *arms;
     int32_t test_rows, val_rows;
     kith_outcome *outcomes; /* arms x sizes x repeats */
-} kith_grid;
+} kith_study_grid;
 
 /* Reads the options. The grid lives in run->arena. */
-kith_status kith_read_grid(kith_run *run, kith_grid *grid);
+kith_status kith_read_grid(kith_run *run, kith_study_grid *grid);
 
 /* Checks the counts of labels against what every repeat can draw, and makes the cells. */
-kith_status kith_settle_grid(kith_run *run, const kith_cohort *cohort, kith_grid *grid);
+kith_status kith_settle_grid(kith_run *run, const kith_cohort *cohort, kith_study_grid *grid);
 
 /* A model without layers has one arm, whatever the depth. -1 if the grid has none. */
-int32_t kith_find_arm(const kith_grid *grid, const kith_model *model, int32_t layers);
+int32_t kith_find_arm(const kith_study_grid *grid, const kith_model *model, int32_t layers);
 
-static inline int64_t kith_cell_count(const kith_grid *grid) {
+static inline int64_t kith_cell_count(const kith_study_grid *grid) {
     return (int64_t)grid->arm_count * grid->sizes.count * grid->repeats;
 }
 
-static inline int64_t kith_cell_number(const kith_grid *grid, kith_cell cell) {
+static inline int64_t kith_cell_number(const kith_study_grid *grid, kith_study_cell cell) {
     return ((int64_t)cell.arm * grid->sizes.count + cell.size) * grid->repeats + cell.repeat;
 }
 
-static inline kith_cell kith_cell_at(const kith_grid *grid, int64_t number) {
-    return (kith_cell){(int32_t)(number / grid->repeats / grid->sizes.count),
-                       (int32_t)(number / grid->repeats % grid->sizes.count),
-                       (int32_t)(number % grid->repeats)};
+static inline kith_study_cell kith_cell_at(const kith_study_grid *grid, int64_t number) {
+    return (kith_study_cell){(int32_t)(number / grid->repeats / grid->sizes.count),
+                             (int32_t)(number / grid->repeats % grid->sizes.count),
+                             (int32_t)(number % grid->repeats)};
 }
 
-static inline kith_outcome *kith_outcome_of(const kith_grid *grid, kith_cell cell) {
+static inline kith_outcome *kith_outcome_of(const kith_study_grid *grid, kith_study_cell cell) {
     return &grid->outcomes[kith_cell_number(grid, cell)];
 }
 
 /* Each arm's cells are dealt round the shards, so that all shards take about as long. */
-static inline bool kith_in_shard(const kith_grid *grid, kith_cell cell) {
+static inline bool kith_in_shard(const kith_study_grid *grid, kith_study_cell cell) {
     return kith_cell_number(grid, cell) % grid->shard_count == grid->shard;
 }
 

@@ -40,8 +40,8 @@ static bool start_file(kith_journal *journal) {
     return journal->stream && write_line(journal->stream, journal->identity);
 }
 
-kith_status kith_record_cell(kith_journal *journal, const kith_grid *grid, kith_cell cell,
-                             kith_error *error) {
+kith_status kith_record_cell(kith_journal *journal, const kith_study_grid *grid,
+                             kith_study_cell cell, kith_error *error) {
     if (!journal->stream && !start_file(journal)) return cannot_write(journal, error);
     const kith_arm *arm = &grid->arms[cell.arm];
     const kith_outcome *outcome = kith_outcome_of(grid, cell);
@@ -62,7 +62,7 @@ static bool is_share(double value) {
 }
 
 /* False unless the line is a cell of this grid that is not finished yet. */
-static bool take_cell(json_t *line, const kith_grid *grid, kith_cell *cell) {
+static bool take_cell(json_t *line, const kith_study_grid *grid, kith_study_cell *cell) {
     const char *name;
     int asked, per_class, repeat;
     kith_outcome outcome = {.finished = true};
@@ -74,7 +74,7 @@ static bool take_cell(json_t *line, const kith_grid *grid, kith_cell *cell) {
         repeat > grid->repeats)
         return false;
     const kith_model *model = kith_find_model(name);
-    *cell = (kith_cell){.arm = kith_find_arm(grid, model, asked), .repeat = repeat - 1};
+    *cell = (kith_study_cell){.arm = kith_find_arm(grid, model, asked), .repeat = repeat - 1};
     if (cell->arm < 0) cell->arm = kith_find_arm(grid, model, outcome.layers);
     while (cell->size < grid->sizes.count && grid->sizes.items[cell->size] != per_class)
         cell->size++;
@@ -86,7 +86,7 @@ static bool take_cell(json_t *line, const kith_grid *grid, kith_cell *cell) {
 
 typedef struct {
     kith_journal *journal;
-    const kith_grid *grid;
+    const kith_study_grid *grid;
     const char *folder;
     bool merging;
 } reader;
@@ -115,7 +115,7 @@ static kith_status read_file(const reader *r, const char *path, kith_error *erro
     for (bool first = true; status == KITH_OK && fgets(text, sizeof text, stream); first = false) {
         json_t *line = json_loads(text, 0, NULL);
         if (first && !line) break;
-        kith_cell cell;
+        kith_study_cell cell;
         if (first)
             status = check_identity(r, line, error);
         else if (line && take_cell(line, r->grid, &cell) && r->merging)
@@ -133,7 +133,7 @@ static bool is_journal(const char *name) {
 }
 
 kith_status kith_read_journal(kith_journal *journal, const char *folder, bool merging,
-                              const kith_grid *grid, kith_error *error) {
+                              const kith_study_grid *grid, kith_error *error) {
     const reader r = {journal, grid, folder, merging};
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/" CELLS_FOLDER, folder);

@@ -20,11 +20,11 @@ typedef struct {
 /* Marks the grid's cells that `folder` holds as finished, and refuses those of another study. If
  * `merging`, the folder must hold a study, and the new cells are copied to the journal. */
 kith_status kith_read_journal(kith_journal *journal, const char *folder, bool merging,
-                              const kith_grid *grid, kith_error *error);
+                              const kith_study_grid *grid, kith_error *error);
 
 /* Not for several threads at once. */
-kith_status kith_record_cell(kith_journal *journal, const kith_grid *grid, kith_cell cell,
-                             kith_error *error);
+kith_status kith_record_cell(kith_journal *journal, const kith_study_grid *grid,
+                             kith_study_cell cell, kith_error *error);
 
 void kith_close_journal(kith_journal *journal);
 

@@ -28,11 +28,11 @@ static void write_place(kith_csv_writer *csv, const kith_model *model, int32_t p
     kith_write_number(csv, outcome->layers ? (double)outcome->layers : NAN, DIGITS);
 }
 
-static void write_results(FILE *stream, const kith_grid *grid) {
+static void write_results(FILE *stream, const kith_study_grid *grid) {
     kith_csv_writer csv = {.stream = stream};
     fputs("model,labels_per_class,labels_used,layers,attack,repeat,metric,value,seconds\n", stream);
     for (int64_t number = 0; number < kith_cell_count(grid); number++) {
-        const kith_cell cell = kith_cell_at(grid, number);
+        const kith_study_cell cell = kith_cell_at(grid, number);
         const kith_outcome *outcome = &grid->outcomes[number];
         for (int metric = 0; metric < 2 && kith_in_shard(grid, cell); metric++) {
             write_place(&csv, grid->arms[cell.arm].model, grid->sizes.items[cell.size], outcome);
@@ -47,13 +47,13 @@ static void write_results(FILE *stream, const kith_grid *grid) {
 }
 
 /* Compares the models at one depth and size. `aucs` is scratch for models x repeats. */
-static void compare(const kith_grid *grid, int32_t depth, int32_t size, double *aucs,
+static void compare(const kith_study_grid *grid, int32_t depth, int32_t size, double *aucs,
                     kith_standing *models) {
     const int32_t repeats = grid->repeats;
     int32_t best = 0;
     for (int32_t m = 0; m < grid->model_count; m++) {
         const int32_t arm = kith_find_arm(grid, grid->models[m], grid->depths.items[depth]);
-        models[m].first = kith_outcome_of(grid, (kith_cell){arm, size, 0});
+        models[m].first = kith_outcome_of(grid, (kith_study_cell){arm, size, 0});
         for (int32_t r = 0; r < repeats; r++) aucs[m * repeats + r] = models[m].first[r].auc;
         models[m].auc = kith_estimate_mean(repeats, aucs + m * repeats, NULL);
         if (models[m].auc.mean > models[best].auc.mean) best = m;
@@ -64,7 +64,7 @@ static void compare(const kith_grid *grid, int32_t depth, int32_t size, double *
     }
 }
 
-static void write_standing(kith_run *run, kith_csv_writer *csv, const kith_grid *grid,
+static void write_standing(kith_run *run, kith_csv_writer *csv, const kith_study_grid *grid,
                            const kith_model *model, int32_t per_class,
                            const kith_standing *standing) {
     const int32_t layers = standing->first->layers;
@@ -89,7 +89,7 @@ static void write_standing(kith_run *run, kith_csv_writer *csv, const kith_grid 
 }
 
 /* A model without layers stands once, against the others at the first depth. */
-static void write_comparison(kith_run *run, FILE *stream, const kith_grid *grid,
+static void write_comparison(kith_run *run, FILE *stream, const kith_study_grid *grid,
                              kith_standing *standings) {
     kith_csv_writer csv = {.stream = stream};
     fputs("model,labels_per_class,labels_used,layers,repeats,auc,standard_error,best_model,"
@@ -102,7 +102,8 @@ static void write_comparison(kith_run *run, FILE *stream, const kith_grid *grid,
                                kith_standing_at(grid, standings, d, s, m));
 }
 
-static kith_status write_tables(kith_run *run, const kith_grid *grid, kith_standing *standings) {
+static kith_status write_tables(kith_run *run, const kith_study_grid *grid,
+                                kith_standing *standings) {
     const kith_study_tables tables = kith_tabulate_study(grid, standings, &run->arena);
     if (run->arena.failed) return kith_out_of_memory(run->error);
     FILE *stream = NULL;
@@ -121,7 +122,7 @@ static kith_status write_tables(kith_run *run, const kith_grid *grid, kith_stand
     return KITH_OK;
 }
 
-static kith_status write_curve(kith_run *run, const kith_grid *grid, kith_standing *standings,
+static kith_status write_curve(kith_run *run, const kith_study_grid *grid, kith_standing *standings,
                                int file) {
     const kith_chart chart = kith_chart_study(grid, standings, file == DEPTH_CURVE, &run->arena);
     if (run->arena.failed) return kith_out_of_memory(run->error);
@@ -131,7 +132,7 @@ static kith_status write_curve(kith_run *run, const kith_grid *grid, kith_standi
     return KITH_OK;
 }
 
-kith_status kith_write_study(kith_run *run, const kith_grid *grid) {
+kith_status kith_write_study(kith_run *run, const kith_study_grid *grid) {
     FILE *stream = NULL;
     KITH_TRY(add_file(run, RESULTS, &stream));
     write_results(stream, grid);

@@ -8,6 +8,6 @@
 kith_status kith_check_study_files(kith_run *run);
 
 /* A shard writes its own cells alone. A whole study adds the comparison, tables and curves. */
-kith_status kith_write_study(kith_run *run, const kith_grid *grid);
+kith_status kith_write_study(kith_run *run, const kith_study_grid *grid);
 
 #endif

@@ -9,7 +9,7 @@
 #include "jobs/study/results.h"
 
 typedef struct {
-    kith_grid grid;
+    kith_study_grid grid;
     kith_cohort cohort;
     kith_basis basis;
     json_t *identity;
@@ -74,7 +74,7 @@ static kith_status merge(kith_run *run, study_state *study, const char *pattern)
 
 static kith_status resume(kith_run *run, study_state *study) {
     const kith_options *options = run->options;
-    const kith_grid *grid = &study->grid;
+    const kith_study_grid *grid = &study->grid;
     KITH_TRY(identify(run, study));
     KITH_TRY(kith_read_journal(&study->journal, options->output, false, grid, run->error));
     for (int32_t i = 0; i < options->merge.count; i++)
@@ -96,7 +96,7 @@ static kith_status resume(kith_run *run, study_state *study) {
 }
 
 static kith_status run_stages(kith_run *run, study_state *study) {
-    kith_grid *grid = &study->grid;
+    kith_study_grid *grid = &study->grid;
     KITH_TRY(kith_read_grid(run, grid));
     KITH_TRY(kith_check_study_files(run));
     KITH_TRY(kith_load_cohort(run, false, &study->cohort));

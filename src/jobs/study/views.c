@@ -7,7 +7,7 @@ enum { DEPTH_CURVE_LABELS = 10 };
 
 /* The standings along one of the grid's two lists, with the other held at one place. */
 typedef struct {
-    const kith_grid *grid;
+    const kith_study_grid *grid;
     kith_standing *standings;
     bool by_depth;
     int32_t held;
@@ -32,7 +32,7 @@ static const char *condition_of(const slice *s, kith_arena *arena) {
     return words ? words : "";
 }
 
-static const char *validation_of(const kith_grid *grid, kith_arena *arena) {
+static const char *validation_of(const kith_study_grid *grid, kith_arena *arena) {
     const char *words =
         grid->val_rows
             ? kith_arena_format(arena, " Each run also used %d validation labels.", grid->val_rows)
@@ -41,7 +41,7 @@ static const char *validation_of(const kith_grid *grid, kith_arena *arena) {
 }
 
 static const char *caption_of(const slice *s, bool gaps, kith_arena *arena) {
-    const kith_grid *grid = s->grid;
+    const kith_study_grid *grid = s->grid;
     if (gaps)
         return kith_arena_format(
             arena,
@@ -88,7 +88,7 @@ static kith_figure_table tabulate(const slice *s, bool gaps, kith_arena *arena) 
     return table;
 }
 
-kith_study_tables kith_tabulate_study(const kith_grid *grid, kith_standing *standings,
+kith_study_tables kith_tabulate_study(const kith_study_grid *grid, kith_standing *standings,
                                       kith_arena *arena) {
     const bool by_depth = grid->depths.count > 1;
     const int32_t slices = by_depth ? grid->sizes.count : 1;
@@ -108,7 +108,7 @@ static int32_t nearest_place(const kith_counts *counts, int32_t wanted) {
     return nearest;
 }
 
-kith_chart kith_chart_study(const kith_grid *grid, kith_standing *standings, bool by_depth,
+kith_chart kith_chart_study(const kith_study_grid *grid, kith_standing *standings, bool by_depth,
                             kith_arena *arena) {
     const slice s = {grid, standings, by_depth,
                      by_depth ? nearest_place(&grid->sizes, DEPTH_CURVE_LABELS) : 0};

@@ -16,7 +16,7 @@ typedef struct {
 } kith_standing;
 
 /* `standings` is depths x sizes x models. */
-static inline kith_standing *kith_standing_at(const kith_grid *grid, kith_standing *standings,
+static inline kith_standing *kith_standing_at(const kith_study_grid *grid, kith_standing *standings,
                                               int32_t depth, int32_t size, int32_t model) {
     return &standings[((int64_t)depth * grid->sizes.count + size) * grid->model_count + model];
 }
@@ -28,11 +28,11 @@ typedef struct {
 
 /* The means, and the differences from the best model: by count of labels, or in a depth study by
  * depth, for each count of labels. */
-kith_study_tables kith_tabulate_study(const kith_grid *grid, kith_standing *standings,
+kith_study_tables kith_tabulate_study(const kith_study_grid *grid, kith_standing *standings,
                                       kith_arena *arena);
 
 /* The label curve is at the first depth, and the depth curve at the count of labels nearest 10. */
-kith_chart kith_chart_study(const kith_grid *grid, kith_standing *standings, bool by_depth,
+kith_chart kith_chart_study(const kith_study_grid *grid, kith_standing *standings, bool by_depth,
                             kith_arena *arena);
 
 #endif

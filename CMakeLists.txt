@@ -60,7 +60,7 @@ endforeach()
 
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS cli/*.c)
-add_executable(kith EXCLUDE_FROM_ALL ${CLI_SOURCES})
+add_executable(kith ${CLI_SOURCES})
 target_link_libraries(kith PRIVATE kith_static PkgConfig::POPT)
 
 if(KITH_TESTS)

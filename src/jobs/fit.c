@@ -1,106 +1,111 @@
-/* kith fit: from a table to a risk for every patient. */
-#include <math.h>
+/* kith fit: from a table to a calibrated risk for every patient, and a model for new ones. */
+#include <string.h>
 
 #include "io/edge_writer.h"
+#include "io/model_file.h"
+#include "jobs/assessment.h"
+#include "jobs/cautions.h"
 #include "jobs/commands.h"
+#include "jobs/guard.h"
 #include "jobs/load.h"
-#include "jobs/predictions.h"
-#include "jobs/prepare.h"
 
 static const char EDGES_FILE[] = "edges.csv";
 
-typedef struct {
-    const kith_model *model;
-    kith_cohort cohort;
-    kith_basis basis;
-    kith_store prepared, fitted;
-    kith_predictions predictions;
-} fit_state;
-
-static kith_split role_of(const kith_cohort *cohort, int32_t row) {
-    if (cohort->splits) return cohort->splits[row];
-    return cohort->classes[row] == KITH_UNLABELLED ? KITH_SPLIT_NONE : KITH_SPLIT_TRAIN;
-}
-
-static kith_examples gather(kith_run *run, const kith_cohort *cohort, kith_split role) {
-    int32_t *rows = KITH_NEW(&run->arena, int32_t, cohort->rows), count = 0;
-    int32_t *classes = KITH_NEW(&run->arena, int32_t, cohort->rows);
-    for (int32_t row = 0; row < cohort->rows && !run->arena.failed; row++) {
-        if (role_of(cohort, row) != role || cohort->classes[row] == KITH_UNLABELLED) continue;
-        rows[count] = row;
-        classes[count++] = cohort->classes[row];
-    }
-    return (kith_examples){count, rows, classes, NULL};
-}
-
-static kith_status learn(kith_run *run, fit_state *fit) {
-    static const char *const ROLES[] = {"unlabelled", "train", "val", "test"};
-    const kith_cohort *cohort = &fit->cohort;
-    const int32_t rows = cohort->rows, classes = cohort->class_count;
-    const kith_labels labels = {classes, gather(run, cohort, KITH_SPLIT_TRAIN),
-                                gather(run, cohort, KITH_SPLIT_VAL)};
-    int32_t *members = KITH_NEW(&run->arena, int32_t, rows);
-    float *logits = KITH_NEW(&run->arena, float, (int64_t)rows *classes);
-    KITH_TRY(kith_new_predictions(run, cohort, &fit->predictions));
-    for (int32_t row = 0; row < rows; row++) members[row] = row;
-
-    const kith_model *model = fit->model;
-    const kith_model_settings settings = kith_settings_of(run);
-    KITH_TRY(kith_prepare_model(run, model, &fit->basis, &settings, &fit->prepared));
-    const kith_model_data data = kith_data_for(model, &fit->basis, &fit->prepared);
-    const kith_query query = {.count = rows, .members = members};
-    KITH_TRY(model->fit(model, &data, &labels, &settings, &fit->fitted, run->monitor, run->error));
-    kith_end_stage(run, "training");
-    KITH_TRY(model->score(model, &data, &fit->fitted, classes, &query, logits, run->monitor,
-                          run->error));
-    for (int64_t row = 0; row < rows; row++) {
-        for (int32_t k = 0; k < classes; k++) {
-            double sum = 0;
-            for (int32_t j = 0; j < classes; j++)
-                sum += exp((double)logits[row * classes + j] - logits[row * classes + k]);
-            fit->predictions.risks[row * classes + k] = 1 / sum;
-        }
-        fit->predictions.roles[row] = ROLES[role_of(cohort, (int32_t)row)];
-    }
-    kith_end_stage(run, "scoring");
-    json_t *description = kith_put(run, run->summary, "model", model->describe(&fit->fitted));
-    kith_put(run, description, "name", json_string(model->name));
-    return KITH_OK;
-}
-
-static kith_status write_graph(kith_run *run, const fit_state *fit) {
-    const kith_csr *graph = &fit->basis.graph;
-    FILE *stream = NULL;
-    KITH_TRY(kith_folder_add(run->folder, EDGES_FILE, KITH_OWNER_ONLY, &stream, run->error));
-    kith_write_edges(stream, graph->rows, fit->cohort.ids, graph->offsets, graph->neighbors,
-                     graph->weights);
-    return KITH_OK;
-}
-
-static kith_status run_stages(kith_run *run, fit_state *fit) {
-    const bool writes_graph = run->options->write_graph;
+static kith_status check_request(kith_run *run, kith_predictor *predictor) {
+    const kith_options *options = run->options;
+    predictor->model = kith_find_model(options->model);
+    if (!predictor->model)
+        return kith_fail(run->error, KITH_ERR_USAGE, "there is no model '%s'", options->model);
+    if (options->layers && !predictor->model->has_layers)
+        kith_remark(run, "--layers does not change the model %s", options->model);
     KITH_TRY(kith_folder_check(run->folder, KITH_PREDICTIONS_FILE, run->error));
-    if (writes_graph) KITH_TRY(kith_folder_check(run->folder, EDGES_FILE, run->error));
-    KITH_TRY(kith_load_cohort(run, false, &fit->cohort));
-    kith_describe_cohort(run, &fit->cohort);
-    KITH_TRY(
-        kith_prepare_basis(run, &fit->cohort, fit->model->uses_graph || writes_graph, &fit->basis));
-    kith_describe_basis(run, &fit->basis);
-    KITH_TRY(learn(run, fit));
-    KITH_TRY(kith_write_predictions(run, &fit->cohort, &fit->predictions));
-    if (writes_graph) KITH_TRY(write_graph(run, fit));
+    KITH_TRY(kith_folder_check(run->folder, KITH_MODEL_FILE, run->error));
+    if (!options->write_graph) return KITH_OK;
+    if (options->graph && strcmp(options->graph, "none") == 0)
+        return kith_fail(run->error, KITH_ERR_USAGE, "--graph none leaves no graph to write");
+    return kith_folder_check(run->folder, EDGES_FILE, run->error);
+}
+
+static kith_status read_cohort(kith_run *run, kith_cohort *cohort) {
+    KITH_TRY(kith_load_cohort(run, false, cohort));
+    KITH_TRY(kith_check_risk_options(run, cohort));
+    KITH_TRY(kith_check_training_rows(run, cohort));
+    KITH_TRY(kith_guard_against_leaks(run, cohort));
+    kith_describe_cohort(run, cohort);
+    return KITH_OK;
+}
+
+/* A test row's risk is held out as it stands. */
+static void assign_roles(kith_results *results) {
+    static const char *const ROLES[] = {
+        [KITH_SPLIT_NONE] = "unused", [KITH_SPLIT_TRAIN] = "train", [KITH_SPLIT_VAL] = "val"};
+    const kith_cohort *cohort = &results->cohort;
+    const kith_predictions *predictions = &results->predictions;
+    const int64_t classes = cohort->class_count;
+    for (int32_t row = 0; row < cohort->rows; row++) {
+        const kith_split role = kith_role_of(cohort, row);
+        if (role == KITH_SPLIT_TEST) {
+            predictions->roles[row] = "test";
+            memcpy(predictions->held_out + row * classes, predictions->risks + row * classes,
+                   (size_t)classes * sizeof(double));
+        } else {
+            const bool labelled = cohort->classes[row] != KITH_UNLABELLED;
+            predictions->roles[row] = labelled ? ROLES[role] : "unlabelled";
+        }
+    }
+}
+
+static kith_status learn(kith_run *run, kith_results *results) {
+    const kith_cohort *cohort = &results->cohort;
+    kith_predictor *predictor = &results->predictor;
+    kith_label_sets sets;
+    kith_validation validation;
+    kith_selection selection;
+    KITH_TRY(kith_sort_labels(run, cohort, &predictor->basis, &sets));
+    KITH_TRY(kith_train_predictor(run, &sets, predictor));
+    kith_describe_model(run, predictor);
+    KITH_TRY(kith_cross_validate(run, cohort, &sets, predictor, &validation));
+
+    KITH_TRY(kith_new_predictions(run, cohort, &results->predictions));
+    KITH_TRY(kith_calibrate_fit(run, &sets, &validation, results, &selection));
+    results->placement =
+        (kith_placement){.features = predictor->basis.features, .members = sets.twins};
+    kith_assign_risks(results, predictor->logits);
+    assign_roles(results);
+    kith_describe_risks(run, results);
+    KITH_TRY(kith_learn_what_is_usual(run, cohort, predictor));
+    kith_add_cautions(run, results);
+    return kith_assess_fit(run, &sets, &validation, &selection, results);
+}
+
+static kith_status write_files(kith_run *run, kith_results *results) {
+    KITH_TRY(kith_write_predictions(run, &results->cohort, &results->predictions));
+    KITH_TRY(kith_save_predictor(run, &results->cohort, &results->predictor));
+    if (run->options->write_graph) {
+        const kith_csr *graph = &results->predictor.basis.graph;
+        FILE *stream = NULL;
+        KITH_TRY(kith_folder_add(run->folder, EDGES_FILE, KITH_OWNER_ONLY, &stream, run->error));
+        kith_write_edges(stream, graph->rows, results->cohort.ids, graph->offsets, graph->neighbors,
+                         graph->weights);
+    }
     kith_end_stage(run, "writing");
     return KITH_OK;
 }
 
+static kith_status run_stages(kith_run *run, kith_results *results) {
+    kith_predictor *predictor = &results->predictor;
+    KITH_TRY(check_request(run, predictor));
+    KITH_TRY(read_cohort(run, &results->cohort));
+    const bool wants_graph = predictor->model->uses_graph || run->options->write_graph;
+    KITH_TRY(kith_prepare_basis(run, &results->cohort, wants_graph, &predictor->basis));
+    kith_describe_basis(run, &predictor->basis);
+    KITH_TRY(learn(run, results));
+    return write_files(run, results);
+}
+
 kith_status kith_run_fit(kith_run *run) {
-    fit_state fit = {.model = kith_find_model(run->options->model)};
-    if (!fit.model)
-        return kith_fail(run->error, KITH_ERR_USAGE, "there is no model '%s'", run->options->model);
-    const kith_status status = run_stages(run, &fit);
-    kith_store_free(&fit.fitted);
-    kith_store_free(&fit.prepared);
-    kith_store_free(&fit.basis.state);
-    kith_cohort_free(&fit.cohort);
+    kith_results results = {0};
+    const kith_status status = run_stages(run, &results);
+    kith_results_free(&results);
     return status;
 }

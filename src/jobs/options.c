@@ -57,6 +57,17 @@ static const option_entry TABLE[] = {
                                "test (only scored)"},
      OPTION(COHORT, TEXT, split)},
 
+    {{"prevalence", 0, "P", NULL, "the share of your patients that have the condition, if you "
+                                  "know it; the risks then assume it"},
+     OPTION(RISK, REAL, prevalence), .low = 0, .high = 1},
+    {{"threshold", 0, "P", NULL, "the risk from which a patient is predicted to have the "
+                                 "condition; without it, 0.5 or the one that fit was given"},
+     OPTION(RISK, REAL, threshold), .low = 0, .high = 1},
+    {{"allow-absent", 0, NULL, NULL, "go on although columns that the model leans on are absent"},
+     OPTION(PREDICT, FLAG, allow_absent)},
+    {{"allow-units", 0, NULL, NULL, "go on although a column seems to be in another unit"},
+     OPTION(PREDICT, FLAG, allow_units)},
+
     {{"missing", 0, "COL=CODE", NULL, "a code that means missing in that column; may be repeated"},
      OPTION(READING, LIST, missing)},
     {{"sheet", 0, "NAME", NULL, "the sheet of a workbook, by name or by number from 1"},
@@ -103,6 +114,9 @@ static const option_entry TABLE[] = {
      OPTION(TRAINING, INTEGER, epochs), .low = 1, .high = 1000000},
     {{"preset", 0, "NAME", NULL, "use the hyperparameters of Kim, Wang and Choe 2024"},
      OPTION(TRAINING, TEXT, preset), CHOICES("paper")},
+    {{"folds", 0, "N", NULL, "the folds of the cross-validation that calibrates and tests the "
+                             "risks; without it 5, or 3 for a deep model. 1 skips it"},
+     OPTION(FIT, INTEGER, folds), .low = 1, .high = 100},
 
     {{"rows", 0, "N", "2000", "how many patients to make up"},
      OPTION(SYNTH, INTEGER, rows), .low = 10, .high = 10000000},

@@ -35,7 +35,9 @@ typedef struct {
     int32_t repeats;
     const char *shard;
 
-    bool write_graph;
+    double prevalence, threshold;
+    int32_t folds;
+    bool write_graph, allow_absent, allow_units;
     int32_t rows, labels;
 } kith_options;
 
@@ -52,6 +54,8 @@ enum {
     KITH_OPTIONS_FIT = 1 << 8,
     KITH_OPTIONS_SYNTH = 1 << 9,
     KITH_OPTIONS_STUDY = 1 << 10,
+    KITH_OPTIONS_RISK = 1 << 11, /* what the risks assume, and how they are read */
+    KITH_OPTIONS_PREDICT = 1 << 12,
 };
 
 /* The options in `sets`, in the order of the help text; NULL past the last. */

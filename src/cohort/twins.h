@@ -1,0 +1,18 @@
+/* Rows that are equal in every feature. */
+#ifndef KITH_COHORT_TWINS_H
+#define KITH_COHORT_TWINS_H
+
+#include "base/matrix.h"
+#include "kith/status.h"
+
+/* For each of `rows`, the first row of `cohort` that equals it bit for bit, or -1. The two may be
+ * one matrix. Time and memory are linear. */
+kith_status kith_find_twins(const kith_matrix *cohort, const kith_matrix *rows, int32_t *twins,
+                            kith_error *error);
+
+/* Numbers the sets of rows that must stay on one side of a fold: twins, the rows of one group, and
+ * whatever those chain together. Each set gets its first row's number. `groups` may be NULL. */
+kith_status kith_join_groups(int32_t rows, const int32_t *twins, const int32_t *groups,
+                             int32_t *joined, kith_error *error);
+
+#endif

@@ -1,0 +1,175 @@
+/* Two things speak of a class's share. One is its share of the labels, which means much if they are
+ * a random sample and nothing if they were collected class by class. The other is where the
+ * unlabelled rows' scores lie between those of the classes. The posterior weighs both. */
+#include "eval/prevalence.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "eval/clusters.h"
+
+enum { GRID = 4096, ROUNDS = 4 };
+
+/* The variance of a class's gaps starts as that of the whole cohort, with this weight in rows. */
+static const double PRIOR_ROWS = 2;
+
+typedef struct {
+    double mean, variance; /* of the mean */
+} side;
+
+typedef struct {
+    const kith_share_evidence *evidence;
+    int32_t labelled;
+    int32_t *counts;         /* held-out rows of each class */
+    double *weights, *means; /* for each class */
+    double *terms, *totals, *density;
+} workspace;
+
+/* The mean gap in the risk of class `k` for a mix of classes, with work->weights in any unit. */
+static side measure_side(const workspace *work, int32_t k) {
+    const kith_share_evidence *evidence = work->evidence;
+    const kith_examples *rows = &evidence->held_out;
+    const int32_t classes = evidence->class_count;
+    double total = 0, mean = 0, prior = 0;
+    for (int32_t j = 0; j < classes; j++) {
+        if (work->counts[j] < 2) work->weights[j] = 0;
+        total += work->weights[j];
+        work->means[j] = 0;
+    }
+    if (total == 0) return (side){0, INFINITY};
+
+    for (int64_t i = 0; i < rows->count; i++)
+        work->means[rows->classes[i]] +=
+            evidence->gaps[i * classes + k] / work->counts[rows->classes[i]];
+    for (int32_t j = 0; j < classes; j++) {
+        if (work->weights[j] == 0) continue;
+        const double weight = work->weights[j] / total, count = work->counts[j];
+        mean += weight * work->means[j];
+        work->weights[j] = weight / sqrt(count * (count - 1 + PRIOR_ROWS));
+        prior += work->weights[j] * work->weights[j] * PRIOR_ROWS * evidence->spreads[k];
+    }
+    for (int64_t i = 0; i < rows->count; i++) {
+        const int32_t j = rows->classes[i];
+        work->terms[i] = work->weights[j] * (evidence->gaps[i * classes + k] - work->means[j]);
+    }
+    return (side){mean, prior + kith_variance_of_sum(rows, work->terms, work->totals)};
+}
+
+static double normal_density(double x, double deviation) {
+    return exp(-0.5 * x * x / (deviation * deviation)) / (deviation * sqrt(2 * M_PI));
+}
+
+/* The density of this share of the labels, if they were collected class by class. People then tend
+ * to take equal numbers, or about equal, or a few controls for each case. */
+static double density_by_design(int32_t own, int32_t labelled, int32_t classes) {
+    const int32_t rest = labelled - own, fewer = own < rest ? own : rest;
+    const bool equal = (int64_t)own * classes == labelled;
+    const bool matched = fewer > 0 && labelled % fewer == 0 && labelled / fewer <= 5;
+    return (labelled + 1) * (equal     ? 0.3
+                             : matched ? 0.03
+                                       : 0) +
+           0.15 * normal_density((double)own / labelled - 1.0 / classes, 0.03) + 0.4;
+}
+
+/* The grid is even in the arcsine, where a proportion's error is the same everywhere. */
+static double grid_share(double position) {
+    const double root = sin(position / GRID * M_PI / 2);
+    return root * root;
+}
+
+/* The logarithm of the likelihood of each point, from the scores. The classes' true mean gaps are
+ * integrated out, which leaves their errors in the variance. */
+static void weigh_scores(const workspace *work, side own, side rest, double spread) {
+    for (int32_t i = 0; i < GRID; i++) {
+        const double p = grid_share(i + 0.5), q = 1 - p, miss = p * own.mean + q * rest.mean;
+        const double variance = p * p * own.variance + q * q * rest.variance +
+                                spread / work->evidence->unlabelled + 1e-12;
+        work->density[i] = isfinite(variance) ? -0.5 * (miss * miss / variance + log(variance)) : 0;
+    }
+}
+
+/* Turns the log-likelihoods into the posterior's running total. */
+static void weigh_labels(const workspace *work, int32_t k, double stated) {
+    const kith_share_evidence *evidence = work->evidence;
+    const int32_t own = evidence->labelled[k], rows = work->labelled + evidence->unlabelled;
+    /* As a random sample they leave a beta density, widened where the unlabelled rows are few. */
+    const double worth = (double)evidence->unlabelled / rows;
+    const double a = worth * own, b = worth * (work->labelled - own);
+    int sign;
+    const double scale =
+        lgamma_r(a + b + 2, &sign) - lgamma_r(a + 1, &sign) - lgamma_r(b + 1, &sign);
+    const double by_design = density_by_design(own, work->labelled, evidence->class_count);
+
+    double peak = -INFINITY, total = 0;
+    for (int32_t i = 0; i < GRID; i++) peak = fmax(peak, work->density[i]);
+    for (int32_t i = 0; i < GRID; i++) {
+        const double p = grid_share(i + 0.5), q = 1 - p;
+        /* By design, any mix of the classes is as likely as any other. */
+        const double any_mix = (evidence->class_count - 1) * pow(q, evidence->class_count - 2);
+        double weight = exp(scale + a * log(p) + b * log(q)) + by_design * any_mix;
+        if (stated > 0) { /* it is about right for this cohort, unless it is meant for another */
+            const double share = (own + p * evidence->unlabelled) / rows;
+            weight *=
+                0.97 * normal_density(share - stated, 0.02 * sqrt(stated * (1 - stated))) + 0.03;
+        }
+        total += weight * exp(work->density[i] - peak) * sqrt(p * q);
+        work->density[i] = total;
+    }
+}
+
+static double quantile(const double *running, double level) {
+    const double wanted = level * running[GRID - 1];
+    int32_t i = 0;
+    while (running[i] < wanted) i++;
+    const double before = i ? running[i - 1] : 0;
+    return grid_share(running[i] > before ? i + (wanted - before) / (running[i] - before) : 0.5);
+}
+
+/* One class against the rest, mixed as `shares` has them so far. */
+static kith_estimate estimate_share(const workspace *work, int32_t k, const kith_estimate *shares,
+                                    double stated) {
+    const int32_t classes = work->evidence->class_count;
+    for (int32_t j = 0; j < classes; j++) work->weights[j] = j == k;
+    const side own = measure_side(work, k);
+    for (int32_t j = 0; j < classes; j++) work->weights[j] = j == k ? 0 : shares[j].value;
+    const side rest = measure_side(work, k);
+
+    weigh_scores(work, own, rest, work->evidence->spreads[k]);
+    weigh_labels(work, k, stated);
+    return (kith_estimate){quantile(work->density, 0.5), quantile(work->density, 0.025),
+                           quantile(work->density, 0.975)};
+}
+
+kith_estimate *kith_estimate_shares(const kith_share_evidence *evidence, double stated,
+                                    kith_arena *arena) {
+    const int32_t classes = evidence->class_count;
+    kith_estimate *shares = KITH_NEW(arena, kith_estimate, classes);
+    workspace work = {.evidence = evidence,
+                      .counts = KITH_NEW(arena, int32_t, classes),
+                      .weights = KITH_NEW(arena, double, classes),
+                      .means = KITH_NEW(arena, double, classes),
+                      .terms = KITH_NEW(arena, double, evidence->held_out.count),
+                      .totals = KITH_NEW(arena, double, evidence->group_limit),
+                      .density = KITH_NEW(arena, double, GRID)};
+    if (arena->failed) return NULL;
+    for (int32_t i = 0; i < evidence->held_out.count; i++)
+        work.counts[evidence->held_out.classes[i]]++;
+    for (int32_t k = 0; k < classes; k++) work.labelled += evidence->labelled[k];
+    for (int32_t k = 0; k < classes; k++)
+        shares[k].value = (double)evidence->labelled[k] / work.labelled;
+
+    if (classes == 2) {
+        const kith_estimate share = shares[1] = estimate_share(&work, 1, shares, stated);
+        shares[0] = (kith_estimate){1 - share.value, 1 - share.high, 1 - share.low};
+        return shares;
+    }
+    for (int round = 0; round < ROUNDS; round++)
+        for (int32_t k = 0; k < classes; k++) shares[k] = estimate_share(&work, k, shares, 0);
+    double total = 0;
+    for (int32_t k = 0; k < classes; k++) total += shares[k].value;
+    for (int32_t k = 0; k < classes; k++) {
+        const double value = shares[k].value / total;
+        shares[k] = (kith_estimate){value, fmin(shares[k].low, value), fmax(shares[k].high, value)};
+    }
+    return shares;
+}

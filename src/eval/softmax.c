@@ -1,0 +1,86 @@
+#include "eval/softmax.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_SWEEPS = 100, HALVINGS = 22 };
+static const double STEEPEST_FREE_SLOPE = 20;
+
+void kith_softmax(int32_t class_count, const float *scores, double slope, const double *offsets,
+                  double *risks) {
+    double largest = -INFINITY, sum = 0;
+    for (int32_t k = 0; k < class_count; k++) {
+        risks[k] = slope * scores[k] + (offsets ? offsets[k] : 0);
+        if (risks[k] > largest) largest = risks[k];
+    }
+    for (int32_t k = 0; k < class_count; k++)
+        sum += risks[k] = risks[k] == largest ? 1 : exp(risks[k] - largest);
+    for (int32_t k = 0; k < class_count; k++) risks[k] /= sum;
+}
+
+/* Newton steps for all the offsets at once. Where the classes are well apart the curvature all but
+ * vanishes, so each step has a reach, which halves when it turns back. */
+void kith_match_shares(const kith_scores *scores, double slope, const double *shares,
+                       double *offsets, double *scratch) {
+    const int32_t classes = scores->class_count;
+    double *risks = scratch, *excess = risks + classes, *curvature = excess + classes;
+    double *reach = curvature + classes; /* with the sign of the last step */
+    for (int32_t k = 0; k < classes; k++) reach[k] = 4;
+
+    double longest = INFINITY;
+    for (int sweep = 0; sweep < MOST_SWEEPS && longest > 1e-6; sweep++) {
+        for (int32_t k = 0; k < classes; k++) {
+            excess[k] = -shares[k] * scores->rows;
+            curvature[k] = 1e-12;
+        }
+        for (int64_t row = 0; row < scores->rows; row++) {
+            kith_softmax(classes, scores->values + row * classes, slope, offsets, risks);
+            for (int32_t k = 0; k < classes; k++) {
+                excess[k] += risks[k];
+                curvature[k] += risks[k] * (1 - risks[k]);
+            }
+        }
+        longest = 0;
+        for (int32_t k = 0; k < classes; k++) {
+            const double step = -excess[k] / curvature[k] * (classes - 1) / classes;
+            if (step * reach[k] < 0) reach[k] /= -2;
+            const double length = fmin(fabs(step), fabs(reach[k]));
+            offsets[k] += copysign(length, step);
+            if (shares[k] > 0) longest = fmax(longest, length);
+        }
+    }
+}
+
+/* The derivative of the log-likelihood by the slope. */
+static double slope_gradient(const kith_scores *scores, const int32_t *classes, double slope,
+                             const double *offsets, double *risks) {
+    double gradient = 0;
+    for (int64_t row = 0; row < scores->rows; row++) {
+        const float *score = scores->values + row * scores->class_count;
+        kith_softmax(scores->class_count, score, slope, offsets, risks);
+        for (int32_t k = 0; k < scores->class_count; k++)
+            gradient += risks[k] * ((double)score[classes[row]] - score[k]);
+    }
+    return gradient;
+}
+
+double kith_fit_slope(const kith_scores *scores, const int32_t *classes, double typical,
+                      double *offsets, double *scratch) {
+    double *shares = scratch + 4 * (int64_t)scores->class_count;
+    memset(shares, 0, (size_t)scores->class_count * sizeof *shares);
+    memset(offsets, 0, (size_t)scores->class_count * sizeof *offsets);
+    for (int32_t row = 0; row < scores->rows; row++) shares[classes[row]] += 1.0 / scores->rows;
+
+    /* Bisection on a scale that is even near 0 and logarithmic far from it. */
+    double low = typical > 0 ? 0 : -7, high = 7, slope = 0;
+    for (int halving = 0; halving < HALVINGS; halving++) {
+        const double middle = (low + high) / 2;
+        slope = 0.1 * sinh(middle);
+        kith_match_shares(scores, slope, shares, offsets, scratch);
+        double gradient = slope_gradient(scores, classes, slope, offsets, scratch);
+        /* A Lomax prior, taken as a density of the slope's logarithm, which peaks at `typical`. */
+        if (typical > 0) gradient += 1 / slope - 3 / (2 * typical + slope);
+        *(gradient >= 0 ? &low : &high) = middle;
+    }
+    return typical > 0 || fabs(slope) < STEEPEST_FREE_SLOPE ? slope : NAN;
+}

@@ -1,0 +1,108 @@
+#include "jobs/cautions.h"
+
+#include <math.h>
+
+/* How far a row lies from the cohort's centre in many features at once: the mean of its squares,
+ * with a cap, so that no single feature decides it. */
+static double oddness(const kith_matrix *features, int32_t row) {
+    const float *values = kith_row(features, row);
+    double sum = 0;
+    for (int32_t f = 0; f < features->columns; f++) {
+        const float square = values[f] * values[f];
+        sum += square < 16 ? square : 16;
+    }
+    return sum / features->columns;
+}
+
+/* Each feature's squared covariance with the logits, as a share of all the features'. */
+static void measure_relevance(const kith_predictor *predictor, double *covariances,
+                              float *relevance) {
+    const kith_matrix *features = &predictor->basis.features;
+    const int64_t classes = predictor->class_count;
+    for (int64_t row = 0; row < features->rows; row++) {
+        const float *values = kith_row(features, row), *logits = predictor->logits + row * classes;
+        double mean = 0;
+        for (int64_t k = 0; k < classes; k++) mean += (double)logits[k] / (double)classes;
+        for (int64_t k = 0; k < classes; k++)
+            for (int32_t f = 0; f < features->columns; f++)
+                covariances[k * features->columns + f] += (logits[k] - mean) * values[f];
+    }
+    const int64_t count = classes * features->columns;
+    double total = 0;
+    for (int64_t i = 0; i < count; i++) total += covariances[i] * covariances[i];
+    for (int64_t i = 0; i < count && total > 0; i++)
+        relevance[i % features->columns] += (float)(covariances[i] * covariances[i] / total);
+}
+
+kith_status kith_learn_what_is_usual(kith_run *run, const kith_cohort *cohort,
+                                     kith_predictor *predictor) {
+    const kith_matrix *features = &predictor->basis.features;
+    KITH_TRY(kith_store_ranges(&cohort->features, &predictor->basis.state, run->error));
+    predictor->ranges = kith_stored_ranges(&predictor->basis.state, features->columns);
+
+    float *relevance = KITH_NEW(&run->arena, float, features->columns);
+    double *covariances =
+        KITH_NEW(&run->arena, double, (int64_t)features->columns * predictor->class_count);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    measure_relevance(predictor, covariances, relevance);
+    predictor->relevance = relevance;
+    for (int32_t row = 0; row < features->rows; row++)
+        predictor->oddness = fmax(predictor->oddness, oddness(features, row));
+    return KITH_OK;
+}
+
+static const char *lack_of_data(kith_run *run, const kith_results *results, int32_t row) {
+    const kith_cohort *cohort = &results->cohort;
+    const float *raw = kith_row(&cohort->features, row);
+    int32_t columns = 0, missing = 0;
+    double lost = 0;
+    for (int32_t f = 0; f < cohort->features.columns; f++) {
+        const bool first = f == cohort->columns[cohort->feature_columns[f]].first_feature;
+        columns += first;
+        if (!isnan(raw[f])) continue;
+        missing += first;
+        lost += results->predictor.relevance[f];
+    }
+    if (2 * missing > columns)
+        return kith_arena_format(&run->arena, "too little data: %d of %d values are missing",
+                                 missing, columns);
+    return lost > 0.5 ? "too little data: the values that matter most are missing" : NULL;
+}
+
+static const char *distance_from_cohort(kith_run *run, const kith_results *results, int32_t row) {
+    if (results->placement.members[row] != KITH_GUEST) return NULL;
+    const kith_cohort *cohort = &results->cohort;
+    const float *raw = kith_row(&cohort->features, row);
+    for (int32_t f = 0; f < cohort->features.columns; f++) {
+        const kith_range *range = &results->predictor.ranges[f];
+        if (kith_far_outside(range, raw[f]))
+            return kith_arena_format(
+                &run->arena, "far outside the cohort: %s is %g where it had %g to %g",
+                cohort->feature_names[f], raw[f], range->least, range->greatest);
+    }
+    if (oddness(&results->placement.features, row) > 1.25 * results->predictor.oddness)
+        return "far outside the cohort: many values are unusual at once";
+    return NULL;
+}
+
+void kith_add_cautions(kith_run *run, kith_results *results) {
+    int32_t count = 0;
+    const char *last = NULL;
+    for (int32_t row = 0; row < results->cohort.rows; row++) {
+        const char *lack = lack_of_data(run, results, row);
+        const char *distance = distance_from_cohort(run, results, row);
+        if (!lack && !distance) continue;
+        last = results->predictions.cautions[row] =
+            lack && distance ? kith_arena_format(&run->arena, "%s; %s", lack, distance)
+            : lack           ? lack
+                             : distance;
+        count++;
+    }
+    kith_put(run, run->summary, "cautions", json_integer(count));
+    if (last && results->cohort.rows == 1)
+        kith_warn(run, "take this risk with caution (%s)", last);
+    else if (count)
+        fprintf(run->text,
+                "%d risk%s to be taken with caution; " KITH_PREDICTIONS_FILE " says why.\n", count,
+                count == 1 ? " is" : "s are");
+}

@@ -1,0 +1,15 @@
+/* Patients whose risk should not be taken at its word. */
+#ifndef KITH_JOBS_CAUTIONS_H
+#define KITH_JOBS_CAUTIONS_H
+
+#include "jobs/results.h"
+
+/* Fills the predictor's `ranges`, `relevance` and `oddness` from the cohort that it was fitted on.
+ */
+kith_status kith_learn_what_is_usual(kith_run *run, const kith_cohort *cohort,
+                                     kith_predictor *predictor);
+
+/* Fills the predictions' cautions, each from its own row alone, and tells how many there are. */
+void kith_add_cautions(kith_run *run, kith_results *results);
+
+#endif

@@ -1,0 +1,13 @@
+/* Whether a new table's columns are the ones that a model was fitted on. */
+#ifndef KITH_JOBS_COLUMNS_H
+#define KITH_JOBS_COLUMNS_H
+
+#include "jobs/results.h"
+
+/* Tells what share of the model the absent columns carry, and fails if it is large. */
+kith_status kith_check_absent_columns(kith_run *run, const kith_results *results);
+
+/* Fails if the new patients' values of a column are plainly in another unit. */
+kith_status kith_check_units(kith_run *run, const kith_results *results);
+
+#endif

@@ -1,0 +1,138 @@
+#include "jobs/placement.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "cohort/impute.h"
+#include "cohort/twins.h"
+#include "graph/build.h"
+#include "graph/match.h"
+#include "graph/similarity.h"
+#include "jobs/load.h"
+
+static bool reads_graph(const kith_predictor *predictor) {
+    return predictor->model->uses_graph && predictor->basis.graph.rows > 0;
+}
+
+static kith_status check_edges_option(kith_run *run, const kith_predictor *predictor) {
+    const bool needed = reads_graph(predictor) && predictor->basis.own_graph;
+    if (needed && !run->options->edges)
+        return kith_fail(run->error, KITH_ERR_USAGE,
+                         "this model was fitted on your own graph, so give the links of these "
+                         "patients with --edges");
+    if (!needed && run->options->edges)
+        kith_warn(run, "%s was not read, as the model was not fitted on a graph of your own",
+                  run->options->edges);
+    return KITH_OK;
+}
+
+static kith_status gather_guests(kith_run *run, kith_placement *placement) {
+    const kith_matrix *features = &placement->features;
+    int32_t count = 0;
+    for (int32_t row = 0; row < features->rows; row++)
+        count += placement->members[row] == KITH_GUEST;
+    placement->guests = kith_new_matrix(&run->arena, count, features->columns);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    for (int32_t row = 0, guest = 0; row < features->rows; row++)
+        if (placement->members[row] == KITH_GUEST)
+            memcpy(kith_row(&placement->guests, guest++), kith_row(features, row),
+                   (size_t)features->columns * sizeof(float));
+    return KITH_OK;
+}
+
+/* Keeps each guest's links to members. One between two guests would make the risk of each depend on
+ * the other's being in the file. */
+static kith_status link_by_edges(kith_run *run, const kith_csr *given, int32_t member_count,
+                                 kith_placement *placement) {
+    const int64_t links = given->offsets[given->rows];
+    int32_t *from = KITH_NEW(&run->arena, int32_t, links),
+            *to = KITH_NEW(&run->arena, int32_t, links);
+    float *weights = given->weights ? KITH_NEW(&run->arena, float, links) : NULL;
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    int64_t count = 0, unused = 0;
+    for (int32_t row = 0, guest = 0; row < given->rows; row++) {
+        if (placement->members[row] != KITH_GUEST) continue;
+        for (int64_t link = given->offsets[row]; link < given->offsets[row + 1]; link++) {
+            const int32_t member = placement->members[given->neighbors[link]];
+            unused += member == KITH_GUEST;
+            if (member == KITH_GUEST) continue;
+            if (weights) weights[count] = given->weights[link];
+            from[count] = guest;
+            to[count++] = member;
+        }
+        guest++;
+    }
+    if (unused)
+        kith_warn(run,
+                  "left out %" PRId64 " link%s between two new patients: only links to the fitted "
+                  "cohort count. To use them all, fit on the whole graph",
+                  unused / 2, kith_plural(unused / 2));
+    const kith_pairs pairs = {count, from, to, weights};
+    return kith_links_from_pairs(placement->guests.rows, member_count, &pairs, &run->arena,
+                                 &placement->guest_links, run->error);
+}
+
+/* The model holds no ids, so its nodes are known again by their values and their links. */
+static kith_status place_in_own_graph(kith_run *run, const kith_basis *basis,
+                                      const kith_cohort *rows, kith_placement *placement) {
+    kith_csr given;
+    KITH_TRY(kith_load_edges(run, rows, &run->arena, &given));
+    int32_t *kinds = KITH_NEW(&run->arena, int32_t, basis->features.rows);
+    int32_t *nodes = KITH_NEW(&run->arena, int32_t, rows->rows);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    KITH_TRY(kith_find_twins(&basis->features, &basis->features, kinds, run->error));
+    KITH_TRY(kith_match_nodes(&basis->graph, kinds, &given, placement->members, nodes, run->error));
+    placement->members = nodes;
+    KITH_TRY(gather_guests(run, placement));
+    return link_by_edges(run, &given, basis->features.rows, placement);
+}
+
+kith_status kith_place_rows(kith_run *run, const kith_predictor *predictor, const kith_cohort *rows,
+                            kith_placement *placement) {
+    const kith_basis *basis = &predictor->basis;
+    KITH_TRY(check_edges_option(run, predictor));
+    placement->features = kith_new_matrix(&run->arena, rows->rows, rows->features.columns);
+    placement->members = KITH_NEW(&run->arena, int32_t, rows->rows);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    KITH_TRY(kith_replay_imputation(&basis->state, &rows->features, &placement->features,
+                                    run->monitor, run->error));
+    kith_end_stage(run, "imputation");
+    KITH_TRY(
+        kith_find_twins(&basis->features, &placement->features, placement->members, run->error));
+
+    if (reads_graph(predictor) && basis->own_graph) {
+        KITH_TRY(place_in_own_graph(run, basis, rows, placement));
+    } else {
+        KITH_TRY(gather_guests(run, placement));
+        if (reads_graph(predictor) && placement->guests.rows > 0)
+            KITH_TRY(kith_link_guests(&basis->features, &basis->state, &placement->guests,
+                                      &run->arena, &placement->guest_links, run->monitor,
+                                      run->error));
+    }
+    kith_end_stage(run, "graph");
+    return KITH_OK;
+}
+
+kith_status kith_score_placed(kith_run *run, const kith_predictor *predictor,
+                              const kith_placement *placement, float **logits) {
+    const int64_t classes = predictor->class_count;
+    const kith_query query = {.count = placement->guests.rows,
+                              .guests = &placement->guests,
+                              .guest_links =
+                                  reads_graph(predictor) ? &placement->guest_links : NULL};
+    float *of_guests = KITH_NEW(&run->arena, float, query.count *classes);
+    *logits = KITH_NEW(&run->arena, float, placement->features.rows *classes);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    if (query.count > 0)
+        KITH_TRY(kith_score(run, predictor, &predictor->fitted, &query, of_guests, run->monitor));
+
+    for (int64_t row = 0, guest = 0; row < placement->features.rows; row++) {
+        const int32_t member = placement->members[row];
+        memcpy(*logits + row * classes,
+               member == KITH_GUEST ? of_guests + guest++ * classes
+                                    : predictor->logits + member * classes,
+               (size_t)classes * sizeof(float));
+    }
+    kith_end_stage(run, "scoring");
+    return KITH_OK;
+}

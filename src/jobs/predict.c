@@ -1,0 +1,87 @@
+/* kith predict: risks for new patients, who read from the fitted cohort and never change it. */
+#include "jobs/cautions.h"
+#include "jobs/columns.h"
+#include "jobs/commands.h"
+#include "jobs/load.h"
+#include "jobs/risks.h"
+
+static kith_status load_patients(kith_run *run, kith_results *results) {
+    const kith_strings inputs = run->options->inputs;
+    const kith_predictor *predictor = &results->predictor;
+    const kith_cohort_options options = kith_cohort_options_of(run);
+    kith_cohort *cohort = &results->cohort;
+    kith_table table = {0};
+    kith_status status =
+        kith_load_table(run, (kith_strings){inputs.count - 1, inputs.items + 1}, &table);
+    if (status == KITH_OK)
+        status = kith_cohort_replay(&table, &options, &predictor->basis.state, cohort, run->monitor,
+                                    run->error);
+    kith_table_free(&table);
+    KITH_TRY(status);
+    if (cohort->class_count != predictor->class_count ||
+        cohort->features.columns != predictor->basis.features.columns)
+        return kith_fail(run->error, KITH_ERR_INPUT,
+                         "%s is damaged: its columns do not fit its model", inputs.items[0]);
+    kith_end_stage(run, "reading");
+    return KITH_OK;
+}
+
+static kith_status apply_risk_options(kith_run *run, kith_results *results) {
+    KITH_TRY(kith_check_risk_options(run, &results->cohort));
+    kith_predictor *predictor = &results->predictor;
+    const double prevalence = run->options->prevalence;
+    if (run->options->threshold > 0) predictor->threshold = run->options->threshold;
+    if (prevalence > 0) {
+        kith_assume_prevalence(&predictor->calibration, 2,
+                               (const double[]){1 - prevalence, prevalence});
+        predictor->prevalence_stated = true;
+    }
+    return KITH_OK;
+}
+
+static kith_status predict(kith_run *run, kith_results *results) {
+    float *logits;
+    KITH_TRY(kith_score_placed(run, &results->predictor, &results->placement, &logits));
+    KITH_TRY(kith_new_predictions(run, &results->cohort, &results->predictions));
+    kith_assign_risks(results, logits);
+    for (int32_t row = 0; row < results->cohort.rows; row++)
+        results->predictions.roles[row] =
+            results->placement.members[row] == KITH_GUEST ? "new" : "cohort";
+
+    const int32_t recognised = results->cohort.rows - results->placement.guests.rows;
+    kith_put(run, run->summary, "recognised", json_integer(recognised));
+    if (recognised)
+        fprintf(run->text, "%d %s in the fitted cohort, and keep%s the risk that fit gave.\n",
+                recognised, recognised == 1 ? "was" : "were", recognised == 1 ? "s" : "");
+    return KITH_OK;
+}
+
+static kith_status run_stages(kith_run *run, kith_results *results) {
+    KITH_TRY(kith_folder_check(run->folder, KITH_PREDICTIONS_FILE, run->error));
+    KITH_TRY(kith_load_predictor(run, run->options->inputs.items[0], &results->predictor));
+    KITH_TRY(load_patients(run, results));
+    KITH_TRY(apply_risk_options(run, results));
+    KITH_TRY(kith_check_absent_columns(run, results));
+    KITH_TRY(kith_place_rows(run, &results->predictor, &results->cohort, &results->placement));
+    KITH_TRY(kith_check_units(run, results));
+
+    kith_describe_cohort(run, &results->cohort);
+    const kith_csr *links = &results->placement.guest_links;
+    kith_put(run, run->summary, "edges",
+             json_integer(links->rows ? links->offsets[links->rows] : 0));
+    KITH_TRY(predict(run, results));
+    kith_describe_model(run, &results->predictor);
+    kith_describe_risks(run, results);
+    kith_add_cautions(run, results);
+
+    KITH_TRY(kith_write_predictions(run, &results->cohort, &results->predictions));
+    kith_end_stage(run, "writing");
+    return KITH_OK;
+}
+
+kith_status kith_run_predict(kith_run *run) {
+    kith_results results = {0};
+    const kith_status status = run_stages(run, &results);
+    kith_results_free(&results);
+    return status;
+}

@@ -1,0 +1,138 @@
+#include "jobs/predictor.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "io/model_file.h"
+
+static const char NAME[] = "predictor.model", LOGITS[] = "predictor.logits",
+                  RELEVANCE[] = "predictor.relevance", OFFSETS[] = "predictor.offsets",
+                  PREVALENCE[] = "predictor.prevalence", FIGURES[] = "predictor.figures";
+enum { SLOPE, THRESHOLD, PREVALENCE_STATED, ODDNESS, FIGURE_COUNT };
+enum { STORE_COUNT = 3 };
+
+static bool all_finite(const float *values, int64_t count) {
+    float poison = 0;
+#pragma omp simd reduction(+ : poison)
+    for (int64_t i = 0; i < count; i++) poison += values[i] * 0;
+    return poison == 0;
+}
+
+kith_status kith_score(kith_run *run, const kith_predictor *predictor, const kith_store *fitted,
+                       const kith_query *query, float *logits, const kith_monitor *monitor) {
+    const kith_model *model = predictor->model;
+    const kith_model_data data = kith_data_for(model, &predictor->basis, &predictor->prepared);
+    KITH_TRY(model->score(model, &data, fitted, predictor->class_count, query, logits, monitor,
+                          run->error));
+    if (all_finite(logits, (int64_t)query->count * predictor->class_count)) return KITH_OK;
+    return kith_fail(run->error, KITH_ERR_INPUT, "the model %s gave a score that is not a number",
+                     model->name);
+}
+
+static void keep(kith_store *store, const char *name, kith_item_type type, const void *items,
+                 int64_t count) {
+    void *copy = kith_store_add(store, name, type, count);
+    if (copy) memcpy(copy, items, (size_t)count * kith_item_size(type));
+}
+
+kith_status kith_save_predictor(kith_run *run, const kith_cohort *cohort,
+                                kith_predictor *predictor) {
+    kith_store *state = &predictor->basis.state;
+    const kith_matrix *features = &predictor->basis.features;
+    const int64_t classes = predictor->class_count;
+    const double figures[FIGURE_COUNT] = {[SLOPE] = predictor->calibration.slope,
+                                          [THRESHOLD] = predictor->threshold,
+                                          [PREVALENCE_STATED] = predictor->prevalence_stated,
+                                          [ODDNESS] = predictor->oddness};
+    keep(state, NAME, KITH_BYTES, predictor->model->name,
+         (int64_t)strlen(predictor->model->name) + 1);
+    keep(state, LOGITS, KITH_FLOAT, predictor->logits, features->rows * classes);
+    keep(state, RELEVANCE, KITH_FLOAT, predictor->relevance, features->columns);
+    keep(state, OFFSETS, KITH_DOUBLE, predictor->calibration.offsets, classes);
+    keep(state, PREVALENCE, KITH_DOUBLE, predictor->calibration.prevalence, classes);
+    keep(state, FIGURES, KITH_DOUBLE, figures, FIGURE_COUNT);
+    if (state->arena.failed) return kith_out_of_memory(run->error);
+    KITH_TRY(kith_cohort_save(cohort, state, run->error));
+
+    FILE *stream = NULL;
+    KITH_TRY(kith_folder_add(run->folder, KITH_MODEL_FILE, KITH_OWNER_ONLY, &stream, run->error));
+    const kith_store *const stores[STORE_COUNT] = {state, &predictor->prepared, &predictor->fitted};
+    kith_write_model_file(stream, stores, STORE_COUNT);
+    return KITH_OK;
+}
+
+static bool is_share(double value) {
+    return value > 0 && value < 1;
+}
+
+static bool restore_calibration(kith_predictor *predictor) {
+    const kith_store *state = &predictor->basis.state;
+    const double *figures = kith_store_get(state, FIGURES, KITH_DOUBLE, FIGURE_COUNT);
+    const kith_array *offsets = kith_store_find(state, OFFSETS, KITH_DOUBLE);
+    if (!figures || !offsets || offsets->count < 2 || offsets->count > INT32_MAX) return false;
+    kith_calibration *calibration = &predictor->calibration;
+    *calibration = (kith_calibration){
+        .slope = figures[SLOPE],
+        .offsets = offsets->items,
+        .prevalence = kith_store_get(state, PREVALENCE, KITH_DOUBLE, offsets->count)};
+    predictor->class_count = (int32_t)offsets->count;
+    predictor->threshold = figures[THRESHOLD];
+    predictor->prevalence_stated = figures[PREVALENCE_STATED] != 0;
+    predictor->oddness = figures[ODDNESS];
+
+    /* Within these bounds no float's logit can overflow a double. */
+    bool sound = calibration->prevalence && is_share(predictor->threshold) &&
+                 fabs(calibration->slope) < 1e100;
+    for (int32_t k = 0; sound && k < predictor->class_count; k++)
+        sound = fabs(calibration->offsets[k]) < 1e100 && is_share(calibration->prevalence[k]);
+    return sound;
+}
+
+static bool restore_cohort(kith_predictor *predictor) {
+    if (kith_restore_basis(&predictor->basis, NULL) != KITH_OK) return false;
+    const kith_store *state = &predictor->basis.state;
+    const kith_matrix *features = &predictor->basis.features;
+    const int64_t logit_count = (int64_t)features->rows * predictor->class_count;
+    predictor->logits = kith_store_get(state, LOGITS, KITH_FLOAT, logit_count);
+    predictor->relevance = kith_store_get(state, RELEVANCE, KITH_FLOAT, features->columns);
+    predictor->ranges = kith_stored_ranges(state, features->columns);
+    return predictor->logits && predictor->relevance && predictor->ranges &&
+           all_finite(predictor->logits, logit_count) &&
+           all_finite(features->values, (int64_t)features->rows * features->stride);
+}
+
+kith_status kith_load_predictor(kith_run *run, const char *path, kith_predictor *predictor) {
+    kith_store *const stores[STORE_COUNT] = {&predictor->basis.state, &predictor->prepared,
+                                             &predictor->fitted};
+    uint64_t hash;
+    KITH_TRY(kith_read_model_file(path, stores, STORE_COUNT, &hash, run->error));
+    kith_record_input(run, path, hash);
+
+    const kith_array *name = kith_store_find(stores[0], NAME, KITH_BYTES);
+    if (!name || !memchr(name->items, '\0', (size_t)name->count) ||
+        !restore_calibration(predictor) || !restore_cohort(predictor))
+        return kith_fail(
+            run->error, KITH_ERR_INPUT,
+            "%s is damaged: its parts do not fit together. Make it again with kith fit", path);
+    predictor->model = kith_find_model(name->items);
+    if (!predictor->model)
+        return kith_fail(run->error, KITH_ERR_INPUT,
+                         "%s holds the model '%.40s', which needs a newer kith", path,
+                         (const char *)name->items);
+    kith_end_stage(run, "loading the model");
+    return KITH_OK;
+}
+
+void kith_describe_model(kith_run *run, const kith_predictor *predictor) {
+    const kith_model *model = predictor->model;
+    kith_put(run, run->summary, "model", json_string(model->name));
+    kith_put(run, run->summary, "model_details", model->describe(&predictor->fitted));
+    fprintf(run->text, "Model: %s (%s).\n", model->name, model->summary);
+}
+
+void kith_predictor_free(kith_predictor *predictor) {
+    kith_store_free(&predictor->fitted);
+    kith_store_free(&predictor->prepared);
+    kith_store_free(&predictor->basis.state);
+    *predictor = (kith_predictor){0};
+}

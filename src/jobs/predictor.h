@@ -1,0 +1,42 @@
+/* All that gives a patient a risk. fit makes one, and model.kith holds it. */
+#ifndef KITH_JOBS_PREDICTOR_H
+#define KITH_JOBS_PREDICTOR_H
+
+#include "cohort/ranges.h"
+#include "eval/calibration.h"
+#include "jobs/prepare.h"
+
+/* Start from {0}. */
+typedef struct {
+    const kith_model *model;
+    kith_basis basis; /* its store also holds the encoding, and the arrays below */
+    kith_store prepared, fitted;
+
+    int32_t class_count;
+    float *logits;                /* the cohort's own, rows x class_count, before calibration */
+    kith_calibration calibration; /* a loaded one has no estimates */
+    bool prevalence_stated;       /* by the user */
+    double threshold;
+
+    const kith_range *ranges; /* for each feature */
+    const float *relevance;   /* for each feature: how closely the logits follow it; sums to 1 */
+    double oddness;           /* the greatest among the cohort's rows: see cautions.c */
+} kith_predictor;
+
+/* Writes the logits of `query`, and fails unless they are finite. */
+kith_status kith_score(kith_run *run, const kith_predictor *predictor, const kith_store *fitted,
+                       const kith_query *query, float *logits, const kith_monitor *monitor);
+
+/* Adds model.kith to the run's folder. */
+kith_status kith_save_predictor(kith_run *run, const kith_cohort *cohort,
+                                kith_predictor *predictor);
+
+/* The caller frees `predictor`, even after a failure. */
+kith_status kith_load_predictor(kith_run *run, const char *path, kith_predictor *predictor);
+
+/* Tells the summary which model this is, and what its fit chose. */
+void kith_describe_model(kith_run *run, const kith_predictor *predictor);
+
+void kith_predictor_free(kith_predictor *predictor);
+
+#endif

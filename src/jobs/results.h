@@ -1,0 +1,26 @@
+/* What fit and predict know when their stages are done, for whatever reports on it. */
+#ifndef KITH_JOBS_RESULTS_H
+#define KITH_JOBS_RESULTS_H
+
+#include "eval/performance.h"
+#include "jobs/placement.h"
+#include "jobs/predictions.h"
+#include "jobs/predictor.h"
+
+/* Start from {0}. It points into the run's arena. */
+typedef struct {
+    kith_cohort cohort; /* the rows that the run was given */
+    kith_predictor predictor;
+    kith_placement placement;
+    kith_predictions predictions;
+    /* The held-out risks that the figures come from. It has no examples if they are withheld. */
+    kith_judged_risks judged;
+    kith_performance performance;
+} kith_results;
+
+static inline void kith_results_free(kith_results *results) {
+    kith_predictor_free(&results->predictor);
+    kith_cohort_free(&results->cohort);
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* Calibration as a stage of fit, and the words for what the risks assume. */
+#ifndef KITH_JOBS_RISKS_H
+#define KITH_JOBS_RISKS_H
+
+#include "eval/selection.h"
+#include "jobs/results.h"
+#include "jobs/training.h"
+
+/* Fails if --prevalence or --threshold is given and the cohort has no positive class. */
+kith_status kith_check_risk_options(kith_run *run, const kith_cohort *cohort);
+
+/* Fills the predictor's calibration, and the predictions' held-out risks: each fold's from a fit
+ * and a calibration that were made without it. */
+kith_status kith_calibrate_fit(kith_run *run, const kith_label_sets *sets,
+                               const kith_validation *validation, kith_results *results,
+                               kith_selection *selection);
+
+/* Fills the predictions' risks from each row's logits. */
+void kith_assign_risks(kith_results *results, const float *logits);
+
+/* Tells the summary and the text the prevalence that the risks assume, and what they come to. */
+void kith_describe_risks(kith_run *run, const kith_results *results);
+
+#endif

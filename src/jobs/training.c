@@ -1,0 +1,192 @@
+#include "jobs/training.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/random.h"
+#include "eval/folds.h"
+
+/* A deep model takes seconds for each fit, where the others take milliseconds. */
+enum { FOLDS = 5, DEEP_FOLDS = 3 };
+
+/* This many val rows calibrate well enough alone. */
+enum { AMPLE_VAL_ROWS = 100 };
+
+/* A fold's calibration is best fitted on scores from fits that never saw that fold. Past this many
+ * labels, what two numbers could learn of it through the other folds' fits is too little to see. */
+enum { MOST_NESTED_LABELS = 1000 };
+
+/* Shows one fit's progress as a part of all the fits'. */
+typedef struct {
+    const kith_monitor *whole;
+    double start, width, reached;
+} progress_part;
+
+static void report_part(void *user, const char *stage, double fraction) {
+    (void)stage;
+    progress_part *part = user;
+    part->reached = fmax(part->reached, fraction);
+    kith_progress(part->whole, "cross-validation", part->start + part->width * part->reached, NULL);
+}
+
+static bool part_cancelled(void *user) {
+    return kith_cancelled(((const progress_part *)user)->whole);
+}
+
+/* Fits, and scores every row. Twins can have different neighbours, so all take the first's score.
+ */
+static kith_status fit_and_score(kith_run *run, const kith_label_sets *sets,
+                                 const kith_predictor *predictor, const kith_labels *labels,
+                                 kith_store *fitted, float *logits, const kith_monitor *monitor) {
+    const kith_model *model = predictor->model;
+    const kith_model_data data = kith_data_for(model, &predictor->basis, &predictor->prepared);
+    const kith_model_settings settings = kith_settings_of(run);
+    KITH_TRY(model->fit(model, &data, labels, &settings, fitted, monitor, run->error));
+
+    const int64_t rows = data.features->rows, classes = labels->class_count;
+    int32_t *everyone = KITH_ALLOCATE(int32_t, rows);
+    if (!everyone) return kith_out_of_memory(run->error);
+    for (int32_t row = 0; row < rows; row++) everyone[row] = row;
+    const kith_query query = {.count = (int32_t)rows, .members = everyone};
+    const kith_status status = kith_score(run, predictor, fitted, &query, logits, monitor);
+    free(everyone);
+    for (int64_t row = 0; row < rows; row++)
+        memmove(logits + row * classes, logits + sets->twins[row] * classes,
+                (size_t)classes * sizeof *logits);
+    return status;
+}
+
+kith_status kith_train_predictor(kith_run *run, const kith_label_sets *sets,
+                                 kith_predictor *predictor) {
+    const kith_model_settings settings = kith_settings_of(run);
+    KITH_TRY(kith_prepare_model(run, predictor->model, &predictor->basis, &settings,
+                                &predictor->prepared));
+    predictor->class_count = sets->labels.class_count;
+    predictor->logits = KITH_NEW(&run->arena, float,
+                                 (int64_t)predictor->basis.features.rows * predictor->class_count);
+    if (!predictor->logits) return kith_out_of_memory(run->error);
+    KITH_TRY(fit_and_score(run, sets, predictor, &sets->labels, &predictor->fitted,
+                           predictor->logits, run->monitor));
+    kith_end_stage(run, "training");
+    return KITH_OK;
+}
+
+static int32_t choose_fold_count(const kith_run *run, const kith_cohort *cohort,
+                                 const kith_labels *labels, const kith_model *model) {
+    if (run->options->folds) return run->options->folds > 1 ? run->options->folds : 0;
+    bool has_test_rows = false;
+    for (int32_t row = 0; row < cohort->rows; row++)
+        has_test_rows |= kith_role_of(cohort, row) == KITH_SPLIT_TEST;
+    const bool val_suffices = labels->val.count >= kith_min(AMPLE_VAL_ROWS, labels->train.count);
+    if (val_suffices && (has_test_rows || model->has_layers)) return 0;
+    return model->has_layers ? DEEP_FOLDS : FOLDS;
+}
+
+/* Every fit needs every class. So a class that too few folds hold stays with all the fits, and with
+ * it the other rows of its groups. */
+static kith_status spare_rare_classes(kith_run *run, const kith_labels *labels, int32_t rows,
+                                      kith_validation *validation) {
+    const kith_examples *train = &labels->train;
+    const int64_t fold_count = validation->fold_count;
+    bool *holds = KITH_NEW(&run->arena, bool, labels->class_count *fold_count);
+    int32_t *spread = KITH_NEW(&run->arena, int32_t, labels->class_count);
+    bool *spared = KITH_NEW(&run->arena, bool, rows);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    for (int32_t i = 0; i < train->count; i++) {
+        bool *held = &holds[train->classes[i] * fold_count + validation->folds[i]];
+        spread[train->classes[i]] += !*held;
+        *held = true;
+    }
+    const int32_t needed = validation->nested ? 3 : 2;
+    int32_t common_classes = 0;
+    for (int32_t k = 0; k < labels->class_count; k++) common_classes += spread[k] >= needed;
+    for (int32_t i = 0; i < train->count; i++)
+        spared[train->groups[i]] |= spread[train->classes[i]] < needed || common_classes < 2;
+    for (int32_t i = 0; i < train->count; i++)
+        if (spared[train->groups[i]]) validation->folds[i] = KITH_NO_FOLD;
+    return KITH_OK;
+}
+
+/* Renumbers the folds that hold anything from 0. */
+static void drop_empty_folds(kith_validation *validation, int32_t count) {
+    int32_t used = 0;
+    for (int32_t fold = 0; fold < validation->fold_count; fold++) {
+        bool any = false;
+        for (int32_t i = 0; i < count; i++) {
+            if (validation->folds[i] != fold) continue;
+            validation->folds[i] = used;
+            any = true;
+        }
+        used += any;
+    }
+    validation->fold_count = used;
+}
+
+static kith_status plan_folds(kith_run *run, const kith_cohort *cohort, const kith_label_sets *sets,
+                              const kith_model *model, kith_validation *validation) {
+    const kith_examples *train = &sets->labels.train;
+    const int32_t count = choose_fold_count(run, cohort, &sets->labels, model);
+    *validation = (kith_validation){.fold_count = count,
+                                    .folds = KITH_NEW(&run->arena, int32_t, sets->known.count),
+                                    .nested = !model->has_layers && count >= 3 && count <= FOLDS &&
+                                              train->count <= MOST_NESTED_LABELS};
+    if (!validation->folds) return kith_out_of_memory(run->error);
+    for (int32_t i = 0; i < sets->known.count; i++) validation->folds[i] = KITH_NO_FOLD;
+    if (count == 0) return KITH_OK;
+    const uint64_t key = kith_derive_named((uint64_t)run->options->seed, "outer folds");
+    KITH_TRY(
+        kith_assign_folds(train, cohort->class_count, count, key, validation->folds, run->error));
+    KITH_TRY(spare_rare_classes(run, &sets->labels, cohort->rows, validation));
+    drop_empty_folds(validation, train->count);
+    return KITH_OK;
+}
+
+int32_t kith_fit_without(const kith_validation *validation, int32_t first, int32_t second) {
+    if (first == second) return 1 + first;
+    const int64_t high = kith_max(first, second);
+    return (int32_t)(1 + validation->fold_count + high * (high - 1) / 2 + kith_min(first, second));
+}
+
+static kith_status fit_without(kith_run *run, const kith_label_sets *sets,
+                               const kith_predictor *predictor, const kith_validation *validation,
+                               int32_t first, int32_t second, progress_part *part) {
+    const kith_monitor monitor = {report_part, part_cancelled, part};
+    kith_store fitted = {0};
+    kith_labels labels = sets->labels;
+    labels.train =
+        kith_examples_outside(&labels.train, validation->folds, first, second, &run->arena);
+    float *logits = validation->fits[kith_fit_without(validation, first, second)].scores;
+    const kith_status status =
+        run->arena.failed ? kith_out_of_memory(run->error)
+                          : fit_and_score(run, sets, predictor, &labels, &fitted, logits, &monitor);
+    kith_store_free(&fitted);
+    *part = (progress_part){part->whole, part->start + part->width, part->width, 0};
+    KITH_TRY(status);
+    return kith_progress(&monitor, NULL, 0, run->error);
+}
+
+kith_status kith_cross_validate(kith_run *run, const kith_cohort *cohort,
+                                const kith_label_sets *sets, const kith_predictor *predictor,
+                                kith_validation *validation) {
+    KITH_TRY(plan_folds(run, cohort, sets, predictor->model, validation));
+    const int32_t folds = validation->fold_count, classes = cohort->class_count;
+    const int64_t cells = (int64_t)cohort->rows * classes;
+    validation->fit_count = 1 + folds + (validation->nested ? folds * (folds - 1) / 2 : 0);
+    kith_scoring *fits = KITH_NEW(&run->arena, kith_scoring, validation->fit_count);
+    for (int32_t i = 0; fits && i < validation->fit_count; i++)
+        fits[i] = (kith_scoring){.scores = KITH_NEW(&run->arena, float, cells),
+                                 .shifts = KITH_NEW(&run->arena, double, classes)};
+    if (!fits || run->arena.failed) return kith_out_of_memory(run->error);
+    validation->fits = fits;
+    memcpy(fits[0].scores, predictor->logits, (size_t)cells * sizeof(float));
+
+    progress_part part = {run->monitor, 0, 1.0 / (double)kith_max(validation->fit_count - 1, 1), 0};
+    for (int32_t first = 0; first < folds; first++)
+        for (int32_t second = validation->nested ? 0 : first; second <= first; second++)
+            KITH_TRY(fit_without(run, sets, predictor, validation, first, second, &part));
+    for (int32_t i = 0; i < validation->fit_count; i++)
+        kith_standardise(&fits[i], cohort->rows, classes);
+    kith_end_stage(run, "cross-validation");
+    return KITH_OK;
+}

@@ -1,6 +1,7 @@
 /* Decides which columns become features. */
 #include "base/error.h"
 #include "base/monitor.h"
+#include "cohort/counters.h"
 #include "cohort/patients.h"
 #include "cohort/profile.h"
 
@@ -82,6 +83,7 @@ kith_status kith_cohort_plan(const kith_table *table, const kith_cohort_options 
         KITH_TRY(kith_profile_column(kith_kept_cells(table, cohort, c), &tallies[c],
                                      asked.categorical[c], cohort, error));
         decide(cohort, column, role_of(&roles, c), asked.drop[c]);
+        kith_drop_if_counter(table, cohort, c);
         kith_note_limits(cohort, column);
     }
     return cohort->arena.failed ? kith_out_of_memory(error) : KITH_OK;

@@ -136,12 +136,12 @@ static kith_share_evidence collect_evidence(calibrator *work) {
 }
 
 /* The unlabelled rows' mean risks under the offsets that suit the labelled ones. */
-static void extrapolate_shares(const calibrator *work, double *offsets, kith_estimate *shares) {
+static void extrapolate_shares(const calibrator *work, double *offsets, kith_interval *shares) {
     const kith_calibration_input *input = work->input;
     const int32_t classes = input->class_count;
     double *risks = work->scratch;
     for (int32_t k = 0; k < classes; k++) {
-        shares[k] = (kith_estimate){0, NAN, NAN};
+        shares[k] = (kith_interval){0, NAN, NAN};
         if (work->held_out.count == 0) offsets[k] = log(work->labelled[k] + 0.5);
     }
     for (int64_t i = 0; i < work->unlabelled; i++) {
@@ -156,13 +156,13 @@ static double share_of_cohort(const calibrator *work, int32_t k, double share_of
 }
 
 /* Fills out->in_unlabelled, and returns those shares as they are once the user has been heard. */
-static const kith_estimate *find_shares(calibrator *work, kith_calibration *out) {
+static const kith_interval *find_shares(calibrator *work, kith_calibration *out) {
     const kith_calibration_input *input = work->input;
     if (work->unlabelled == 0) return out->in_unlabelled;
     if (input->chosen_by_features) {
         extrapolate_shares(work, out->offsets, out->in_unlabelled);
         if (input->stated == 0) return out->in_unlabelled;
-        kith_estimate *heard = KITH_NEW(&work->arena, kith_estimate, 2);
+        kith_interval *heard = KITH_NEW(&work->arena, kith_interval, 2);
         if (!heard) return NULL;
         const double share = (input->stated * input->rows - work->labelled[1]) / work->unlabelled;
         heard[1].value = fmin(fmax(share, input->stated / 4), (3 + input->stated) / 4);
@@ -170,7 +170,7 @@ static const kith_estimate *find_shares(calibrator *work, kith_calibration *out)
         return heard;
     }
     const kith_share_evidence evidence = collect_evidence(work);
-    const kith_estimate *shares =
+    const kith_interval *shares =
         work->arena.failed ? NULL : kith_estimate_shares(&evidence, 0, &work->arena);
     if (!shares) return NULL;
     memcpy(out->in_unlabelled, shares, (size_t)input->class_count * sizeof *shares);
@@ -180,7 +180,7 @@ static const kith_estimate *find_shares(calibrator *work, kith_calibration *out)
 
 /* A row's score from a fit that learned from it is too sure, so such rows are left out if there is
  * any other. */
-static bool set_offsets(calibrator *work, const kith_estimate *unlabelled_shares, double *offsets) {
+static bool set_offsets(calibrator *work, const kith_interval *unlabelled_shares, double *offsets) {
     const kith_calibration_input *input = work->input;
     const int32_t classes = input->class_count, fair = work->held_out.count + work->unlabelled;
     double *shares = KITH_NEW(&work->arena, double, classes);
@@ -208,15 +208,15 @@ static bool calibrate(calibrator *work, kith_calibration *out) {
     const kith_scores held_out = {work->held_out.count, input->class_count, work->scores};
     work->slope = kith_fit_slope(&held_out, work->held_out.classes, typical_slope(work),
                                  out->offsets, work->scratch);
-    const kith_estimate *shares = find_shares(work, out);
+    const kith_interval *shares = find_shares(work, out);
     if (!shares || !set_offsets(work, shares, out->offsets)) return false;
 
     out->slope = work->slope * input->fit->scale;
     for (int32_t k = 0; k < input->class_count; k++) {
-        const kith_estimate share = out->in_unlabelled[k];
+        const kith_interval share = out->in_unlabelled[k];
         out->offsets[k] += work->slope * input->fit->shifts[k];
         out->prevalence[k] = share_of_cohort(work, k, shares[k].value);
-        out->in_cohort[k] = (kith_estimate){share_of_cohort(work, k, share.value),
+        out->in_cohort[k] = (kith_interval){share_of_cohort(work, k, share.value),
                                             share_of_cohort(work, k, share.low),
                                             share_of_cohort(work, k, share.high)};
     }
@@ -230,8 +230,8 @@ kith_status kith_calibrate(const kith_calibration_input *input, kith_arena *aren
     const int32_t classes = input->class_count;
     *out = (kith_calibration){.offsets = KITH_NEW(arena, double, classes),
                               .prevalence = KITH_NEW(arena, double, classes),
-                              .in_cohort = KITH_NEW(arena, kith_estimate, classes),
-                              .in_unlabelled = KITH_NEW(arena, kith_estimate, classes)};
+                              .in_cohort = KITH_NEW(arena, kith_interval, classes),
+                              .in_unlabelled = KITH_NEW(arena, kith_interval, classes)};
     calibrator work = {.input = input};
     const bool done = !arena->failed && calibrate(&work, out);
     kith_arena_free(&work.arena);

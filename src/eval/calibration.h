@@ -34,7 +34,7 @@ typedef struct {
     double *prevalence; /* of each class: what the risks assume */
     /* Each class's share of the cohort, and of its unlabelled rows, whatever the user stated. The
      * intervals are NaN if the labelled rows were chosen by their features. */
-    kith_estimate *in_cohort, *in_unlabelled;
+    kith_interval *in_cohort, *in_unlabelled;
 } kith_calibration;
 
 /* The result lives in `arena`. */

@@ -81,15 +81,15 @@ static double class_auc(const judge *work, int32_t positive) {
 
 /* Wilson's interval, at the number of trials that would give this variance. Unlike the usual one it
  * keeps a width when every pair is in the right order. */
-static kith_estimate auc_interval(double auc, double variance, int32_t rarest) {
+static kith_interval auc_interval(double auc, double variance, int32_t rarest) {
     const double trials =
         variance > 1e-18 ? fmin(auc * (1 - auc) / variance, 12.0 * rarest) : rarest;
     const double pull = Z_95 * Z_95 / trials, centre = (auc + pull / 2) / (1 + pull);
     const double reach = sqrt(pull * auc * (1 - auc) + pull * pull / 4) / (1 + pull);
-    return (kith_estimate){auc, fmax(centre - reach, 0), fmin(centre + reach, 1)};
+    return (kith_interval){auc, fmax(centre - reach, 0), fmin(centre + reach, 1)};
 }
 
-static kith_estimate measure_auc(const judge *work) {
+static kith_interval measure_auc(const judge *work) {
     const kith_judged_risks *judged = work->judged;
     const int32_t count = judged->examples.count;
     int32_t used = 0, rarest = count;
@@ -101,7 +101,7 @@ static kith_estimate measure_auc(const judge *work) {
         used++;
         rarest = (int32_t)fmin(rarest, fmin(work->counts[k], count - work->counts[k]));
     }
-    if (!used) return (kith_estimate){NAN, NAN, NAN};
+    if (!used) return (kith_interval){NAN, NAN, NAN};
     const double auc = sum / used;
     double variance =
         kith_variance_of_sum(&judged->examples, work->influence, work->totals) / used / used;

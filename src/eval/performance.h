@@ -17,7 +17,7 @@ typedef struct {
 
 /* With several classes, the AUC is the mean of each against the rest. What cannot be had is NaN. */
 typedef struct {
-    kith_estimate auc;
+    kith_interval auc;
     double brier;          /* 0 is perfect. With several classes, half the sum over them */
     double baseline_brier; /* of giving everyone the prevalence */
     double slope;          /* below 1 the risks are too extreme, and above 1 too timid */

@@ -126,7 +126,7 @@ static double quantile(const double *running, double level) {
 }
 
 /* One class against the rest, mixed as `shares` has them so far. */
-static kith_estimate estimate_share(const workspace *work, int32_t k, const kith_estimate *shares,
+static kith_interval estimate_share(const workspace *work, int32_t k, const kith_interval *shares,
                                     double stated) {
     const int32_t classes = work->evidence->class_count;
     for (int32_t j = 0; j < classes; j++) work->weights[j] = j == k;
@@ -136,14 +136,14 @@ static kith_estimate estimate_share(const workspace *work, int32_t k, const kith
 
     weigh_scores(work, own, rest, work->evidence->spreads[k]);
     weigh_labels(work, k, stated);
-    return (kith_estimate){quantile(work->density, 0.5), quantile(work->density, 0.025),
+    return (kith_interval){quantile(work->density, 0.5), quantile(work->density, 0.025),
                            quantile(work->density, 0.975)};
 }
 
-kith_estimate *kith_estimate_shares(const kith_share_evidence *evidence, double stated,
+kith_interval *kith_estimate_shares(const kith_share_evidence *evidence, double stated,
                                     kith_arena *arena) {
     const int32_t classes = evidence->class_count;
-    kith_estimate *shares = KITH_NEW(arena, kith_estimate, classes);
+    kith_interval *shares = KITH_NEW(arena, kith_interval, classes);
     workspace work = {.evidence = evidence,
                       .counts = KITH_NEW(arena, int32_t, classes),
                       .weights = KITH_NEW(arena, double, classes),
@@ -159,8 +159,8 @@ kith_estimate *kith_estimate_shares(const kith_share_evidence *evidence, double 
         shares[k].value = (double)evidence->labelled[k] / work.labelled;
 
     if (classes == 2) {
-        const kith_estimate share = shares[1] = estimate_share(&work, 1, shares, stated);
-        shares[0] = (kith_estimate){1 - share.value, 1 - share.high, 1 - share.low};
+        const kith_interval share = shares[1] = estimate_share(&work, 1, shares, stated);
+        shares[0] = (kith_interval){1 - share.value, 1 - share.high, 1 - share.low};
         return shares;
     }
     for (int round = 0; round < ROUNDS; round++)
@@ -169,7 +169,7 @@ kith_estimate *kith_estimate_shares(const kith_share_evidence *evidence, double 
     for (int32_t k = 0; k < classes; k++) total += shares[k].value;
     for (int32_t k = 0; k < classes; k++) {
         const double value = shares[k].value / total;
-        shares[k] = (kith_estimate){value, fmin(shares[k].low, value), fmax(shares[k].high, value)};
+        shares[k] = (kith_interval){value, fmin(shares[k].low, value), fmax(shares[k].high, value)};
     }
     return shares;
 }

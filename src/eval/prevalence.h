@@ -7,7 +7,7 @@
 
 typedef struct {
     double value, low, high; /* an estimate, and its 95% interval */
-} kith_estimate;
+} kith_interval;
 
 typedef struct {
     int32_t class_count, unlabelled;
@@ -23,7 +23,7 @@ typedef struct {
 /* Each class's share of the unlabelled rows, of which there must be some. `stated` is what the user
  * says of class 1 of two in the whole cohort, or 0: it is followed as far as the evidence allows.
  * Check arena->failed before use. */
-kith_estimate *kith_estimate_shares(const kith_share_evidence *evidence, double stated,
+kith_interval *kith_estimate_shares(const kith_share_evidence *evidence, double stated,
                                     kith_arena *arena);
 
 #endif

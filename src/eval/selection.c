@@ -14,7 +14,7 @@ static const float LIMIT = 2.5f;
 typedef struct {
     const kith_examples *known;
     int32_t rows, class_count;
-    const kith_estimate *shares;
+    const kith_interval *shares;
     int32_t *counts;
     double *means, *terms, *totals;
 } tester;
@@ -55,7 +55,7 @@ static double compare(const tester *work, moments cohort, double *shift) {
 
     double expected = 0, from_shares = 0;
     for (int32_t k = 0; k < work->class_count; k++) {
-        const kith_estimate share = work->shares[k];
+        const kith_interval share = work->shares[k];
         const double doubt = fmax(share.high - share.value, share.value - share.low) / 2;
         const double lever = doubt * (work->means[k] - mixed) / fmax(1 - share.value, 1e-6);
         expected += share.value * share.value * spread / fmax(work->counts[k], 1);
@@ -100,7 +100,7 @@ static void find_worst(const tester *work, const kith_matrix *features, moments 
 }
 
 kith_status kith_test_selection(const kith_matrix *features, const kith_examples *known,
-                                int32_t class_count, const kith_estimate *shares,
+                                int32_t class_count, const kith_interval *shares,
                                 kith_selection *out, kith_error *error) {
     *out = (kith_selection){0};
     if (known->count == features->rows) return KITH_OK;

@@ -16,7 +16,7 @@ typedef struct {
 /* `features` are centred and of unit variance. `shares` are the classes' among the rows that are
  * not `known`, whose groups are numbered below features->rows. */
 kith_status kith_test_selection(const kith_matrix *features, const kith_examples *known,
-                                int32_t class_count, const kith_estimate *shares,
+                                int32_t class_count, const kith_interval *shares,
                                 kith_selection *out, kith_error *error);
 
 #endif

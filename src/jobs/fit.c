@@ -6,7 +6,6 @@
 #include "jobs/assessment.h"
 #include "jobs/cautions.h"
 #include "jobs/commands.h"
-#include "jobs/guard.h"
 #include "jobs/load.h"
 
 static const char EDGES_FILE[] = "edges.csv";
@@ -30,7 +29,6 @@ static kith_status read_cohort(kith_run *run, kith_cohort *cohort) {
     KITH_TRY(kith_load_cohort(run, false, cohort));
     KITH_TRY(kith_check_risk_options(run, cohort));
     KITH_TRY(kith_check_training_rows(run, cohort));
-    KITH_TRY(kith_guard_against_leaks(run, cohort));
     kith_describe_cohort(run, cohort);
     return KITH_OK;
 }

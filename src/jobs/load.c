@@ -5,6 +5,7 @@
 
 #include "graph/build.h"
 #include "io/edges.h"
+#include "jobs/guard.h"
 
 /* The text names this many dropped columns; the summary has them all. */
 enum { COLUMNS_NAMED = 12 };
@@ -46,7 +47,8 @@ kith_status kith_load_cohort(kith_run *run, bool labels_optional, kith_cohort *c
     if (status == KITH_OK) status = kith_cohort_encode(&table, cohort, run->monitor, run->error);
     kith_table_free(&table);
     kith_end_stage(run, "reading");
-    return status;
+    KITH_TRY(status);
+    return cohort->class_count < 2 ? KITH_OK : kith_guard_against_leaks(run, cohort);
 }
 
 kith_status kith_load_edges(kith_run *run, const kith_cohort *cohort, kith_arena *arena,

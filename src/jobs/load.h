@@ -12,7 +12,8 @@ kith_status kith_load_table(kith_run *run, kith_strings paths, kith_table *table
 
 kith_cohort_options kith_cohort_options_of(const kith_run *run);
 
-/* Reads the run's inputs and encodes them. The caller frees `cohort`, even after a failure. */
+/* Reads the run's inputs, encodes them, and leaves out the columns that leak the label. The caller
+ * frees `cohort`, even after a failure. */
 kith_status kith_load_cohort(kith_run *run, bool labels_optional, kith_cohort *cohort);
 
 /* Reads --edges as a graph over the cohort's rows. It lives in `arena`. */

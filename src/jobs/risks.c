@@ -132,7 +132,7 @@ static void put_share(kith_run *run, json_t *object, const kith_calibration *cal
 }
 
 static void print_origin(FILE *text, const kith_predictor *predictor, int32_t k) {
-    const kith_estimate *share = predictor->calibration.in_cohort;
+    const kith_interval *share = predictor->calibration.in_cohort;
     if (predictor->prevalence_stated)
         fputs("as given", text);
     else if (!share)
@@ -169,7 +169,7 @@ static void describe_two_classes(kith_run *run, const kith_results *results, jso
             ".\nThe mean risk is %.1f%%. %d patient%s a risk of %.4g%% or more: predicted '%s'.\n",
             100 * mean, predicted[1], predicted[1] == 1 ? " has" : "s have",
             100 * predictor->threshold, cohort->class_names[1]);
-    const kith_estimate *share = predictor->calibration.in_cohort;
+    const kith_interval *share = predictor->calibration.in_cohort;
     if (share && predictor->prevalence_stated &&
         (assumed < share[1].low - 0.02 || assumed > share[1].high + 0.02))
         kith_remark(run, "this table suggests a prevalence of %.1f%%, and --prevalence says %.1f%%",

@@ -1,0 +1,63 @@
+#include "cohort/counters.h"
+
+#include <stdlib.h>
+
+/* More distinct values than an age has, in years. */
+enum { MANY_VALUES = 120 };
+
+static int rising(const void *left, const void *right) {
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* Returns how many values there are, or 0 if one is not a whole number. */
+static int32_t gather(const kith_column *source, const kith_cohort *cohort, double *values) {
+    int32_t count = 0;
+    for (int32_t row = 0; row < cohort->rows; row++) {
+        const double value = kith_cell(source, cohort->table_rows[row]).number;
+        if (isnan(value)) continue;
+        if (value != floor(value)) return 0;
+        values[count++] = value;
+    }
+    return count;
+}
+
+static bool is_like_an_id(double *values, int32_t count) {
+    int32_t rises = 0, falls = 0, distinct = 1;
+    for (int32_t i = 1; i < count; i++) {
+        rises += values[i] > values[i - 1];
+        falls += values[i] < values[i - 1];
+    }
+    qsort(values, (size_t)count, sizeof *values, rising);
+    for (int32_t i = 1; i < count; i++) distinct += values[i] != values[i - 1];
+    const double least = values[0], greatest = values[count - 1], span = greatest - least + 1;
+    const int32_t ties = count - distinct;
+    const bool sorted = rises == 0 || falls == 0;
+    const bool one_long_width = least >= 1e5 && floor(log10(least)) == floor(log10(greatest));
+
+    if (ties == 0 && (count >= 20 ? sorted || one_long_width : count >= 8 && span == count))
+        return true;
+    /* Patient numbers, with a row for each visit. */
+    if (sorted && distinct > MANY_VALUES && distinct >= 0.95 * span) return true;
+    /* Even the flattest measurement over this span would have had many more ties. */
+    const double ties_by_chance = count + span * expm1(-count / span);
+    return ties <= count / 10 && ties_by_chance >= 8 + 3 * ties;
+}
+
+void kith_drop_if_counter(const kith_table *table, kith_cohort *cohort, int32_t column) {
+    kith_cohort_column *about = &cohort->columns[column];
+    const double span = about->maximum - about->minimum + 1;
+    if (about->dropped || about->problem || about->kept_by_user ||
+        about->type != KITH_TYPE_NUMBER ||
+        (span <= MANY_VALUES && span < 0.9 * (cohort->rows - about->missing)))
+        return;
+    double *values = KITH_ALLOCATE(double, cohort->rows);
+    if (!values) {
+        cohort->arena.failed = true;
+        return;
+    }
+    const int32_t count = gather(&table->columns[column], cohort, values);
+    if (count > 0 && is_like_an_id(values, count))
+        about->dropped = "it looks like an id or a row counter (see --id and --keep)";
+    free(values);
+}

@@ -10,10 +10,9 @@ static kith_tensor *attend(kith_tape *tape, const char *name, kith_tensor *z, in
                                           kith_glorot(2, heads, width));
     kith_tensor *bias =
         kith_parameter(tape, kith_name(tape, name, "bias"), 1, outputs, (kith_start){0});
-    kith_tensor *projected = kith_linear(tape, z, weights);
     kith_tensor *shares = kith_attention(tape, kith_tape_links(tape), z, weights, vectors, heads);
     shares = kith_activate(tape, shares, KITH_IDENTITY, dropout);
-    return kith_add_bias(tape, kith_spread_by_head(tape, shares, projected), bias);
+    return kith_spread_by_head(tape, shares, kith_linear(tape, z, weights), bias);
 }
 
 static kith_tensor *record(kith_tape *tape, const kith_network *network) {

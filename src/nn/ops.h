@@ -84,8 +84,9 @@ kith_tensor *kith_batch_norm(kith_tape *tape, const char *owner, kith_tensor *x)
  * head reads all of x, and the heads lie side by side in the result. */
 kith_tensor *kith_spread(kith_tape *tape, kith_tensor *weights, kith_tensor *x);
 
-/* The same, but each head reads its own share of x's columns. */
-kith_tensor *kith_spread_by_head(kith_tape *tape, kith_tensor *weights, kith_tensor *x);
+/* The same, but each head reads its own share of x's columns, and a shared row is added. */
+kith_tensor *kith_spread_by_head(kith_tape *tape, kith_tensor *weights, kith_tensor *x,
+                                 kith_tensor *bias);
 
 /* The mean over heads of spread values, where `map` is affine and has heads as wide as x side by
  * side. `weights` has a column for each head, or one for all. */

@@ -137,15 +137,18 @@ static void prune_rows(const kith_tape *tape, kith_schedule *schedule) {
 }
 
 /* The first phase from `phase` on that keeps a step behind the earlier uses of its buffers. Two
- * uses may share a sweep if each keeps to its own rows. */
+ * uses may share a sweep if each keeps to its own rows, and additions to a shared gradient need no
+ * order. */
 static int32_t earliest_phase(const kith_step *step, int32_t phase) {
     const bool sweeps = over_rows(step->type->span);
-    for (const kith_access *a = step->accesses; a < step->accesses + step->access_count; a++)
+    for (const kith_access *a = step->accesses; a < step->accesses + step->access_count; a++) {
+        if (a->gradient && is_write(a) && a->buffer->tensor->layout == KITH_SHARED) continue;
         for (int far = 0; far < 2; far++)
             for (int wrote = !is_write(a); wrote < 2; wrote++) {
                 const bool together = !sweeps || (!far && a->kind != ACCESS_GATHER);
                 phase = (int32_t)kith_max(phase, a->buffer->usage->after[far][wrote] - together);
             }
+    }
     return phase + (kith_is_sweep(phase) != sweeps);
 }
 

@@ -4,7 +4,7 @@
 #include "nn/ops/link_blocks.h"
 #include "nn/products.h"
 
-enum { LINK, READER, SOURCE };
+enum { LINK, READER, SOURCE, BIAS };
 
 static void gather_from_sources(const kith_call *call, const kith_matrix *weights,
                                 const kith_matrix *to, bool accumulate) {
@@ -38,6 +38,17 @@ static void spread(const kith_call *call) {
     gather_from_sources(call, &call->value[LINK], out, false);
 }
 
+static void spread_onto_bias(const kith_call *call) {
+    const kith_matrix *out = &call->value[READER];
+    for (int32_t r = 0; r < out->rows; r++)
+        memcpy(kith_row(out, r), call->value[BIAS].values, (size_t)out->stride * sizeof(float));
+    gather_from_sources(call, &call->value[LINK], out, true);
+}
+
+static void spread_bias_backward(const kith_call *call) {
+    kith_rowwise()->sum_columns(&call->gradient[READER], NULL, call->gradient[BIAS].values, NULL);
+}
+
 static void spread_weights_backward(const kith_call *call) {
     add_dots(call, &call->gradient[READER], &call->gradient[LINK]);
 }
@@ -46,39 +57,37 @@ static void spread_sources_backward(const kith_call *call) {
     gather_from_readers(call, &call->value[LINK], &call->gradient[READER]);
 }
 
-static kith_tensor *record_spread(kith_tape *tape, kith_tensor *weights, kith_tensor *x,
-                                  int32_t width) {
+#define SPREAD_BACKWARD                                                                            \
+    {spread_weights_backward, .reads = GRADIENT(READER), .gathers = VALUE(SOURCE),                 \
+     .writes = GRADIENT(LINK)},                                                                    \
+    {                                                                                              \
+        spread_sources_backward, KITH_OVER_SOURCES, .gathers = VALUE(LINK) | GRADIENT(READER),     \
+                                                    .writes = GRADIENT(SOURCE)                     \
+    }
+
+kith_tensor *kith_spread(kith_tape *tape, kith_tensor *weights, kith_tensor *x) {
     static const kith_op_type type = {
         .forward = {{spread, .reads = VALUE(LINK), .gathers = VALUE(SOURCE),
                      .writes = VALUE(READER)}},
-        .backward = {{spread_weights_backward, .reads = GRADIENT(READER), .gathers = VALUE(SOURCE),
-                      .writes = GRADIENT(LINK)},
-                     {spread_sources_backward, KITH_OVER_SOURCES,
-                      .gathers = VALUE(LINK) | GRADIENT(READER), .writes = GRADIENT(SOURCE)}}};
-    const kith_heads heads = heads_of(weights->columns, width, width == x->columns);
-    kith_tensor *out = kith_row_tensor(tape, weights->columns * width);
+        .backward = {SPREAD_BACKWARD}};
+    const kith_heads heads = heads_of(weights->columns, x->columns, true);
+    kith_tensor *out = kith_row_tensor(tape, weights->columns * x->columns);
     kith_record(tape, &(kith_op){&type, {weights, out, x}, weights->links, KITH_SETTINGS(heads)});
     return out;
 }
 
-kith_tensor *kith_spread(kith_tape *tape, kith_tensor *weights, kith_tensor *x) {
-    return record_spread(tape, weights, x, x->columns);
-}
-
-kith_tensor *kith_spread_by_head(kith_tape *tape, kith_tensor *weights, kith_tensor *x) {
-    return record_spread(tape, weights, x, x->columns / weights->columns);
-}
-
-/* Spreads x and then applies the map, so that a neighbour's row is read once for all heads. The
- * weights of a row's links do not sum to 1, so their total scales the map's bias. */
-kith_tensor *kith_spread_values(kith_tape *tape, kith_tensor *weights, kith_tensor *x,
-                                kith_tensor *map, int32_t heads) {
-    kith_tensor *(*const arrange)(kith_tape *, kith_tensor *, int32_t, int32_t, int32_t) =
-        weights->columns == 1 ? kith_mean_heads : kith_stack_heads;
-    kith_tensor *slopes = arrange(tape, map, heads, 0, x->columns);
-    kith_tensor *bias = arrange(tape, map, heads, x->columns, 1);
-    kith_tensor *mapped = kith_linear(tape, kith_spread(tape, weights, x), slopes);
-    return kith_add(tape, mapped, kith_linear(tape, kith_link_totals(tape, weights), bias));
+kith_tensor *kith_spread_by_head(kith_tape *tape, kith_tensor *weights, kith_tensor *x,
+                                 kith_tensor *bias) {
+    static const kith_op_type type = {
+        .forward = {{spread_onto_bias, .reads = VALUE(LINK) | VALUE(BIAS), .gathers = VALUE(SOURCE),
+                     .writes = VALUE(READER)}},
+        .backward = {{spread_bias_backward, .reads = GRADIENT(READER), .writes = GRADIENT(BIAS)},
+                     SPREAD_BACKWARD}};
+    const kith_heads heads = heads_of(weights->columns, x->columns / weights->columns, false);
+    kith_tensor *out = kith_tensor_like(tape, x);
+    kith_record(tape,
+                &(kith_op){&type, {weights, out, x, bias}, weights->links, KITH_SETTINGS(heads)});
+    return out;
 }
 
 static void dots(const kith_call *call) {

@@ -38,6 +38,9 @@ typedef struct {
     /* Exponential variates of mean 1, numbered from `first`. `count` is a multiple of KITH_PAD. */
     void (*draw_exponentials)(uint64_t key, uint32_t first, int64_t count, float *draws);
 
+    /* The first row with the least value, for each of the first KITH_PAD columns. */
+    void (*find_least)(const kith_matrix *x, int32_t *rows);
+
     /* The sum of weight x log(x) over the entries whose weight is not 0. It replaces the weights
      * with the sum's gradient. */
     float (*sum_logs)(int64_t count, const float *x, float *weights);

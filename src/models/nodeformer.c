@@ -22,12 +22,13 @@ static kith_tensor *attend(kith_tape *tape, const kith_network *network, const c
     kith_tensor *key = kith_affine(tape, kith_name(tape, name, "key"), d, heads * d);
     const kith_directions directions = kith_random_directions(tape, name, d);
     kith_tensor *keys = kith_key_features(tape, z, key, heads, directions);
+    kith_tensor *total = kith_total_keys(tape, keys, heads);
     kith_key_sums sums = kith_sum_keys(tape, keys, z, heads);
     sums.products =
         kith_head_product(tape, sums.products, KITH_STACKED, values, KITH_BESIDE, heads);
     kith_tensor *queries = kith_query_features(tape, z, query, heads, directions);
     if (tape->training)
-        kith_add_edge_loss(tape, queries, keys, heads, 1.0f / (float)network->layers);
+        kith_add_edge_loss(tape, queries, keys, total, 1.0f / (float)network->layers);
     return kith_sampled_attention(tape, queries, sums, heads);
 }
 

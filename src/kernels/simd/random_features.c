@@ -154,6 +154,20 @@ static void draw_exponentials(uint64_t key, uint32_t first, int64_t count, float
     }
 }
 
+static void find_least(const kith_matrix *x, int32_t *rows) {
+    for (int32_t c = 0; c < KITH_PAD; c += LANES) {
+        vector least = splat(INFINITY);
+        int_vector found = {0};
+        for (int32_t r = 0; r < x->rows; r++) {
+            const vector value = load(kith_row(x, r) + c);
+            const int_vector lower = value < least;
+            found = (lower & r) | (~lower & found);
+            least = smaller(value, least);
+        }
+        memcpy(rows + c, &found, sizeof found);
+    }
+}
+
 static float sum_logs(int64_t count, const float *x, float *weights) {
     vector sums = splat(0);
     for (int64_t i = 0; i < count; i += LANES) {
@@ -166,4 +180,4 @@ static float sum_logs(int64_t count, const float *x, float *weights) {
 }
 
 DEFINE_KERNELS(random_features) = {
-    peaks, map, map_backward, divide, divide_backward, draw_exponentials, sum_logs};
+    peaks, map, map_backward, divide, divide_backward, draw_exponentials, find_least, sum_logs};

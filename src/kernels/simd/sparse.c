@@ -6,7 +6,7 @@
 enum { PANEL = LANES == 16 ? 4 : 8 };
 
 /* As much of four heads as the registers hold. */
-enum { PANEL_OF_FOUR = LANES == 16 ? 4 : 2 };
+enum { PANEL_OF_FOUR = LANES == 16 ? 4 : 2, NARROW_HEAD = 32 };
 
 typedef struct {
     int64_t first, end;
@@ -62,9 +62,9 @@ typedef struct {
     bool accumulate;
 } row_sums;
 
-/* Several heads at once read the same columns of the other rows. */
+/* Several heads at once, whose columns in the other rows lie `other_step` apart. */
 SPECIALISED void gather_panel(const kith_link_block *links, const row_sums *row, int32_t column,
-                              const int heads, const int vectors) {
+                              const int heads, const int vectors, const int other_step) {
     const columns others = from_column(row->others, column);
     float *own = row->own + column;
     vector sum[4][PANEL];
@@ -75,10 +75,11 @@ SPECIALISED void gather_panel(const kith_link_block *links, const row_sums *row,
     }
     for (int64_t link = row->range.first; link < row->range.end; link++) {
         const float *weights = row->weights.values + number_of(links, link) * row->weights.stride;
-        const float *other = other_end(links, link, others, vectors * LANES);
+        const float *other =
+            other_end(links, link, others, (heads - 1) * other_step + vectors * LANES);
         UNROLLED for (int h = 0; h < heads; h++) {
             UNROLLED for (int v = 0; v < vectors; v++) {
-                sum[h][v] += weights[h] * load(other + v * LANES);
+                sum[h][v] += weights[h] * load(other + h * other_step + v * LANES);
             }
         }
     }
@@ -94,8 +95,8 @@ SPECIALISED void gather_heads(const kith_link_block *links, const row_sums *row,
     const int panel = heads == 1 ? PANEL : PANEL_OF_FOUR;
     int32_t c = 0;
     for (; c + panel * LANES <= width; c += panel * LANES)
-        gather_panel(links, row, c, heads, panel);
-    for (; c + LANES <= width; c += LANES) gather_panel(links, row, c, heads, 1);
+        gather_panel(links, row, c, heads, panel, 0);
+    for (; c + LANES <= width; c += LANES) gather_panel(links, row, c, heads, 1, 0);
     for (; c < width; c++)
         for (int h = 0; h < heads; h++) {
             float *own = row->own + h * row->own_step + c, sum = row->accumulate ? *own : 0;
@@ -109,7 +110,8 @@ SPECIALISED void gather_heads(const kith_link_block *links, const row_sums *row,
 SPECIALISED void gather_rows(const kith_link_block links, const kith_heads heads,
                              const kith_matrix weights, const kith_matrix others,
                              const kith_matrix own, bool accumulate) {
-    const int32_t in_fours = heads.other_step == 0 ? heads.count / 4 * 4 : 0;
+    const bool narrow = heads.own_step && heads.other_step == NARROW_HEAD; /* four fit a panel */
+    const int32_t in_fours = heads.other_step == 0 || narrow ? heads.count / 4 * 4 : 0;
     for (int32_t r = 0; r < links.rows; r++) {
         const link_range range = links_of(&links, r);
         for (int32_t h = 0; h < heads.count; h += h < in_fours ? 4 : 1) {
@@ -119,7 +121,10 @@ SPECIALISED void gather_rows(const kith_link_block links, const kith_heads heads
                                   kith_row(&own, r) + h * heads.own_step,
                                   heads.own_step,
                                   accumulate || (h > 0 && heads.own_step == 0)};
-            if (h < in_fours)
+            if (h < in_fours && narrow)
+                for (int32_t c = 0; c < NARROW_HEAD; c += 2 * LANES)
+                    gather_panel(&links, &row, c, 4, 2, NARROW_HEAD);
+            else if (h < in_fours)
                 gather_heads(&links, &row, heads.width, 4);
             else
                 gather_heads(&links, &row, heads.width, 1);
@@ -191,6 +196,7 @@ static void dots(const kith_link_block *links, const kith_heads *heads, const ki
     const columns other_rows = {others->values, others->stride};
     DOTS_IF_SHAPED(4, 64, 64, 0)
     DOTS_IF_SHAPED(4, 64, 64, 64)
+    DOTS_IF_SHAPED(4, 32, 32, 32)
     DOTS_IF_SHAPED(4, 16, 16, 16)
     DOTS_IF_SHAPED(1, 64, 0, 0)
     dot_rows(block, *heads, *own, other_rows, *results);

@@ -33,7 +33,7 @@ static void sum_keys_backward(const kith_call *call) {
         dense->add_scaled(d_keys->columns, 1, call->gradient[TOTAL].values, kith_row(d_keys, r));
 }
 
-static kith_tensor *total_by_head(kith_tape *tape, kith_tensor *keys, int32_t heads) {
+kith_tensor *kith_total_keys(kith_tape *tape, kith_tensor *keys, int32_t heads) {
     static const kith_op_type type = {
         .forward = {{sum_keys, KITH_OVER_MEMBERS, .reads = VALUE(KEYS), .writes = VALUE(TOTAL)},
                     {part_heads, KITH_ONCE, .reads = VALUE(TOTAL), .writes = VALUE(COLUMNS)}},
@@ -83,11 +83,12 @@ static void add_logs_to_loss(kith_tape *tape, kith_tensor *x, float weight) {
     kith_add_loss(sum, weight);
 }
 
-void kith_add_edge_loss(kith_tape *tape, kith_tensor *queries, kith_tensor *keys, int32_t heads,
-                        float weight) {
+void kith_add_edge_loss(kith_tape *tape, kith_tensor *queries, kith_tensor *keys,
+                        kith_tensor *total, float weight) {
+    const int32_t heads = total->columns;
     const kith_links *links = kith_tape_links(tape);
     if (tape->arena.failed) return;
     const float share = weight / ((float)heads * (float)links->offsets[tape->view.rows]);
-    add_logs_to_loss(tape, kith_linear(tape, queries, total_by_head(tape, keys, heads)), share);
+    add_logs_to_loss(tape, kith_linear(tape, queries, total), share);
     add_logs_to_loss(tape, kith_link_dots(tape, links, queries, keys, heads), -share);
 }

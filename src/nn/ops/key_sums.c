@@ -46,28 +46,23 @@ static void find_peaks(const kith_call *call) {
 /* The heaviest member gets a weight of 1, so no total is below that member's least feature. A term
  * is negligible beside that once its draw passes the cutoff times its peak. */
 static void find_limits(const kith_call *call) {
-    const int32_t head = call->begin, guests = call->view->guests;
-    const kith_matrix noise = kith_columns_of(call->value[NOISE], head * SAMPLES, SAMPLES);
-    int32_t heaviest[SAMPLES];
-    float least[SAMPLES];
-    for (int32_t s = 0; s < SAMPLES; s++) heaviest[s] = guests, least[s] = INFINITY;
-    for (int32_t r = guests; r < call->view->rows; r++)
-        for (int32_t s = 0; s < SAMPLES; s++)
-            if (kith_row(&noise, r)[s] < least[s]) {
-                least[s] = kith_row(&noise, r)[s];
-                heaviest[s] = r;
-            }
-    for (int32_t s = 0; s < SAMPLES; s++) {
-        const float *key = kith_row(&call->value[KEYS], heaviest[s]) + head * KITH_FEATURE_ROOM;
+    const int32_t first = call->begin * KITH_PAD, guests = call->view->guests;
+    const kith_matrix noise = kith_rows_of(call->value[NOISE], guests, call->view->rows - guests);
+    const kith_matrix part = kith_columns_of(noise, first, KITH_PAD);
+    int32_t heaviest[KITH_PAD];
+    kith_random_features()->find_least(&part, heaviest);
+    for (int32_t sum = first; sum < kith_min(first + KITH_PAD, noise.columns); sum++) {
+        const int32_t row = heaviest[sum - first], head = sum / SAMPLES;
+        const float *key = kith_row(&call->value[KEYS], guests + row) + head * KITH_FEATURE_ROOM;
+        const float draw = kith_row(&noise, row)[sum];
         float smallest = key[0];
         for (int32_t m = 1; m < KITH_FEATURES; m++) smallest = fminf(smallest, key[m]);
-        kith_row(&call->value[LIMITS], LEAST_DRAW)[head * SAMPLES + s] = least[s];
-        kith_row(&call->value[LIMITS], CUTOFF)[head * SAMPLES + s] =
-            least[s] / sqrtf(sqrtf(negligible * smallest));
+        kith_row(&call->value[LIMITS], LEAST_DRAW)[sum] = draw;
+        kith_row(&call->value[LIMITS], CUTOFF)[sum] = draw / sqrtf(sqrtf(negligible * smallest));
     }
 }
 
-/* The rows of a block that count in one sum, copied together. */
+/* The rows of a block that count in one sum. A sample of them is copied together. */
 typedef struct {
     int32_t rows[KITH_BLOCK_ROWS];
     float weights[KITH_BLOCK_ROWS];
@@ -101,6 +96,11 @@ static bool gather_terms(const kith_call *call, int32_t head, int32_t sample, ki
     const kith_rowwise_kernels *rowwise = kith_rowwise();
     const int32_t d = call->value[Z].columns;
     space.rows = choose_rows(call, head, sample, chosen);
+    if (!call->op->operands[NOISE]) {
+        chosen->keys = kith_columns_of(call->value[KEYS], head * KITH_FEATURE_ROOM, KITH_FEATURES);
+        chosen->z = call->value[Z];
+        return true;
+    }
     chosen->keys = kith_columns_of(space, 0, KITH_FEATURES);
     chosen->z = kith_columns_of(space, KITH_FEATURE_ROOM, d);
     for (int32_t i = 0; i < space.rows; i++) {
@@ -154,12 +154,13 @@ static void add_terms_backward(const kith_call *call) {
     for (int32_t sum = 0; sum < call->op->parts * samples; sum++) {
         const int32_t head = sum / samples, sample = sum % samples;
         if (!gather_terms(call, head, sample, space, &chosen)) continue;
-        const kith_matrix dz =
-            kith_columns_of(kith_rows_of(space, 0, chosen.z.rows), KITH_FEATURE_ROOM + d, d);
+        /* The keys' gradient takes the place of their copies. */
+        const kith_matrix used = kith_rows_of(space, 0, chosen.z.rows);
+        const kith_matrix d_keys = kith_columns_of(used, 0, KITH_FEATURES);
+        const kith_matrix dz = kith_columns_of(used, KITH_FEATURE_ROOM + d, d);
         kith_multiply(chosen.keys, products_of(call, call->gradient[PRODUCTS], head, sample), NULL,
                       dz, KITH_REPLACE);
         scatter(&chosen, dz, false, call->gradient[Z]);
-        const kith_matrix d_keys = chosen.keys; /* which are no longer needed */
         kith_multiply(chosen.z, kith_rows_of(call->value[TRANSPOSED], sum * d, d),
                       kith_row(&call->gradient[TOTALS], sum), d_keys, KITH_REPLACE);
         scatter(&chosen, d_keys, true,
@@ -180,6 +181,7 @@ static void record_sampling(kith_tape *tape, kith_op *sums) {
     kith_record(tape, &(kith_op){&noise, {sums->operands[NOISE]}, .noisy = true});
     kith_op op = *sums;
     op.type = &limits;
+    op.parts = (int32_t)kith_pieces(sums->parts * SAMPLES, KITH_PAD);
     kith_record(tape, &op);
 }
 

@@ -43,8 +43,11 @@ kith_tensor *kith_sampled_attention(kith_tape *tape, kith_tensor *queries, kith_
 
 /* ---- ops/edge_loss.c ---- */
 
+/* The plain sum over the members, with each head in a column of its own. */
+kith_tensor *kith_total_keys(kith_tape *tape, kith_tensor *keys, int32_t heads);
+
 /* Adds weight x the mean over links and heads of -log(attention along the link) / degree. */
-void kith_add_edge_loss(kith_tape *tape, kith_tensor *queries, kith_tensor *keys, int32_t heads,
-                        float weight);
+void kith_add_edge_loss(kith_tape *tape, kith_tensor *queries, kith_tensor *keys,
+                        kith_tensor *total, float weight);
 
 #endif

@@ -110,6 +110,7 @@ static kith_status check_identity(const reader *r, const json_t *theirs, kith_er
 static kith_status read_file(const reader *r, const char *path, kith_error *error) {
     FILE *stream = fopen(path, "re");
     if (!stream) return cannot_read(path, error);
+    r->journal->files_read++;
     char text[4096];
     kith_status status = KITH_OK;
     for (bool first = true; status == KITH_OK && fgets(text, sizeof text, stream); first = false) {
@@ -138,7 +139,7 @@ kith_status kith_read_journal(kith_journal *journal, const char *folder, bool me
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/" CELLS_FOLDER, folder);
     DIR *listing = opendir(path);
-    if (!listing) return errno == ENOENT && !merging ? KITH_OK : cannot_read(path, error);
+    if (!listing) return errno == ENOENT || errno == ENOTDIR ? KITH_OK : cannot_read(path, error);
     kith_status status = KITH_OK;
     for (const struct dirent *entry; status == KITH_OK && (entry = readdir(listing));) {
         snprintf(path, sizeof path, "%s/" CELLS_FOLDER "/%s", folder, entry->d_name);

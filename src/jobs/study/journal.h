@@ -15,10 +15,11 @@ typedef struct {
      */
     const json_t *identity;
     FILE *stream;
+    int64_t files_read;
 } kith_journal;
 
 /* Marks the grid's cells that `folder` holds as finished, and refuses those of another study. If
- * `merging`, the folder must hold a study, and the new cells are copied to the journal. */
+ * `merging`, the new cells are copied to the journal. */
 kith_status kith_read_journal(kith_journal *journal, const char *folder, bool merging,
                               const kith_study_grid *grid, kith_error *error);
 

@@ -61,15 +61,17 @@ static kith_status identify(kith_run *run, study_state *study) {
 }
 
 static kith_status merge(kith_run *run, study_state *study, const char *pattern) {
+    const int64_t files_before = study->journal.files_read;
     glob_t found = {0};
-    kith_status status = glob(pattern, GLOB_NOCHECK | GLOB_ONLYDIR, NULL, &found) == 0
-                             ? KITH_OK
-                             : kith_out_of_memory(run->error);
+    kith_status status =
+        glob(pattern, GLOB_NOCHECK, NULL, &found) == 0 ? KITH_OK : kith_out_of_memory(run->error);
     for (size_t i = 0; status == KITH_OK && i < found.gl_pathc; i++)
         status =
             kith_read_journal(&study->journal, found.gl_pathv[i], true, &study->grid, run->error);
     globfree(&found);
-    return status;
+    if (status != KITH_OK || study->journal.files_read > files_before) return status;
+    return kith_fail(run->error, KITH_ERR_INPUT,
+                     "--merge %s names no folder with a study's finished runs", pattern);
 }
 
 static kith_status resume(kith_run *run, study_state *study) {

@@ -12,14 +12,6 @@ kith_matrix matrix_of(kith_arena *arena, int32_t rows, int32_t columns, const fl
     return matrix;
 }
 
-kith_matrix random_matrix(kith_arena *arena, kith_random *random, int32_t rows, int32_t columns) {
-    const kith_matrix matrix = kith_new_matrix(arena, rows, columns);
-    assert_false(arena->failed);
-    for (int32_t r = 0; r < rows; r++)
-        for (int32_t c = 0; c < columns; c++) kith_row(&matrix, r)[c] = (float)kith_normal(random);
-    return matrix;
-}
-
 kith_matrix lattice_matrix(kith_arena *arena, kith_random *random, int32_t rows, int32_t columns,
                            int32_t levels) {
     const kith_matrix matrix = kith_new_matrix(arena, rows, columns);

@@ -9,8 +9,6 @@
 /* From rows x columns values, without padding. */
 kith_matrix matrix_of(kith_arena *arena, int32_t rows, int32_t columns, const float *values);
 
-kith_matrix random_matrix(kith_arena *arena, kith_random *random, int32_t rows, int32_t columns);
-
 /* Whole numbers from 0 to levels - 1: their distances are exact in floats, and full of ties. */
 kith_matrix lattice_matrix(kith_arena *arena, kith_random *random, int32_t rows, int32_t columns,
                            int32_t levels);

@@ -6,6 +6,7 @@
 #include "cohort/donors.h"
 #include "cohort/impute.h"
 #include "support/check.h"
+#include "support/cohorts.h"
 #include "support/matrices.h"
 
 static kith_matrix copy_of(kith_arena *arena, const kith_matrix *matrix) {
@@ -93,7 +94,7 @@ static void every_shape_and_share_of_gaps_matches_plain_loops(void **state) {
         kith_arena arena = {0};
         const int32_t rows = 5 + kith_below(&random, 260), columns = 1 + kith_below(&random, 35);
         const kith_matrix table = trial % 2 ? lattice_matrix(&arena, &random, rows, columns, 2)
-                                            : random_matrix(&arena, &random, rows, columns);
+                                            : normal_matrix(&arena, &random, rows, columns);
         punch_holes(&table, &random, shares[trial % KITH_COUNT(shares)]);
         omp_set_num_threads(1 + trial % 3);
         check_against_plain_loops(&table);
@@ -148,7 +149,7 @@ static void a_replay_gives_the_same_bits_alone_or_together(void **state) {
     kith_random random = {.key = 3};
     kith_store store = {0};
     kith_error error;
-    const kith_matrix raw = random_matrix(&store.arena, &random, 700, 21);
+    const kith_matrix raw = normal_matrix(&store.arena, &random, 700, 21);
     punch_holes(&raw, &random, 0.1);
     const kith_matrix fitted = kith_new_matrix(&store.arena, 700, 21);
     const kith_matrix replayed = kith_new_matrix(&store.arena, 700, 21);
@@ -172,7 +173,7 @@ static void it_stops_when_cancelled_or_given_bad_input(void **state) {
     kith_error error;
     _Atomic bool stop;
     const kith_monitor monitor = impatient_monitor(&stop);
-    const kith_matrix raw = random_matrix(&store.arena, &random, 500, 5);
+    const kith_matrix raw = normal_matrix(&store.arena, &random, 500, 5);
     const kith_matrix out = kith_new_matrix(&store.arena, 500, 5);
     punch_holes(&raw, &random, 0.3);
     assert_int_equal(kith_replay_imputation(&store, &raw, &out, NULL, &error), KITH_ERR_INPUT);

@@ -5,6 +5,7 @@
 
 #include "graph/nearest.h"
 #include "support/check.h"
+#include "support/cohorts.h"
 #include "support/matrices.h"
 
 /* Each listed row must be the nearest, and then the lowest, of those not yet listed. */
@@ -65,7 +66,7 @@ static void every_shape_matches_plain_loops(void **state) {
         const int32_t rows = sizes[trial / 2], columns = 1 + kith_below(&random, ties ? 8 : 40);
         const int32_t k = 1 + kith_below(&random, 25), guest_rows = 1 + kith_below(&random, 250);
         kith_matrix cohort = ties ? lattice_matrix(&arena, &random, rows + guest_rows, columns, 3)
-                                  : random_matrix(&arena, &random, rows + guest_rows, columns);
+                                  : normal_matrix(&arena, &random, rows + guest_rows, columns);
         const kith_matrix guests = {guest_rows, columns, cohort.stride, kith_row(&cohort, rows)};
         cohort.rows = rows;
         omp_set_num_threads(1 + trial % 3);
@@ -98,7 +99,7 @@ static void threads_change_no_bit_and_twins_are_at_zero(void **state) {
     kith_arena arena = {0};
     kith_error error;
     kith_nearest one, four;
-    const kith_matrix cohort = random_matrix(&arena, &random, 1000, 50);
+    const kith_matrix cohort = normal_matrix(&arena, &random, 1000, 50);
     memcpy(kith_row(&cohort, 900), kith_row(&cohort, 7), 50 * sizeof(float));
     omp_set_num_threads(1);
     assert_ok(kith_find_nearest(&cohort, 20, &arena, &one, NULL, &error), error);
@@ -119,7 +120,7 @@ static void it_stops_when_cancelled_or_given_nan(void **state) {
     kith_nearest nearest;
     _Atomic bool stop;
     const kith_monitor monitor = impatient_monitor(&stop);
-    const kith_matrix cohort = random_matrix(&arena, &random, 1000, 4);
+    const kith_matrix cohort = normal_matrix(&arena, &random, 1000, 4);
     assert_int_equal(kith_find_nearest(&cohort, 3, &arena, &nearest, &monitor, &error),
                      KITH_CANCELLED);
     kith_row(&cohort, 11)[2] = NAN;

@@ -126,7 +126,7 @@ static void the_kernel_meets_its_budget_or_keeps_its_width(void **state) {
                                              {KITH_RULE_KERNEL, 1, 0, 0},
                                              {KITH_RULE_KERNEL, 5, 0, 9000},
                                              {KITH_RULE_KERNEL, 20, 0.2, 0}};
-    const int64_t edges[] = {408, 408, 9000};
+    const int64_t edges[] = {408, 408, 9000, 0};
     kith_random random = {.key = 2};
     for (int trial = 0; trial < KITH_COUNT(cases); trial++) {
         kith_store store = {0};

@@ -18,6 +18,7 @@ enum {
 
 /* Receivers are the rows with a missing cell. Both sides are padded with empty rows. */
 typedef struct {
+    const kith_distance_kernels *kernels;
     const kith_matrix *donors, *rows;
     int32_t receiver_count;
     int32_t *receivers;
@@ -62,28 +63,30 @@ typedef struct {
 
 static void offer_donor(const imputation *job, const open_gaps *gaps, int32_t donor) {
     const float *values = kith_row(job->donors, donor);
-    const float distance = kith_distance()->between_observed(job->rows->columns, gaps->row, values);
+    const float distance = job->kernels->between_observed(job->rows->columns, gaps->row, values);
     const uint64_t entry = kith_entry(distance, donor);
-    for (int64_t g = 0; g < gaps->count; g++)
-        if (!isnan(values[gaps->columns[g]])) kith_offer(gaps->lists + g * DONORS, DONORS, entry);
+    for (int64_t g = 0; g < gaps->count; g++) {
+        uint64_t *list = gaps->lists + g * DONORS;
+        if (entry < list[DONORS - 1] && !isnan(values[gaps->columns[g]]))
+            kith_offer(list, DONORS, entry);
+    }
 }
 
 /* Measures the donors in widening rings of their bounds. A gap is settled once its list lies wholly
  * within the rings, for no donor outside can be nearer than its bound. */
 static void offer_nearest_donors(const imputation *job, open_gaps gaps, const float *bounds,
                                  int32_t *candidates) {
-    const kith_distance_kernels *kernels = kith_distance();
     float measured = -INFINITY;
     for (; gaps.count > 0; gaps.count--, gaps.columns++, gaps.lists += DONORS) {
         while (measured < FLT_MAX && kith_entry_distance(gaps.lists[DONORS - 1]) > measured) {
             float ring = kith_entry_distance(gaps.lists[DONORS - 1]);
             if (isinf(ring))
-                ring = kernels->cutoff(job->panel_count, bounds,
-                                       job->panels + (int64_t)*gaps.columns * KITH_PANEL,
-                                       (int64_t)job->rows->columns * KITH_PANEL, CANDIDATES);
+                ring = job->kernels->cutoff(job->panel_count, bounds,
+                                            job->panels + (int64_t)*gaps.columns * KITH_PANEL,
+                                            (int64_t)job->rows->columns * KITH_PANEL, CANDIDATES);
             if (!(ring > measured && ring < FLT_MAX)) ring = FLT_MAX;
             const int32_t count =
-                kernels->select(job->panel_count, bounds, measured, ring, candidates);
+                job->kernels->select(job->panel_count, bounds, measured, ring, candidates);
             for (int32_t i = 0; i < count; i++) offer_donor(job, &gaps, candidates[i]);
             measured = ring;
         }
@@ -146,7 +149,7 @@ static void bound_distances(const imputation *job, int64_t first, int32_t count,
                                     .squares = w->squares,
                                     .bounds = w->bounds + donor,
                                     .bounds_stride = job->bounds_stride};
-        kith_distance()->bound_observed(&tile);
+        job->kernels->bound_observed(&tile);
     }
 }
 
@@ -242,7 +245,7 @@ static kith_status fill(imputation *job, kith_arena *arena, const kith_monitor *
 
 kith_status kith_fill_from_donors(const kith_matrix *donors, const kith_matrix *rows,
                                   const kith_monitor *monitor, kith_error *error) {
-    imputation job = {.donors = donors, .rows = rows};
+    imputation job = {.kernels = kith_distance(), .donors = donors, .rows = rows};
     kith_arena arena = {0};
     const kith_status status = fill(&job, &arena, monitor, error);
     kith_arena_free(&arena);

@@ -5,25 +5,41 @@
 /* Cells enough to be worth waking the other threads for. */
 enum { THREADED_CELLS = 1 << 16 };
 
-/* A strip is a cache line of columns. Its padding is read too, so the loops become vector code. */
+/* Columns whose sums stay in the fastest cache. */
+enum { STRIP = 256 };
+
+/* Without a branch, so that its loops become vector code. */
+static inline float or_zero(float value) {
+    union {
+        float value;
+        uint32_t bits;
+    } cell = {value};
+    cell.bits &= -(uint32_t)!isnan(value);
+    return cell.value;
+}
+
 static void measure_strip(const kith_matrix *matrix, int32_t first, double *scale) {
-    double counts[KITH_PAD] = {0}, means[KITH_PAD] = {0}, squares[KITH_PAD] = {0};
+    const int32_t width = (int32_t)kith_min(STRIP, matrix->columns - first);
+    int32_t counts[STRIP] = {0};
+    double means[STRIP] = {0}, squares[STRIP] = {0};
     for (int32_t r = 0; r < matrix->rows; r++) {
         const float *cells = kith_row(matrix, r) + first;
-        for (int c = 0; c < KITH_PAD; c++) {
-            counts[c] += isnan(cells[c]) ? 0.0f : 1.0f;
-            means[c] += isnan(cells[c]) ? 0.0f : cells[c];
+#pragma omp simd
+        for (int32_t c = 0; c < width; c++) {
+            counts[c] += !isnan(cells[c]);
+            means[c] += or_zero(cells[c]);
         }
     }
-    for (int c = 0; c < KITH_PAD; c++) means[c] /= fmax(counts[c], 1);
+    for (int32_t c = 0; c < width; c++) means[c] /= fmax(counts[c], 1);
     for (int32_t r = 0; r < matrix->rows; r++) {
         const float *cells = kith_row(matrix, r) + first;
-        for (int c = 0; c < KITH_PAD; c++) {
-            const double step = cells[c] - means[c], square = step * step;
-            squares[c] += isnan(square) ? 0 : square;
+#pragma omp simd
+        for (int32_t c = 0; c < width; c++) {
+            const double step = (or_zero(cells[c]) - means[c]) * !isnan(cells[c]);
+            squares[c] += step * step;
         }
     }
-    for (int c = 0; c < KITH_PAD && first + c < matrix->columns; c++) {
+    for (int32_t c = 0; c < width; c++) {
         scale[first + c] = means[c];
         scale[matrix->columns + first + c] =
             squares[c] > 0 ? sqrt(squares[c] / (counts[c] - 1)) : 1;
@@ -31,8 +47,8 @@ static void measure_strip(const kith_matrix *matrix, int32_t first, double *scal
 }
 
 void kith_measure_scale(const kith_matrix *matrix, double *scale) {
-#pragma omp parallel for if ((int64_t)matrix->rows * matrix->columns > THREADED_CELLS)
-    for (int32_t first = 0; first < matrix->columns; first += KITH_PAD)
+#pragma omp parallel for if (matrix->columns > STRIP)
+    for (int32_t first = 0; first < matrix->columns; first += STRIP)
         measure_strip(matrix, first, scale);
 }
 

@@ -151,7 +151,7 @@ kith_status kith_stored_graph(const kith_store *store, int32_t rows, kith_csr *o
         out->weights = kith_store_get(store, "graph.weights", KITH_FLOAT, out->offsets[rows]);
     }
     const bool lost_weights = !out->weights && kith_store_find(store, "graph.weights", KITH_FLOAT);
-    if (!out->neighbors || lost_weights || !is_well_formed(out))
+    if (!out->offsets || !out->neighbors || lost_weights || !is_well_formed(out))
         return kith_fail(error, KITH_ERR_INPUT, "the stored graph is missing or damaged");
     return KITH_OK;
 }

@@ -28,13 +28,16 @@ endif()
 
 find_package(OpenMP REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET jansson libutf8proc libxxhash sleef zlib)
+pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET expat freexl jansson libutf8proc libxxhash
+                  libzip sleef zlib)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(READSTAT_LIBRARY readstat REQUIRED)
 
 # What every part of the library compiles and links with.
 add_library(kith_common INTERFACE)
 target_include_directories(kith_common INTERFACE include src)
-target_link_libraries(kith_common INTERFACE OpenMP::OpenMP_C PkgConfig::PACKAGES ${CSV_LIBRARY} m)
+target_link_libraries(kith_common INTERFACE OpenMP::OpenMP_C PkgConfig::PACKAGES ${CSV_LIBRARY}
+                      ${READSTAT_LIBRARY} m)
 
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/src/kernels/simd/")

@@ -23,3 +23,8 @@ foreach(source ${TEST_SOURCES})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
   endif()
 endforeach()
+
+# The fuzz targets are only compiled here, so that they stay current. fuzz/run links and runs them.
+file(GLOB FUZZ_SOURCES CONFIGURE_DEPENDS fuzz/*.c)
+add_library(fuzz_targets OBJECT ${FUZZ_SOURCES})
+target_link_libraries(fuzz_targets PRIVATE kith_common)

@@ -67,11 +67,7 @@ static kith_status read_more(kith_input *input, kith_buffer *buffer, size_t size
     input->total += (uint64_t)count;
     input->drained = (size_t)count < size;
     /* A pipe has no offset, which comes out as the largest size. */
-    if (kith_unpacks_too_far((uint64_t)gzoffset(input->file), input->total))
-        return kith_fail(error, KITH_ERR_INPUT,
-                         "%s: it unpacks to more than kith's limit (%d GiB, or %d times its size)",
-                         input->name, KITH_MAX_UNPACKED_GIB, KITH_MAX_PACKING);
-    return KITH_OK;
+    return kith_check_unpacking(input->name, (uint64_t)gzoffset(input->file), input->total, error);
 }
 
 kith_status kith_input_open(kith_input *input, const char *path, const char *encoding,

@@ -2,8 +2,9 @@
 #ifndef KITH_IO_LIMITS_H
 #define KITH_IO_LIMITS_H
 
-#include <stdbool.h>
 #include <stdint.h>
+
+#include "base/error.h"
 
 enum {
     KITH_MAX_LINES = 20000000, /* of a table, with its empty ones */
@@ -17,9 +18,14 @@ enum {
 };
 
 /* The ratio stops a small file that unpacks without end long before the total would. */
-static inline bool kith_unpacks_too_far(uint64_t packed, uint64_t unpacked) {
-    return unpacked > (uint64_t)KITH_MAX_UNPACKED_GIB << 30 ||
-           (unpacked > 64u << 20 && unpacked / KITH_MAX_PACKING > packed);
+static inline kith_status kith_check_unpacking(const char *name, uint64_t packed, uint64_t unpacked,
+                                               kith_error *error) {
+    if (unpacked <= 64u << 20 || (unpacked <= (uint64_t)KITH_MAX_UNPACKED_GIB << 30 &&
+                                  unpacked / KITH_MAX_PACKING <= packed))
+        return KITH_OK;
+    return kith_fail(error, KITH_ERR_INPUT,
+                     "%s: it unpacks to more than kith's limit (%d GiB, or %d times its size)",
+                     name, KITH_MAX_UNPACKED_GIB, KITH_MAX_PACKING);
 }
 
 #endif

@@ -7,8 +7,10 @@
 
 /* A file's first bytes tell its format, so that standard input and odd names work too. */
 static kith_reader *choose_reader(const kith_input *input) {
-    (void)input;
-    return kith_read_csv;
+    if (input->raw.length < 8) return kith_read_csv;
+    if (memcmp(input->raw.bytes, "PK\3\4", 4) == 0) return kith_read_xlsx;
+    if (memcmp(input->raw.bytes, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", 8) == 0) return kith_read_xls;
+    return kith_is_stat_file(input) ? kith_read_stat : kith_read_csv;
 }
 
 static kith_status read_file(const char *path, const kith_read_options *options, kith_table *table,

@@ -138,6 +138,13 @@ static void describe_classes(kith_run *run, const kith_cohort *cohort) {
     fputc('\n', run->text);
 }
 
+void kith_describe_patients(kith_run *run, const kith_cohort *cohort) {
+    describe_dropped_rows(run, cohort);
+    describe_classes(run, cohort);
+    for (const kith_note *note = cohort->notes.first; note; note = note->next)
+        kith_remark(run, "%s", note->text);
+}
+
 void kith_describe_cohort(kith_run *run, const kith_cohort *cohort) {
     int32_t columns = 0;
     int64_t missing = 0;
@@ -157,9 +164,6 @@ void kith_describe_cohort(kith_run *run, const kith_cohort *cohort) {
                 "patients.",
                 100.0 * (double)missing / cohort->rows / columns);
     fputc('\n', run->text);
-    describe_dropped_rows(run, cohort);
     describe_columns(run, cohort);
-    describe_classes(run, cohort);
-    for (const kith_note *note = cohort->notes.first; note; note = note->next)
-        kith_remark(run, "%s", note->text);
+    kith_describe_patients(run, cohort);
 }

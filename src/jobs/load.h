@@ -20,6 +20,9 @@ kith_status kith_load_cohort(kith_run *run, bool labels_optional, kith_cohort *c
 kith_status kith_load_edges(kith_run *run, const kith_cohort *cohort, kith_arena *arena,
                             kith_csr *graph);
 
+/* Tells the summary and the text of the rows left out, the classes and the notes. */
+void kith_describe_patients(kith_run *run, const kith_cohort *cohort);
+
 /* Tells the summary and the text which rows and columns are used, which are not, and why. */
 void kith_describe_cohort(kith_run *run, const kith_cohort *cohort);
 

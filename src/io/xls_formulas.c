@@ -1,0 +1,160 @@
+/* The container is described in Microsoft's [MS-CFB], and the records in [MS-XLS]. */
+#include "io/xls_formulas.h"
+
+#include <freexl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <utf8proc.h>
+
+enum { HEADER_BYTES = 512, ENTRY_BYTES = 128, MINI_SECTOR_BYTES = 64, SMALLEST_STREAM = 4096 };
+enum { FORMULA = 0x06, END_OF_PART = 0x0a, SHEET = 0x85, STRING = 0x207, START_OF_PART = 0x809 };
+static const uint32_t END_OF_CHAIN = 0xfffffffe;
+
+static uint32_t read16(const char *at) {
+    return (uint32_t)(uint8_t)at[0] | (uint32_t)(uint8_t)at[1] << 8;
+}
+
+static uint32_t read32(const char *at) {
+    return read16(at) | read16(at + 2) << 16;
+}
+
+typedef struct {
+    FILE *file;
+    const void *book;
+    size_t file_bytes;
+    unsigned sector_bytes;
+    char header[HEADER_BYTES];
+} container;
+
+static bool read_chain(const container *self, unsigned sector, kith_buffer *bytes) {
+    while (sector != END_OF_CHAIN) {
+        if (bytes->length > self->file_bytes || !kith_buffer_reserve(bytes, self->sector_bytes) ||
+            fseeko(self->file, ((off_t)sector + 1) * self->sector_bytes, SEEK_SET) != 0)
+            return false;
+        const size_t count = fread(bytes->bytes + bytes->length, 1, self->sector_bytes, self->file);
+        bytes->length += count;
+        if (count == 0 || freexl_get_FAT_entry(self->book, sector, &sector) != FREEXL_OK)
+            return false;
+    }
+    return true;
+}
+
+/* A small stream lies in pieces within the root's, with a table of its own that chains them. */
+static bool read_small_stream(const container *self, const char *root, const char *entry,
+                              kith_buffer *bytes) {
+    kith_buffer pieces = {0}, next = {0};
+    bool read = read_chain(self, read32(root + 116), &pieces) &&
+                read_chain(self, read32(self->header + 60), &next);
+    for (size_t piece = read32(entry + 116); read && bytes->length < read32(entry + 120);) {
+        read = piece < pieces.length / MINI_SECTOR_BYTES && piece < next.length / 4 &&
+               kith_buffer_add(bytes, pieces.bytes + piece * MINI_SECTOR_BYTES, MINI_SECTOR_BYTES);
+        if (read) piece = read32(next.bytes + 4 * piece);
+    }
+    free(pieces.bytes);
+    free(next.bytes);
+    return read;
+}
+
+static const char *find_workbook(const kith_buffer *directory) {
+    static const char names[2][18] = {"W\0o\0r\0k\0b\0o\0o\0k\0", "B\0o\0o\0k\0"};
+    for (int name = 0; name < 2; name++)
+        for (size_t at = 0; at + ENTRY_BYTES <= directory->length; at += ENTRY_BYTES)
+            if (memcmp(directory->bytes + at, names[name], name ? 10 : 18) == 0)
+                return directory->bytes + at;
+    return NULL;
+}
+
+bool kith_xls_records(const char *path, const void *book, kith_buffer *records) {
+    container self = {.file = fopen(path, "rbe"), .book = book};
+    if (!self.file) return false;
+    struct stat status;
+    bool read = fstat(fileno(self.file), &status) == 0 &&
+                fread(self.header, HEADER_BYTES, 1, self.file) == 1;
+    self.file_bytes = read ? (size_t)status.st_size : 0;
+    self.sector_bytes = read16(self.header + 30) == 12 ? 4096 : 512;
+
+    kith_buffer directory = {0};
+    const char *entry = read && read_chain(&self, read32(self.header + 48), &directory)
+                            ? find_workbook(&directory)
+                            : NULL;
+    read = entry && (read32(entry + 120) < SMALLEST_STREAM
+                         ? read_small_stream(&self, directory.bytes, entry, records)
+                         : read_chain(&self, read32(entry + 116), records));
+    free(directory.bytes);
+    fclose(self.file);
+    return read;
+}
+
+typedef struct {
+    uint32_t type, size;
+    const char *body;
+} record;
+
+static bool next_record(const kith_buffer *records, size_t *at, record *found) {
+    if (*at + 4 > records->length) return false;
+    const char *start = records->bytes + *at;
+    *found = (record){read16(start), read16(start + 2), start + 4};
+    *at += 4 + found->size;
+    return *at <= records->length;
+}
+
+/* Excel 97 flags a text as UTF-16 or Latin-1; Excel 95 has single bytes and no flag. */
+static const char *read_string(record string, bool flagged, kith_arena *arena) {
+    const uint32_t start = 2 + flagged;
+    if (string.size < start) return "";
+    const uint32_t width = flagged && string.body[2] & 1 ? 2 : 1;
+    uint8_t *text = KITH_NEW(arena, uint8_t, 3 * string.size + 1), *end = text;
+    for (uint32_t at = start; text && at + width <= string.size; at += width) {
+        const int32_t unit =
+            width == 2 ? (int32_t)read16(string.body + at) : (uint8_t)string.body[at];
+        end += utf8proc_encode_char(utf8proc_codepoint_valid(unit) ? unit : '?', end);
+    }
+    return (const char *)text;
+}
+
+/* A result that is no number ends in two bytes 0xff, and its first byte says what it is. */
+static kith_formula read_formula(const char *body) {
+    kith_formula formula = {(int32_t)read16(body), (int32_t)read16(body + 2), NULL, 0};
+    const uint64_t bits = read32(body + 6) | (uint64_t)read32(body + 10) << 32;
+    if (bits >> 48 != 0xffff)
+        memcpy(&formula.number, &bits, sizeof bits);
+    else
+        formula.text = body[6] != 1 ? "" : body[8] ? "TRUE" : "FALSE";
+    return formula;
+}
+
+static int compare_places(const void *left, const void *right) {
+    const kith_formula *a = left, *b = right;
+    return a->row != b->row ? a->row - b->row : a->column - b->column;
+}
+
+bool kith_xls_formulas(const kith_buffer *records, int32_t sheet, kith_buffer *formulas,
+                       kith_arena *arena) {
+    size_t at = 0;
+    record found;
+    do {
+        if (!next_record(records, &at, &found)) return false;
+    } while (found.type != SHEET || found.size < 4 || sheet-- > 0);
+
+    at = read32(found.body);
+    bool flagged = true;
+    for (int32_t depth = 0; next_record(records, &at, &found);) { /* charts are parts within it */
+        if (found.type == START_OF_PART && depth++ == 0 && found.size >= 2)
+            flagged = read16(found.body) >= 0x600;
+        if (found.type == FORMULA && found.size >= 14) {
+            const kith_formula formula = read_formula(found.body);
+            if (!kith_buffer_add(formulas, &formula, sizeof formula)) return false;
+        } else if (found.type == STRING && formulas->length > 0) {
+            ((kith_formula *)(formulas->bytes + formulas->length))[-1].text =
+                read_string(found, flagged, arena);
+        } else if (found.type == END_OF_PART && --depth <= 0) {
+            if (formulas->length > 0)
+                qsort(formulas->bytes, formulas->length / sizeof(kith_formula),
+                      sizeof(kith_formula), compare_places);
+            return !arena->failed;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,25 @@
+/* The input as an edge list. */
+#include <math.h>
+
+#include "base/numbers.h"
+#include "fuzz.h"
+#include "io/edges.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const char *const kept[] = {"a", "b", "1", "2", "P01", "a b", "a,b", "#", "=x", "é"};
+    static const char *const excluded[] = {"x", "", "a"};
+    kith_edges edges = {0};
+    kith_error error;
+    const kith_status status =
+        kith_edges_read(file_of(data, size), size % 8 == 7 ? "UTF-16LE" : NULL,
+                        (kith_strings){KITH_COUNT(kept), kept},
+                        (kith_strings){KITH_COUNT(excluded), excluded}, &edges, NULL, &error);
+    require(status == KITH_OK || status == KITH_ERR_INPUT);
+    for (int64_t i = 0; i < edges.count; i++) {
+        require(edges.from[i] >= 0 && edges.from[i] < KITH_COUNT(kept));
+        require(edges.to[i] >= 0 && edges.to[i] < KITH_COUNT(kept));
+        require(!edges.weights || (edges.weights[i] > 0 && isfinite(edges.weights[i])));
+    }
+    kith_edges_free(&edges);
+    return 0;
+}

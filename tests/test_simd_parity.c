@@ -90,7 +90,6 @@ static void for_each_fixture(void (*check)(fixture *)) {
     assert_int_equal(glob(KITH_SOURCE_DIR "/tests/fixtures/parity/*.json", 0, NULL, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         fixture f;
-        if (strstr(found.gl_pathv[i], "former-a.")) continue;
         load(&f, found.gl_pathv[i]);
         check(&f);
         unload(&f);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 extern const kith_model kith_lr, kith_mlp, kith_gcn, kith_gat, kith_dgc, kith_grand,
-    kith_nodeformer, kith_difformer, kith_difformer_attn, kith_difformer_nograph;
+    kith_nodeformer, kith_difformer, kith_difformer_a, kith_difformer_attn, kith_difformer_nograph;
 
 const kith_model *const kith_models[] = {
     &kith_lr,
@@ -14,6 +14,7 @@ const kith_model *const kith_models[] = {
     &kith_grand,
     &kith_nodeformer,
     &kith_difformer,
+    &kith_difformer_a,
     &kith_difformer_attn,
     &kith_difformer_nograph,
     NULL,

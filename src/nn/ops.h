@@ -112,7 +112,7 @@ kith_tensor *kith_weigh_links(kith_tape *tape, kith_tensor *x);
 kith_tensor *kith_attention(kith_tape *tape, const kith_links *links, kith_tensor *x,
                             kith_tensor *weights, kith_tensor *vectors, int32_t heads);
 
-/* ---- DIFFormer's all-pair term (ops/heads.c, ops/all_pair.c) ---- */
+/* ---- DIFFormer's all-pair terms (ops/heads.c, ops/all_pair.c, ops/sigmoid_attention.c) ---- */
 
 /* Rows first to first + count - 1 of each head of a shared tensor, divided by the number of heads:
  * summed, or stacked one head below the other. */
@@ -125,6 +125,10 @@ kith_tensor *kith_stack_heads(kith_tape *tape, kith_tensor *x, int32_t heads, in
  * their Frobenius norms. The three maps are affine, with heads as wide as z side by side. */
 kith_tensor *kith_all_pair(kith_tape *tape, kith_tensor *z, kith_tensor *query, kith_tensor *key,
                            kith_tensor *value, int32_t heads);
+
+/* For each head, side by side: the mean of the members' rows of z, weighted by sigmoid(q . k). */
+kith_tensor *kith_sigmoid_attention(kith_tape *tape, kith_tensor *z, kith_tensor *query,
+                                    kith_tensor *key, int32_t heads);
 
 /* ---- The loss (ops/loss.c) ---- */
 

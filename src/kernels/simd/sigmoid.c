@@ -1,0 +1,40 @@
+#include "kernels/sigmoid.h"
+
+#include "kernels/simd/vector.h"
+
+static inline vector logistic(vector score) {
+    return 1 / (1 + bounded_exp(-score));
+}
+
+static void weigh(const kith_matrix *scores, const float *present, const kith_matrix *sums) {
+    const kith_matrix tile = *scores, totals = *sums;
+    for (int32_t r = 0; r < tile.rows; r++) {
+        float *row = kith_row(&tile, r);
+        vector sum = splat(0);
+        UNROLLED for (int c = 0; c < KITH_TILE_KEYS; c += LANES) {
+            const vector weight = logistic(load(row + c));
+            store(row + c, weight);
+            sum += weight * load(present + c);
+        }
+        add_to(kith_row(&totals, r), sum);
+    }
+}
+
+static void weigh_backward(const kith_matrix *scores, const kith_matrix *gradients,
+                           const kith_matrix *sums) {
+    const kith_matrix tile = *scores, d_tile = *gradients, totals = *sums;
+    for (int32_t r = 0; r < tile.rows; r++) {
+        float *row = kith_row(&tile, r), *d_row = kith_row(&d_tile, r);
+        vector sum = splat(0);
+        UNROLLED for (int c = 0; c < KITH_TILE_KEYS; c += LANES) {
+            const vector weight = logistic(load(row + c));
+            const vector d_score = (weight - weight * weight) * load(d_row + c);
+            store(row + c, weight);
+            store(d_row + c, d_score);
+            sum += d_score;
+        }
+        add_to(kith_row(&totals, r), sum);
+    }
+}
+
+DEFINE_KERNELS(sigmoid) = {weigh, weigh_backward};

@@ -90,6 +90,18 @@ kith_tensor *kith_spread_by_head(kith_tape *tape, kith_tensor *weights, kith_ten
     return out;
 }
 
+/* Spreads x and then applies the map, so that a neighbour's row is read once for all heads. The
+ * weights of a row's links do not sum to 1, so their total scales the map's bias. */
+kith_tensor *kith_spread_values(kith_tape *tape, kith_tensor *weights, kith_tensor *x,
+                                kith_tensor *map, int32_t heads) {
+    kith_tensor *(*const arrange)(kith_tape *, kith_tensor *, int32_t, int32_t, int32_t) =
+        weights->columns == 1 ? kith_mean_heads : kith_stack_heads;
+    kith_tensor *slopes = arrange(tape, map, heads, 0, x->columns);
+    kith_tensor *bias = arrange(tape, map, heads, x->columns, 1);
+    kith_tensor *mapped = kith_linear(tape, kith_spread(tape, weights, x), slopes);
+    return kith_add(tape, mapped, kith_linear(tape, kith_link_totals(tape, weights), bias));
+}
+
 static void dots(const kith_call *call) {
     kith_clear(call->value[LINK]);
     add_dots(call, &call->value[READER], &call->value[LINK]);

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import timeit
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,7 @@ def standardise(x: np.ndarray) -> np.ndarray:
     return (x - np.nanmean(x, 0)) / np.nanstd(x, 0, ddof=1)
 
 
-def run_kith(program: Path, raw: np.ndarray) -> tuple[dict, np.ndarray]:
+def run_kith(program: Path, raw: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
     with tempfile.TemporaryDirectory() as folder:
         given, prepared = Path(folder, "raw"), Path(folder, "prepared")
         raw.tofile(given)
@@ -60,7 +61,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path)
     parser.add_argument("--drop", default="id,fatty_liver", help="the id and label columns")
-    parser.add_argument("--program", type=Path, default=Path(__file__).parents[1] / "build/bench/impute")
+    parser.add_argument(
+        "--program", type=Path, default=Path(__file__).parents[1] / "build/bench/impute"
+    )
     args = parser.parse_args()
 
     raw = read_features(args.table, args.drop.split(","))
@@ -80,7 +83,9 @@ def main() -> None:
     print(f"{'':28}{'kith':>10}{'scikit-learn':>14}{'ratio':>8}")
     for stage, title in {"impute": "imputation", "graph": "graph of the 20 nearest"}.items():
         peer = min(timeit.repeat(peer_jobs[stage], number=1, repeat=PEER_RUNS))
-        print(f"{title:28}{kith[stage] * 1e3:7.1f} ms{peer * 1e3:11.0f} ms{peer / kith[stage]:7.1f}x")
+        print(
+            f"{title:28}{kith[stage] * 1e3:7.1f} ms{peer * 1e3:11.0f} ms{peer / kith[stage]:7.1f}x"
+        )
     print(f"{'imputing one new row':28}{kith['impute_one'] * 1e3:7.2f} ms")
     print(f"{'linking one new row':28}{kith['link_one'] * 1e3:7.2f} ms")
 

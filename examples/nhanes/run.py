@@ -64,12 +64,26 @@ def study_options(name: str, columns: list[str], given: list[str]) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
     )
-    parser.add_argument("source", type=Path, help="a folder of the CDC's XPT files, or a ready table")
-    parser.add_argument("-o", "--output", type=Path, required=True, help="gets the table, and a folder for each study")
-    parser.add_argument("--study", action="append", choices=[*STUDIES, "none"], help="may be repeated; default: all")
-    parser.add_argument("--download", action="store_true", help="fetch the files that the folder lacks")
+    parser.add_argument(
+        "source", type=Path, help="a folder of the CDC's XPT files, or a ready table"
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        help="gets the table, and a folder for each study",
+    )
+    parser.add_argument(
+        "--study", action="append", choices=[*STUDIES, "none"], help="may be repeated; default: all"
+    )
+    parser.add_argument(
+        "--download", action="store_true", help="fetch the files that the folder lacks"
+    )
     parser.add_argument("--site", default=survey.CDC, help="where to fetch them from")
     parser.add_argument("--kith", default=default_program(), help="the program")
     args, given = parser.parse_known_args()
@@ -85,7 +99,9 @@ def main() -> None:
     cohort = survey.build_cohort(args.source) if args.source.is_dir() else pd.read_csv(args.source)
     cohort = cohort.copy().assign(metabolic_syndrome=survey.metabolic_syndrome(cohort))
     write_cohort(cohort, table)
-    print(f"{table}: {len(cohort)} adults, {cohort.metabolic_syndrome.sum()} with metabolic syndrome")
+    print(
+        f"{table}: {len(cohort)} adults, {cohort.metabolic_syndrome.sum()} with metabolic syndrome"
+    )
 
     for name in studies:
         command = [args.kith, "study", str(table), "-o", str(args.output / name)]

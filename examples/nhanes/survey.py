@@ -17,7 +17,14 @@ KG_PER_POUND = 0.45359237
 
 # Answers outside these codes are "refused" and "don't know", and become missing.
 YES_NO = {1: 1, 2: 0}
-ETHNICITIES = {1: "mexican_american", 2: "other_hispanic", 3: "white", 4: "black", 6: "asian", 7: "other"}
+ETHNICITIES = {
+    1: "mexican_american",
+    2: "other_hispanic",
+    3: "white",
+    4: "black",
+    6: "asian",
+    7: "other",
+}
 DAYS_A_YEAR = dict(enumerate([0, 365, 300, 182, 104, 52, 30, 12, 9, 4.5, 1.5]))
 
 # Each takes a column's survey variables, in the order of columns.csv.
@@ -36,7 +43,9 @@ RULES: dict[str, Callable[..., pd.Series]] = {
     "antigen": lambda x, core: x.map(YES_NO).mask(core == 2, 0),
     "drinking_days": lambda x, ever, days: x.map(DAYS_A_YEAR).mask((ever == 2) | (days == 0), 0),
     "drinks": lambda x, ever, days: x.where(x <= 15).mask((ever == 2) | (days == 0), 0),
-    "smoking": lambda ever, now: now.map({1: "current", 2: "current", 3: "former"}).mask(ever == 2, "never"),
+    "smoking": lambda ever, now: now.map({1: "current", 2: "current", 3: "former"}).mask(
+        ever == 2, "never"
+    ),
     "fatty_liver": lambda cap: (cap >= STEATOSIS_DB_PER_M).astype(int),
 }
 
@@ -124,7 +133,10 @@ def metabolic_syndrome(cohort: pd.DataFrame) -> pd.Series:
         column("waist_cm") >= male.map({True: 102, False: 88}),
         column("fasting_triglycerides").fillna(column("triglycerides")) >= 150,
         column("hdl") < male.map({True: 40, False: 50}),
-        (column("systolic_bp") >= 130) | (column("diastolic_bp") >= 85) | (column("hypertension_history") == 1),
-        (column("fasting_glucose").fillna(fasted_glucose) >= 100) | (column("diabetes_history") == 1),
+        (column("systolic_bp") >= 130)
+        | (column("diastolic_bp") >= 85)
+        | (column("hypertension_history") == 1),
+        (column("fasting_glucose").fillna(fasted_glucose) >= 100)
+        | (column("diabetes_history") == 1),
     ]
     return (pd.concat(signs, axis=1).sum(axis=1) >= 3).astype(int)

@@ -4,8 +4,8 @@ import csv
 import shutil
 import sys
 import urllib.request
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -27,8 +27,8 @@ ETHNICITIES = {
 }
 DAYS_A_YEAR = dict(enumerate([0, 365, 300, 182, 104, 52, 30, 12, 9, 4.5, 1.5]))
 
-# Each takes a column's survey variables, in the order of columns.csv.
-RULES: dict[str, Callable[..., pd.Series]] = {
+# Functions from a column's survey variables, in the order of columns.csv, to the column.
+RULES: dict[str, Any] = {
     "number": lambda x: x,
     "mean": lambda *readings: pd.concat(readings, axis=1).mean(axis=1).round(1),
     "yes_no": lambda x: x.map(YES_NO),

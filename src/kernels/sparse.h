@@ -14,9 +14,9 @@ typedef struct {
     const int64_t *offsets; /* from the block's first row */
     const int32_t *others;
     /* NULL: a per-link matrix holds the block's links, in order. Otherwise it holds all links, and
-     * this says where each is; a row's list then ends at the first other row from `limit` on. */
+     * this says where each is. */
     const int32_t *numbers;
-    int32_t limit;
+    int32_t limit; /* not 0: a row's list ends at the first other row from this one on */
 } kith_link_block;
 
 /* How heads lie in a row: head h has `width` columns from h x step. A step of 0 shares them. */

@@ -73,6 +73,7 @@ static void list_readers(kith_links *links, int32_t rows) {
             const int64_t slot = offsets[links->sources[link] + 1]++;
             links->readers[slot] = row;
             links->reader_links[slot] = (int32_t)link;
+            links->reader_weights[slot] = links->weights[link];
         }
 }
 
@@ -92,7 +93,8 @@ kith_links kith_make_links(kith_arena *arena, const kith_view *view, const kith_
                         .reach = KITH_NEW(arena, int32_t, rows + 1),
                         .reader_offsets = KITH_NEW(arena, int64_t, rows + 2),
                         .readers = KITH_NEW(arena, int32_t, count + KITH_LINKS_AHEAD),
-                        .reader_links = KITH_NEW(arena, int32_t, count)};
+                        .reader_links = KITH_NEW(arena, int32_t, count),
+                        .reader_weights = KITH_NEW(arena, float, count)};
     double *scale = KITH_NEW(arena, double, rows);
     if (arena->failed) return links;
 

@@ -36,6 +36,7 @@ typedef struct {
      * order instead of scattered. */
     int64_t *reader_offsets;
     int32_t *readers, *reader_links;
+    float *reader_weights;
 } kith_links;
 
 /* Both functions report failure through arena->failed. */

@@ -14,8 +14,7 @@ typedef struct {
 
 static inline link_range links_of(const kith_link_block *links, int32_t row) {
     link_range range = {links->offsets[row], links->offsets[row + 1]};
-    while (links->numbers && range.end > range.first &&
-           links->others[range.end - 1] >= links->limit)
+    while (links->limit && range.end > range.first && links->others[range.end - 1] >= links->limit)
         range.end--;
     return range;
 }
@@ -139,8 +138,9 @@ static void gather(const kith_link_block *links, const kith_heads *heads,
     if (links->numbers)
         gather_rows(*links, *heads, *weights, *others, *own, accumulate);
     else
-        gather_rows((kith_link_block){links->rows, links->offsets, links->others}, *heads, *weights,
-                    *others, *own, accumulate);
+        gather_rows(
+            (kith_link_block){links->rows, links->offsets, links->others, NULL, links->limit},
+            *heads, *weights, *others, *own, accumulate);
 }
 
 /* Four sums of lanes at once share their last two rounds of shuffles. */

@@ -14,10 +14,15 @@ static void gather_from_sources(const kith_call *call, const kith_matrix *weight
 
 static void gather_from_readers(const kith_call *call, const kith_matrix *weights,
                                 const kith_matrix *readers) {
-    const kith_link_block links = kith_links_read_by(call);
+    kith_link_block links = kith_links_read_by(call);
+    kith_matrix by_link = *weights;
+    if (by_link.values == call->op->links->weights) { /* their copy needs no random reads */
+        by_link.values = call->op->links->reader_weights + links.offsets[0];
+        links.numbers = NULL;
+    }
     const kith_heads *heads = call->settings;
     const kith_heads reversed = {heads->count, heads->width, heads->other_step, heads->own_step};
-    kith_sparse()->gather(&links, &reversed, weights, readers, &call->gradient[SOURCE], true);
+    kith_sparse()->gather(&links, &reversed, &by_link, readers, &call->gradient[SOURCE], true);
 }
 
 static void add_dots(const kith_call *call, const kith_matrix *readers, const kith_matrix *to) {

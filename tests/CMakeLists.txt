@@ -3,7 +3,8 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB SUPPORT_SOURCES CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${SUPPORT_SOURCES})
 target_include_directories(test_support PUBLIC .)
-target_compile_definitions(test_support PUBLIC KITH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(test_support PUBLIC KITH_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           PRIVATE KITH_PROGRAM="${PROJECT_BINARY_DIR}/kith")
 target_link_libraries(test_support PUBLIC kith_static PkgConfig::CMOCKA)
 
 # A program named test_simd_* runs once for each CPU level, and skips a level that the CPU lacks.
@@ -28,3 +29,7 @@ endforeach()
 file(GLOB FUZZ_SOURCES CONFIGURE_DEPENDS fuzz/*.c)
 add_library(fuzz_targets OBJECT ${FUZZ_SOURCES})
 target_link_libraries(fuzz_targets PRIVATE kith_common)
+
+# These two make the library's calls fail, one at a time.
+target_link_options(test_allocation PRIVATE LINKER:--wrap=posix_memalign,--wrap=reallocarray)
+target_link_options(test_folder PRIVATE LINKER:--wrap=renameat)

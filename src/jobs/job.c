@@ -25,10 +25,21 @@ static unsigned option_sets(const kith_job *job) {
     return job->command->option_sets | KITH_OPTIONS_COMMON;
 }
 
+/* The better guess at what was meant, where NULL is better than a far-fetched one. */
+static const char *nearer(const char *typed, const char *best, const char *other) {
+    return kith_edit_distance(typed, other) < (best ? kith_edit_distance(typed, best) : 3) ? other
+                                                                                           : best;
+}
+
 kith_status kith_job_new(const char *command, kith_job **out, kith_error *error) {
     *out = NULL;
     const kith_command_info *info;
-    for (int i = 0; (info = kith_command_at(i)) && strcmp(info->name, command) != 0;) i++;
+    const char *near = NULL;
+    for (int i = 0; (info = kith_command_at(i)) && strcmp(info->name, command) != 0; i++)
+        near = nearer(command, near, info->name);
+    if (!info && near)
+        return kith_fail(error, KITH_ERR_USAGE, "there is no command '%s'; did you mean '%s'?",
+                         command, near);
     if (!info) return kith_fail(error, KITH_ERR_USAGE, "there is no command '%s'", command);
 
     kith_job *job = KITH_ALLOCATE(kith_job, 1);
@@ -69,10 +80,13 @@ const kith_option_info *kith_job_option_at(const kith_job *job, int index) {
 
 kith_status kith_job_set(kith_job *job, const char *name, const char *value, kith_error *error) {
     const kith_option_info *option;
-    for (int i = 0; (option = kith_job_option_at(job, i)) && strcmp(option->name, name) != 0;) i++;
+    const char *near = NULL;
+    for (int i = 0; (option = kith_job_option_at(job, i)) && strcmp(option->name, name) != 0; i++)
+        near = nearer(name, near, option->name);
     if (!option)
-        return kith_fail(error, KITH_ERR_USAGE, "%s has no option --%s", job->command->info.name,
-                         name);
+        return kith_fail(error, KITH_ERR_USAGE, "%s has no option --%s%s%s%s",
+                         job->command->info.name, name, near ? "; did you mean --" : "",
+                         near ? near : "", near ? "?" : "");
     const locale_t callers_locale = uselocale(job->plain_locale);
     const kith_status status = kith_option_set(&job->options, option, value, &job->arena, error);
     uselocale(callers_locale);

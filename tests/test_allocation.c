@@ -1,0 +1,116 @@
+/* Fails each allocation of a job in turn. The sanitizers' build also finds any leak. */
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kith/kith.h"
+#include "support/program.h"
+
+/* The allocation that brings this to -1 fails. */
+static atomic_long countdown = -1;
+
+static bool fails(void) {
+    return atomic_fetch_sub(&countdown, 1) == 0;
+}
+
+/* The linker sends the library's calls here. NOLINTBEGIN(bugprone-reserved-identifier) */
+int __real_posix_memalign(void **memory, size_t alignment, size_t size);
+int __wrap_posix_memalign(void **memory, size_t alignment, size_t size);
+int __wrap_posix_memalign(void **memory, size_t alignment, size_t size) {
+    return fails() ? ENOMEM : __real_posix_memalign(memory, alignment, size);
+}
+
+void *__real_reallocarray(void *items, size_t count, size_t size);
+void *__wrap_reallocarray(void *items, size_t count, size_t size);
+void *__wrap_reallocarray(void *items, size_t count, size_t size) {
+    return fails() ? NULL : __real_reallocarray(items, count, size);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static void *allocate_json(size_t size) {
+    return fails() ? NULL : malloc(size);
+}
+
+/* `words` are the command, then inputs and NAME=VALUE. */
+static kith_status run_job(const char *const *words, kith_error *error) {
+    kith_job *job;
+    kith_status status = kith_job_new(words[0], &job, error);
+    for (const char *const *word = words + 1; *word && status == KITH_OK; word++) {
+        char name[32] = "";
+        const char *equals = strchr(*word, '=');
+        if (equals) memcpy(name, *word, (size_t)(equals - *word));
+        status = equals ? kith_job_set(job, name, equals + 1, error)
+                        : kith_job_add_input(job, *word, error);
+    }
+    if (status == KITH_OK) status = kith_job_set(job, "threads", "1", error);
+    if (status == KITH_OK) status = kith_job_run(job, NULL, error);
+    kith_job_free(job);
+    return status;
+}
+
+/* The job writes to "out". */
+static void fail_each_allocation(const char *const *words) {
+    kith_error error;
+    long failures = 0;
+    for (;; failures++) {
+        countdown = failures;
+        const kith_status status = run_job(words, &error);
+        if (atomic_exchange(&countdown, -1) >= 0) {
+            assert_ok(status, error);
+            break;
+        }
+        if (status != KITH_ERR_MEMORY)
+            fail_msg("allocation %ld gave status %d: %s", failures, status,
+                     status == KITH_OK ? "" : error.message);
+        assert_string_equal(listing("out"), "absent");
+    }
+    assert_true(failures > 100);
+    assert_contains(listing("out"), "predictions.csv");
+}
+
+static const char *sex_and_site(int32_t patient, bool ill) {
+    return spelled("%s,%d,%d,", patient % 3 ? "f" : "m", patient / 2, ill);
+}
+
+static void write_small_table(const char *path, int32_t first, int32_t columns) {
+    write_table(path,
+                (table_recipe){36, columns, first, .shift = 1, .prevalence = 0.5, .labelled = 32,
+                               .extra_names = "sex,site,leak,", .extra = sex_and_site});
+}
+
+static void the_default_fit(void **state) {
+    (void)state;
+    write_small_table("t.csv", 0, 3);
+    fail_each_allocation((const char *[]){"fit", "t.csv", "label=y", "id=id", "group=site",
+                                          "exclude=site=3", "prevalence=0.3", "folds=2",
+                                          "write-graph=true", "output=out", NULL});
+}
+
+static void a_neural_fit_on_a_users_graph(void **state) {
+    (void)state;
+    write_small_table("t.csv", 0, 3);
+    write_string("e.csv", "patient-0,patient-1\npatient-1,patient-2\n");
+    fail_each_allocation((const char *[]){"fit", "t.csv", "label=y", "id=id", "model=gcn",
+                                          "epochs=1", "folds=1", "edges=e.csv", "output=out",
+                                          NULL});
+}
+
+static void a_prediction(void **state) {
+    (void)state;
+    write_small_table("t.csv", 0, 4);
+    write_small_table("new.csv", 30, 3);
+    assert_runs("fit t.csv --label y --id id -o fitted");
+    fail_each_allocation((const char *[]){"predict", "fitted/model.kith", "new.csv",
+                                          "allow-absent=true", "output=out", NULL});
+}
+
+int main(void) {
+    json_set_alloc_funcs(allocate_json, free);
+    const struct CMUnitTest tests[] = {
+        scratch_test(the_default_fit),
+        scratch_test(a_neural_fit_on_a_users_graph),
+        scratch_test(a_prediction),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

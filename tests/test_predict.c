@@ -1,0 +1,216 @@
+/* kith predict, and the model file. */
+#include <stdio.h>
+#include <string.h>
+#include <xxhash.h>
+#include <zlib.h>
+
+#include "models/model.h"
+#include "support/program.h"
+
+#define FIT "fit t.csv --label y --id id -o fitted"
+#define PREDICT "predict fitted/model.kith new.csv --id id -o out"
+
+enum { ROWS = 150 };
+static const table_recipe COHORT = {ROWS, 8, .shift = 1, .prevalence = 0.4, .labelled = 100};
+
+static void write_patients(int32_t first, int32_t rows) {
+    table_recipe recipe = COHORT;
+    recipe.first = first;
+    recipe.rows = rows;
+    write_table("new.csv", recipe);
+}
+
+static const char *const *predicted(const char *column) {
+    return column_of("out/predictions.csv", column);
+}
+
+static void every_model_scores_each_patient_alone(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    for (const kith_model *const *model = kith_models; *model; model++) {
+        assert_runs(FIT " --model %s --epochs 2 --folds 1 --threads 1", (*model)->name);
+        const char *const *fitted = column_of("fitted/predictions.csv", "risk");
+        write_patients(ROWS - 10, 30);
+        assert_runs(PREDICT);
+        const char *const *together = predicted("risk"), *const *roles = predicted("role");
+        for (int row = 0; row < 30; row++) {
+            assert_string_equal(roles[row], row < 10 ? "cohort" : "new");
+            if (row < 10) assert_string_equal(together[row], fitted[ROWS - 10 + row]);
+        }
+        assert_string_not_equal(together[26], together[27]);
+
+        write_patients(ROWS + 17, 1);
+        assert_runs(PREDICT);
+        assert_string_equal(predicted("risk")[0], together[27]);
+    }
+}
+
+static void new_patients_get_useful_risks(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    assert_runs(FIT " --threshold 0.4");
+    write_patients(1000, 100);
+    assert_runs(PREDICT " --label y");
+    const char *const *risks = predicted("risk"), *const *labels = predicted("label");
+    const char *const *classes = predicted("predicted");
+    double brier = 0;
+    for (int row = 0; row < 100; row++) {
+        const double miss = number_in(risks[row]) - number_in(labels[row]);
+        brier += miss * miss / 100;
+        assert_int_equal(number_in(classes[row]), number_in(risks[row]) >= 0.4);
+    }
+    assert_true(brier < 0.17); /* the prevalence alone scores 0.24, and the truth 0.11 */
+    assert_true(summary_number("out", "cautions") <= 3);
+
+    assert_runs(PREDICT " --prevalence 0.05");
+    assert_true(number_in(predicted("risk")[0]) < number_in(risks[0]));
+}
+
+static void columns_match_by_name(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    assert_runs(FIT);
+    write_string("new.csv", "id,x0,x1,x2,x3,x4,x5,x6,x7\na,11,10,9,10,11,10,9,10.5\n");
+    assert_runs(PREDICT);
+    const char *risk = predicted("risk")[0];
+    write_string("new.csv", "x7,other,x6,x5,x4,x3,x2,x1,X0,id\n10.5,3,9,10,11,10,9,10,11,a\n");
+    assert_runs(PREDICT);
+    assert_string_equal(predicted("risk")[0], risk);
+
+    write_string("new.csv", "id,x0,x1,x2,x3,x4,x5,x6\na,11,10,9,10,11,10,9\n");
+    assert_contains(assert_runs(PREDICT), "'x7'");
+    assert_true(summary_number("out", "absent_share") < 0.1);
+
+    /* Three of the four columns that matter. */
+    write_string("new.csv", "id,x3,x4,x5,x6,x7\na,10,11,10,9,10.5\n");
+    assert_refused(1, "'x0', 'x1', 'x2'", PREDICT);
+    assert_runs(PREDICT " --allow-absent");
+    assert_near(summary_number("out", "absent_share"), 0.75, 0.15);
+}
+
+static void write_scaled_patients(int rows, double scale, double offset) {
+    FILE *file = fopen("new.csv", "w");
+    assert_non_null(file);
+    fputs("id,x0,x1,x2,x3,x4,x5,x6,x7\n", file);
+    for (int row = 0; row < rows; row++)
+        fprintf(file, "n%d,10,10,10,10,10,%.4f,10,10\n", row,
+                (9 + 0.5 * (row % 5)) * scale + offset);
+    fclose(file);
+}
+
+static void a_changed_unit_is_refused(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    assert_runs(FIT);
+    write_scaled_patients(30, 1, 1.5); /* sicker patients */
+    assert_runs(PREDICT);
+    write_scaled_patients(30, 1 / 18.0, 0);
+    assert_refused(1, "unit seems to have changed in 'x5'", PREDICT);
+    write_scaled_patients(6, 1.8, 32);
+    assert_refused(1, "unit seems to have changed in 'x5'", PREDICT);
+    assert_contains(assert_runs(PREDICT " --allow-units"), "Warning: the unit");
+}
+
+static void doubtful_patients_get_a_caution(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    assert_runs(FIT);
+    write_string("new.csv", "id,x0,x1,x2,x3,x4,x5,x6,x7\n"
+                            "usual,11,10,9,10,11,10,,12\n"
+                            "typo,11,10,9,10,11,100,9,10\n"
+                            "odd,13,8,13,8,12.2,7.8,12.2,7.8\n"
+                            "sparse,11,10,9,,,,,\n"
+                            "blind,,,,,11,10,9,10\n");
+    assert_runs(PREDICT);
+    const char *const *cautions = predicted("caution");
+    assert_string_equal(cautions[0], "");
+    assert_contains(cautions[1], "far outside the cohort: x5 is 100");
+    assert_contains(cautions[2], "many values are unusual");
+    assert_contains(cautions[3], "5 of 8 values are missing");
+    assert_contains(cautions[4], "the values that matter most");
+}
+
+/* A path a - b - c - d - e - f with a branch, in which b, d and e have the same values. */
+#define NODES "b,1.5,\nc,2.5,\nd,1.5,\ne,1.5,\nf,4.5,1\n"
+#define LINKS "a,b\nb,c\nc,d\nd,e\ne,f\nb,f\n"
+
+static void a_users_graph_is_matched_node_by_node(void **state) {
+    (void)state;
+    write_string("t.csv", "id,x,y\na,0.5,0\n" NODES);
+    write_string("e.csv", LINKS);
+    assert_runs(FIT " --model gcn --epochs 5 --edges e.csv");
+    const char *const *fitted = column_of("fitted/predictions.csv", "risk");
+    assert_string_not_equal(fitted[1], fitted[3]);
+
+    write_string("new.csv", "id,x\nf,4.5\ne,1.5\nd,1.5\nc,2.5\nb,1.5\na,0.5\nn,3.5\nm,3.5\n");
+    assert_refused(2, "--edges", PREDICT);
+    write_string("e.csv", LINKS "n,f\nm,a\n");
+    assert_runs(PREDICT " --edges e.csv");
+    const char *const *risks = predicted("risk");
+    for (int node = 0; node < 6; node++) assert_string_equal(risks[5 - node], fitted[node]);
+    assert_string_not_equal(risks[6], risks[7]);
+
+    write_string("e.csv", LINKS "n,f\nm,a\nn,m\n");
+    assert_contains(assert_runs(PREDICT " --edges e.csv"), "1 link between two new patients");
+    assert_string_equal(predicted("risk")[6], risks[6]);
+
+    /* Only the new patient and its neighbour; then a newcomer with a known patient's values. */
+    write_string("new.csv", "id,x\nf,4.5\nn,3.5\n");
+    write_string("e.csv", "n,f\n");
+    assert_runs(PREDICT " --edges e.csv");
+    assert_string_equal(predicted("risk")[1], risks[6]);
+    write_string("new.csv", "id,x\nf,4.5\nn,2.5\n");
+    assert_runs(PREDICT " --edges e.csv");
+    assert_string_equal(predicted("role")[1], "new");
+}
+
+static void write_with_checksum(char *model, size_t size) {
+    const uint64_t sum = XXH3_64bits(model, size - sizeof sum);
+    memcpy(model + size - sizeof sum, &sum, sizeof sum);
+    write_whole("fitted/model.kith", model, size);
+}
+
+static void a_spoilt_model_is_refused(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    write_patients(1000, 1);
+    assert_runs(FIT);
+    size_t size;
+    char *model = read_whole("fitted/model.kith", &size);
+    assert_null(memmem(model, size, "patient-", 8));
+
+    gzFile zipped = gzopen("model.gz", "wb");
+    gzwrite(zipped, model, (unsigned)size);
+    gzclose(zipped);
+    assert_runs("predict model.gz new.csv -o out");
+    assert_refused(1, "not a kith model", "predict t.csv new.csv -o out");
+    assert_refused(1, "is not a file", "predict fitted new.csv -o out");
+
+    for (size_t at = 12; at < size; at += 1 + at / 2) {
+        write_whole("fitted/model.kith", model, at);
+        assert_refused(1, "damaged", PREDICT);
+        model[at] ^= 0x40;
+        write_whole("fitted/model.kith", model, size);
+        assert_refused(1, "damaged", PREDICT);
+        model[at] ^= 0x40;
+    }
+    *(char *)memmem(model, size, "predictor.logits", 16) = 'q';
+    write_with_checksum(model, size);
+    assert_refused(1, "do not fit together", PREDICT);
+    model[8] = 2;
+    write_with_checksum(model, size);
+    assert_refused(1, "needs a newer kith", PREDICT);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(every_model_scores_each_patient_alone),
+        scratch_test(new_patients_get_useful_risks),
+        scratch_test(columns_match_by_name),
+        scratch_test(a_changed_unit_is_refused),
+        scratch_test(doubtful_patients_get_a_caution),
+        scratch_test(a_users_graph_is_matched_node_by_node),
+        scratch_test(a_spoilt_model_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -133,6 +133,7 @@ def run_draw(
         found["covered"] = estimate["low"] <= prevalence <= estimate["high"]
     if "auc" in metrics:
         found["auc"] = metrics["auc"]
+    if "auc" in metrics and len(shown) < len(risk) / 4:  # else the hidden rows are too few to tell
         found["auc covered"] = metrics["auc_low"] <= real_auc <= metrics["auc_high"]
     return found
 

@@ -86,7 +86,7 @@ static double typical_slope(const calibrator *work) {
     double inverses = 0;
     for (int32_t k = 0; k < classes; k++) inverses += 1.0 / fmax(work->labelled[k], 1);
     const double per_class = classes / inverses;
-    return 1.3 * sqrt(per_class / (per_class + 20));
+    return 1.4 * sqrt(per_class / (per_class + 20));
 }
 
 /* Adds a witness's mean risks for the unlabelled rows to `means`, and their variances, in

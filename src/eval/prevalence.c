@@ -60,7 +60,7 @@ static double normal_density(double x, double deviation) {
 }
 
 /* The density of this share of the labels, if they were collected class by class. People then tend
- * to take equal numbers, or about equal, or a few controls for each case. */
+ * to take equal numbers, or about equal, or a few controls for each case, or a round number. */
 static double density_by_design(int32_t own, int32_t labelled, int32_t classes) {
     const int32_t rest = labelled - own, fewer = own < rest ? own : rest;
     const bool equal = (int64_t)own * classes == labelled;
@@ -68,7 +68,8 @@ static double density_by_design(int32_t own, int32_t labelled, int32_t classes) 
     return (labelled + 1) * (equal     ? 0.3
                              : matched ? 0.03
                                        : 0) +
-           0.15 * normal_density((double)own / labelled - 1.0 / classes, 0.03) + 0.4;
+           0.15 * normal_density((double)own / labelled - 1.0 / classes, 0.03) +
+           (own % 10 == 0 && rest % 10 == 0 ? 2.2 : 0.25);
 }
 
 /* The grid is even in the arcsine, where a proportion's error is the same everywhere. */

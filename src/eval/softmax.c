@@ -64,6 +64,15 @@ static double slope_gradient(const kith_scores *scores, const int32_t *classes, 
     return gradient;
 }
 
+/* The derivative of the log prior by the logarithm of `ratio`, the slope over the typical one. Half
+ * the prior is log-normal and close; half is a Lomax density, which gives way to any evidence. */
+static double prior_pull(double ratio) {
+    const double width = 0.3, distance = log(ratio) / width;
+    const double close = exp(-distance * distance / 2) / (width * sqrt(2 * M_PI));
+    const double wide = ratio / pow(1 + ratio / 2, 3);
+    return (-close * distance / width + wide * (1 - 3 * ratio / (2 + ratio))) / (close + wide);
+}
+
 double kith_fit_slope(const kith_scores *scores, const int32_t *classes, double typical,
                       double *offsets, double *scratch) {
     double *shares = scratch + 4 * (int64_t)scores->class_count;
@@ -78,8 +87,7 @@ double kith_fit_slope(const kith_scores *scores, const int32_t *classes, double 
         slope = 0.1 * sinh(middle);
         kith_match_shares(scores, slope, shares, offsets, scratch);
         double gradient = slope_gradient(scores, classes, slope, offsets, scratch);
-        /* A Lomax prior, taken as a density of the slope's logarithm, which peaks at `typical`. */
-        if (typical > 0) gradient += 1 / slope - 3 / (2 * typical + slope);
+        if (typical > 0) gradient += prior_pull(slope / typical) / slope;
         *(gradient >= 0 ? &low : &high) = middle;
     }
     return typical > 0 || fabs(slope) < STEEPEST_FREE_SLOPE ? slope : NAN;

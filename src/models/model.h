@@ -36,6 +36,15 @@ typedef struct {
         *guest_links; /* each guest's neighbours among the members, if there is a graph */
 } kith_query;
 
+/* How far each feature moves one number for each row of a query: the sum of its logits times its row
+ * of `contrasts`. A row of `own` and `neighbors` together adds up to that number, less its value for
+ * a typical patient. The caller gives all three, the matrices zeroed. */
+typedef struct {
+    const float *contrasts; /* count x class_count, without padding */
+    kith_matrix own;        /* count x features: through the patient's own values */
+    kith_matrix neighbors;  /* the same, through similar patients' values */
+} kith_attribution;
+
 typedef struct kith_model kith_model;
 struct kith_model {
     const char *name;
@@ -58,6 +67,12 @@ struct kith_model {
     kith_status (*score)(const kith_model *model, const kith_model_data *data,
                          const kith_store *fitted, int32_t class_count, const kith_query *query,
                          float *logits, const kith_monitor *monitor, kith_error *error);
+
+    /* A row's result is the same on every run, whatever else is in the query. */
+    kith_status (*attribute)(const kith_model *model, const kith_model_data *data,
+                             const kith_store *fitted, int32_t class_count, const kith_query *query,
+                             const kith_attribution *out, const kith_monitor *monitor,
+                             kith_error *error);
 
     /* What a fit chose, as a new object for summary.json; NULL when out of memory. */
     json_t *(*describe)(const kith_store *fitted);

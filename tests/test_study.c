@@ -1,4 +1,3 @@
-#include <ftw.h>
 #include <glob.h>
 #include <jansson.h>
 #include <math.h>
@@ -9,7 +8,7 @@
 
 #include "base/random.h"
 #include "kith/kith.h"
-#include "support/check.h"
+#include "support/program.h"
 
 #define SMALL "models=lr,gcn,difformer labels-per-class=2,10 repeats=3 "
 enum { SMALL_CELLS = 18, MOST_CELLS = 100 };
@@ -52,7 +51,7 @@ static kith_status study_of(const char *table, const char *options, const kith_m
 
 #define study(options) assert_ok(study_of("cohort.csv", (options), NULL), error)
 
-#define assert_refused(options, status, words)                                                     \
+#define assert_fails(options, status, words)                                                       \
     do {                                                                                           \
         assert_int_equal(study_of("cohort.csv", (options), NULL), (status));                       \
         assert_contains(error.message, (words));                                                   \
@@ -146,8 +145,8 @@ static void shards_merge_into_the_whole(void **state) {
     assert_int_equal(count_within("shard-all/results.csv", "whole/results.csv"), 2 * SMALL_CELLS);
     study(SMALL "output=shard-all");
     assert_int_equal(fact("cells_run"), 0);
-    assert_refused(SMALL "merge=nowhere output=lost", KITH_ERR_INPUT, "nowhere");
-    assert_refused(SMALL "merge=shard-a seed=1 output=lost", KITH_ERR_INPUT, "differs in --seed");
+    assert_fails(SMALL "merge=nowhere output=lost", KITH_ERR_INPUT, "nowhere");
+    assert_fails(SMALL "merge=shard-a seed=1 output=lost", KITH_ERR_INPUT, "differs in --seed");
 }
 
 static bool a_cell_is_done(void *user) {
@@ -195,12 +194,12 @@ static void a_torn_journal_loses_only_its_last_line(void **state) {
 
 static void runs_from_other_options_or_data_are_refused(void **state) {
     (void)state;
-    assert_refused(SMALL "output=whole epochs=5", KITH_ERR_INPUT, "differs in --epochs");
-    assert_refused(SMALL "output=whole preset=paper", KITH_ERR_INPUT, "differs in --preset");
-    assert_refused(SMALL "output=whole graph=kernel", KITH_ERR_INPUT, "differs in --graph");
-    assert_refused(SMALL "output=whole neighbors=3", KITH_ERR_INPUT, "differs in --neighbors");
-    assert_refused(SMALL "output=whole group=family", KITH_ERR_INPUT, "differs in --group");
-    assert_refused(SMALL "output=whole drop=c", KITH_ERR_INPUT, "columns or labels");
+    assert_fails(SMALL "output=whole epochs=5", KITH_ERR_INPUT, "differs in --epochs");
+    assert_fails(SMALL "output=whole preset=paper", KITH_ERR_INPUT, "differs in --preset");
+    assert_fails(SMALL "output=whole graph=kernel", KITH_ERR_INPUT, "differs in --graph");
+    assert_fails(SMALL "output=whole neighbors=3", KITH_ERR_INPUT, "differs in --neighbors");
+    assert_fails(SMALL "output=whole group=family", KITH_ERR_INPUT, "differs in --group");
+    assert_fails(SMALL "output=whole drop=c", KITH_ERR_INPUT, "columns or labels");
     write_cohort("other.csv", 2);
     assert_int_equal(study_of("other.csv", SMALL "output=whole", NULL), KITH_ERR_INPUT);
     write_cohort("copy.csv", 1);
@@ -233,37 +232,44 @@ static void a_small_cohort_is_scaled_down_and_labels_are_counted(void **state) {
     assert_true(metric(0, "auc") > 0.9);
 }
 
+/* Labels at random can be learned only from a row's copy, which 60 columns are enough to recall. */
+static void repeated_rows_do_not_test_each_other(void **state) {
+    (void)state;
+    write_table("once.csv",
+                (table_recipe){.rows = 100, .columns = 60, .prevalence = 0.5, .labelled = 100});
+    const char *once = read_whole("once.csv", NULL), *rows = strchr(once, '\n') + 1;
+    FILE *file = fopen("thrice.csv", "w");
+    assert_non_null(file);
+    fprintf(file, "%s%s%s", once, rows, rows);
+    fclose(file);
+    assert_contains(assert_runs("study thrice.csv --label y --drop id --models lr --repeats 10 "
+                                "--labels-per-class 60 -o thrice"),
+                    "200 repeated rows");
+    assert_near(number_in(column_of("thrice/comparison.csv", "auc")[0]), 0.5, 0.17);
+}
+
 static void bad_options_are_named_and_leave_nothing(void **state) {
     (void)state;
-    assert_refused("output=bad models=lr,gnc", KITH_ERR_USAGE, "gnc");
-    assert_refused("output=bad labels-per-class=1,x", KITH_ERR_USAGE, "'x'");
-    assert_refused("output=bad labels-per-class=,", KITH_ERR_USAGE, "is empty");
-    assert_refused("output=bad layers=0", KITH_ERR_USAGE, "--layers");
-    assert_refused("output=bad shard=0/4", KITH_ERR_USAGE, "from 1");
-    assert_refused("output=bad shard=3", KITH_ERR_USAGE, "I/N");
-    assert_refused("output=bad labels-per-class=34", KITH_ERR_INPUT, "ask for 33 at most");
+    assert_fails("output=bad models=lr,gnc", KITH_ERR_USAGE, "gnc");
+    assert_fails("output=bad labels-per-class=1,x", KITH_ERR_USAGE, "'x'");
+    assert_fails("output=bad labels-per-class=,", KITH_ERR_USAGE, "is empty");
+    assert_fails("output=bad layers=0", KITH_ERR_USAGE, "--layers");
+    assert_fails("output=bad shard=0/4", KITH_ERR_USAGE, "from 1");
+    assert_fails("output=bad shard=3", KITH_ERR_USAGE, "I/N");
+    assert_fails("output=bad labels-per-class=34", KITH_ERR_INPUT, "ask for 33 at most");
     assert_int_equal(access("bad", F_OK), -1);
 }
 
-static char folder[] = "/tmp/kith-study-XXXXXX";
-
 static int set_up(void **state) {
-    (void)state;
-    if (!mkdtemp(folder) || chdir(folder) != 0) return -1;
+    if (enter_scratch_folder(state) != 0) return -1;
     write_cohort("cohort.csv", 1);
     study(SMALL "threads=1 output=whole");
     return 0;
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
-    (void)facts, (void)kind, (void)place;
-    return remove(path);
-}
-
 static int tear_down(void **state) {
-    (void)state;
     json_decref(summary);
-    return nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return leave_scratch_folder(state);
 }
 
 int main(void) {
@@ -276,6 +282,7 @@ int main(void) {
         cmocka_unit_test(runs_from_other_options_or_data_are_refused),
         cmocka_unit_test(a_model_without_layers_runs_once),
         cmocka_unit_test(a_small_cohort_is_scaled_down_and_labels_are_counted),
+        cmocka_unit_test(repeated_rows_do_not_test_each_other),
         cmocka_unit_test(bad_options_are_named_and_leave_nothing),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
+#include "cohort/twins.h"
 #include "jobs/commands.h"
+#include "jobs/examples.h"
 #include "jobs/load.h"
 #include "jobs/study/cells.h"
 #include "jobs/study/results.h"
@@ -11,10 +13,33 @@
 typedef struct {
     kith_study_grid grid;
     kith_cohort cohort;
+    const int32_t *given_groups; /* before repeated rows were joined to them */
     kith_basis basis;
     json_t *identity;
     kith_journal journal;
 } study_state;
+
+/* A row that was entered twice must not be tested on its own copy, so equal rows become a group.
+ * Values that many rows share are no repeat but a common profile, as with a few yes/no columns. */
+static kith_status group_repeated_rows(kith_run *run, kith_cohort *cohort) {
+    const int32_t rows = cohort->rows, most_copies = (int32_t)kith_max(4, rows / 100);
+    int32_t *twins = KITH_NEW(&run->arena, int32_t, rows);
+    int32_t *copies = KITH_NEW(&run->arena, int32_t, rows);
+    int32_t *joined = KITH_NEW(&run->arena, int32_t, rows), repeats = 0;
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    KITH_TRY(kith_find_twins(&cohort->features, &cohort->features, twins, run->error));
+    for (int32_t row = 0; row < rows; row++) copies[twins[row]]++;
+    for (int32_t row = 0; row < rows; row++) {
+        if (copies[twins[row]] > most_copies) twins[row] = row;
+        repeats += twins[row] != row;
+    }
+    if (repeats == 0) return KITH_OK;
+    KITH_TRY(kith_join_groups(rows, twins, cohort->groups, joined, run->error));
+    cohort->groups = joined;
+    kith_remark(run, "%d repeated row%s stayed on the same side of each split as the original",
+                repeats, kith_plural(repeats));
+    return KITH_OK;
+}
 
 static uint64_t hash_on(uint64_t hash, const void *items, int64_t count, size_t size) {
     return XXH3_64bits_withSeed(items, items ? (size_t)count * size : 0, hash);
@@ -44,7 +69,8 @@ static kith_status identify(kith_run *run, study_state *study) {
     const kith_cohort *cohort = &study->cohort;
     json_t *identity = study->identity = json_object();
     kith_put(run, identity, "kith's version", json_string(KITH_VERSION));
-    kith_put(run, identity, "--group", hash_column(cohort->groups, cohort->rows, sizeof(int32_t)));
+    kith_put(run, identity, "--group",
+             hash_column(study->given_groups, cohort->rows, sizeof(int32_t)));
     kith_put(run, identity, "--split",
              hash_column(cohort->splits, cohort->rows, sizeof(kith_split)));
     kith_put(run, identity, "its patients, columns or labels", hash_cohort(cohort));
@@ -103,11 +129,17 @@ static kith_status run_stages(kith_run *run, study_state *study) {
     KITH_TRY(kith_check_study_files(run));
     KITH_TRY(kith_load_cohort(run, false, &study->cohort));
     kith_describe_cohort(run, &study->cohort);
+    study->given_groups = study->cohort.groups;
+    /* In the user's graph, rows with the same values are still different nodes. */
+    if (!run->options->edges && !study->cohort.splits)
+        KITH_TRY(group_repeated_rows(run, &study->cohort));
     KITH_TRY(kith_settle_grid(run, &study->cohort, grid));
     bool wants_graph = run->options->edges != NULL; /* it is part of the study's identity */
     for (int32_t m = 0; m < grid->model_count; m++) wants_graph |= grid->models[m]->uses_graph;
     KITH_TRY(kith_prepare_basis(run, &study->cohort, wants_graph, &study->basis));
     kith_describe_basis(run, &study->basis);
+    if (study->cohort.splits) /* warns if the user's test rows overlap the others */
+        KITH_TRY(kith_sort_labels(run, &study->cohort, &study->basis, &(kith_label_sets){0}));
     KITH_TRY(resume(run, study));
     KITH_TRY(kith_run_cells(run, &study->cohort, &study->basis, grid, &study->journal));
     KITH_TRY(kith_write_study(run, grid));

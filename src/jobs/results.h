@@ -3,6 +3,7 @@
 #define KITH_JOBS_RESULTS_H
 
 #include "eval/performance.h"
+#include "explain/population.h"
 #include "jobs/placement.h"
 #include "jobs/predictions.h"
 #include "jobs/predictor.h"
@@ -16,6 +17,10 @@ typedef struct {
     /* The held-out risks that the figures come from. It has no examples if they are withheld. */
     kith_judged_risks judged;
     kith_performance performance;
+    /* Every row's, up to 20,000 rows (fewer of a wide table). Past that, those of the highest
+     * risks, the population's leaves and a random sample. With --no-report, both are empty. */
+    kith_explanations explanations;
+    kith_population population;
 } kith_results;
 
 static inline void kith_results_free(kith_results *results) {

@@ -70,7 +70,7 @@ static void fail_each_allocation(const char *const *words) {
 }
 
 static const char *sex_and_site(int32_t patient, bool ill) {
-    return spelled("%s,%d,%d,", patient % 3 ? "f" : "m", patient / 2, ill);
+    return spelled("%s,%d,%d,", patient % 3 ? "f" : "m", patient % 9, ill);
 }
 
 static void write_small_table(const char *path, int32_t first, int32_t columns) {

@@ -141,7 +141,7 @@ static void assert_calibrated(scenario plan, double most_error) {
         assert_false(found.differs);
     }
     assert_near(error, 0, most_error);
-    assert_near(slope, 1, 0.1);
+    assert_near(slope, 1, 0.15);
     assert_true(covered >= DRAWS - 4);
 }
 

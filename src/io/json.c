@@ -30,5 +30,11 @@ json_t *kith_json_text(const char *text) {
 }
 
 char *kith_json_spell(const json_t *value) {
-    return json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+    /* json_dumps can lose a key, unreported, when its buffer fails to grow. */
+    const size_t style = JSON_INDENT(2) | JSON_REAL_PRECISION(10);
+    const size_t length = json_dumpb(value, NULL, 0, style);
+    char *text = length ? KITH_ALLOCATE(char, length + 1) : NULL;
+    if (text && json_dumpb(value, text, length, style) == length) return text;
+    free(text);
+    return NULL;
 }

@@ -186,6 +186,12 @@ static void leaks_are_left_out_or_named(void **state) {
 
     assert_contains(assert_runs(FIT " --keep score -o out"), "'score' alone gives");
     assert_true(is_kept("score"));
+
+    table_recipe many = with_extra("score,ward,skipped,strong,", leaks);
+    many.rows = many.labelled = 1200;
+    write_table("t.csv", many);
+    assert_contains(assert_runs(FIT " --model lr --epochs 1 -o out"), "'strong' alone nearly");
+    assert_false(is_kept("score") || is_kept("ward") || is_kept("skipped"));
 }
 
 static void chance_separation_is_no_leak(void **state) {

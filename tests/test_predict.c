@@ -88,6 +88,16 @@ static void columns_match_by_name(void **state) {
     assert_near(summary_number("out", "absent_share"), 0.75, 0.15);
 }
 
+static void the_codes_for_missing_are_remembered(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    assert_runs(FIT " --missing x7,x0=999 --drop x7");
+    write_string("new.csv", "id,x0,x1,x2,x3,x4,x5,x6\na,999,10,9,10,11,10,9\nb,,10,9,10,11,10,9\n");
+    assert_runs(PREDICT " --drop x7");
+    assert_string_equal(predicted("risk")[0], predicted("risk")[1]);
+    assert_refused(2, "'x6', which the model reads", PREDICT " --drop x7,x6");
+}
+
 static void write_scaled_patients(int rows, double scale, double offset) {
     FILE *file = fopen("new.csv", "w");
     assert_non_null(file);
@@ -207,6 +217,7 @@ int main(void) {
         scratch_test(every_model_scores_each_patient_alone),
         scratch_test(new_patients_get_useful_risks),
         scratch_test(columns_match_by_name),
+        scratch_test(the_codes_for_missing_are_remembered),
         scratch_test(a_changed_unit_is_refused),
         scratch_test(doubtful_patients_get_a_caution),
         scratch_test(a_users_graph_is_matched_node_by_node),

@@ -5,9 +5,14 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/monitor.h"
 
 /* The accepted chance that any innocent column is taken for a leak. */
 static const double FALSE_ALARMS = 0.01;
+
+/* Where labels are many, a few hundred of each class clear most columns. */
+enum { SCREENED = 300 };
+static const double PASSES_SCREEN = 0.85;
 
 typedef struct {
     float value; /* a number, or a category's position */
@@ -150,8 +155,22 @@ static kith_separation inspect_column(inspector *work, const kith_cohort_column 
     return perfect ? (kith_separation){.perfect = true, .by_absence = true, .auc = 1} : found;
 }
 
+/* Evenly spaced rows, about SCREENED of each class at most. Returns how many. */
+static int32_t thin_out(const inspector *work, const int32_t *rows, int32_t count,
+                        int32_t *sample) {
+    int32_t *sizes = work->sizes, *met = work->distinct, kept = 0;
+    const int32_t *classes = work->cohort->classes;
+    for (int32_t i = 0; i < count; i++) sizes[classes[rows[i]]]++;
+    for (int32_t i = 0; i < count; i++) {
+        const int32_t k = classes[rows[i]];
+        if (met[k]++ % kith_pieces(sizes[k], SCREENED) == 0) sample[kept++] = rows[i];
+    }
+    return kept;
+}
+
 kith_status kith_find_separation(const kith_cohort *cohort, const int32_t *rows, int32_t count,
-                                 kith_separation *out, kith_error *error) {
+                                 kith_separation *out, const kith_monitor *monitor,
+                                 kith_error *error) {
     int32_t kept = 0, group_limit = cohort->rows;
     for (int32_t c = 0; c < cohort->column_count; c++) kept += !cohort->columns[c].dropped;
     for (int32_t row = 0; cohort->groups && row < cohort->rows; row++)
@@ -163,11 +182,18 @@ kith_status kith_find_separation(const kith_cohort *cohort, const int32_t *rows,
                       .sizes = KITH_NEW(&arena, int32_t, cohort->class_count),
                       .distinct = KITH_NEW(&arena, int32_t, cohort->class_count),
                       .seen_in = KITH_NEW(&arena, int32_t, group_limit)};
-    const bool ready = !arena.failed;
-    for (int32_t c = 0; ready && c < cohort->column_count; c++)
-        out[c] = cohort->columns[c].dropped
-                     ? (kith_separation){.auc = 0.5}
-                     : inspect_column(&work, &cohort->columns[c], rows, count);
+    int32_t *sample = KITH_NEW(&arena, int32_t, count);
+    kith_status status = arena.failed ? kith_out_of_memory(error) : KITH_OK;
+    const int32_t sampled = status == KITH_OK ? thin_out(&work, rows, count, sample) : 0;
+    for (int32_t c = 0; status == KITH_OK && c < cohort->column_count; c++) {
+        const kith_cohort_column *column = &cohort->columns[c];
+        out[c] = column->dropped ? (kith_separation){.auc = 0.5}
+                                 : inspect_column(&work, column, sample, sampled);
+        if (sampled < count && (out[c].perfect || out[c].auc > PASSES_SCREEN))
+            out[c] = inspect_column(&work, column, rows, count);
+        status =
+            kith_progress(monitor, "looking for leaks", (double)c / cohort->column_count, error);
+    }
     kith_arena_free(&arena);
-    return ready ? KITH_OK : kith_out_of_memory(error);
+    return status;
 }

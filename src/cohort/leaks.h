@@ -14,6 +14,7 @@ typedef struct {
 
 /* Judges each of the cohort's columns by the labels of `rows`, and reads no other label. */
 kith_status kith_find_separation(const kith_cohort *cohort, const int32_t *rows, int32_t count,
-                                 kith_separation *out, kith_error *error);
+                                 kith_separation *out, const kith_monitor *monitor,
+                                 kith_error *error);
 
 #endif

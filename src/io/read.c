@@ -66,7 +66,8 @@ static bool clear_code(kith_column *column, int32_t rows, const char *code, int6
 }
 
 /* One --missing COLUMNS=CODE. The id is spared, so that *=999 can be given. */
-static kith_status apply_missing(kith_table *table, const char *rule, kith_error *error) {
+static kith_status apply_missing(kith_table *table, const char *rule, const char *option,
+                                 kith_error *error) {
     const char *equals = strrchr(rule, '=');
     if (!equals)
         return kith_fail(error, KITH_ERR_USAGE,
@@ -75,7 +76,7 @@ static kith_status apply_missing(kith_table *table, const char *rule, kith_error
     const char *names = kith_arena_format(&table->arena, "%.*s", (int)(equals - rule), rule);
     bool *chosen = KITH_NEW(&table->arena, bool, table->column_count);
     if (table->arena.failed) return kith_out_of_memory(error);
-    KITH_TRY(kith_table_select(table, (kith_strings){1, &names}, "--missing", chosen, error));
+    KITH_TRY(kith_table_select(table, (kith_strings){1, &names}, option, chosen, error));
 
     const char *code = equals + 1 + strspn(equals + 1, " ");
     bool cleared = true;
@@ -83,8 +84,9 @@ static kith_status apply_missing(kith_table *table, const char *rule, kith_error
     for (int32_t c = 0; c < table->column_count && cleared; c++)
         if (chosen[c] && !table->columns[c].verbatim)
             cleared = clear_code(&table->columns[c], table->rows, code, &count);
-    KITH_NOTE(table, "--missing %s emptied %lld cell%s", kith_show(rule).text, (long long)count,
-              count == 1 ? "" : "s");
+    if (option || count)
+        KITH_NOTE(table, "--missing %s emptied %lld cell%s", kith_show(rule).text, (long long)count,
+                  count == 1 ? "" : "s");
     return cleared ? KITH_OK : kith_out_of_memory(error);
 }
 
@@ -97,7 +99,9 @@ static kith_status check_options(const kith_read_options *options, kith_error *e
 static kith_status finish(kith_table *table, const kith_read_options *options, kith_error *error) {
     KITH_TRY(kith_table_name_columns(table, error));
     for (int32_t i = 0; i < options->missing.count; i++)
-        KITH_TRY(apply_missing(table, options->missing.items[i], error));
+        KITH_TRY(apply_missing(table, options->missing.items[i], "--missing", error));
+    for (int32_t i = 0; i < options->missing_if_present.count; i++)
+        KITH_TRY(apply_missing(table, options->missing_if_present.items[i], NULL, error));
     return table->arena.failed ? kith_out_of_memory(error) : KITH_OK;
 }
 

@@ -106,6 +106,10 @@ static kith_status select_list(const kith_table *table, char *list, const char *
             *end = after;
             if (found) break;
             if (after) continue;
+            if (!option) {
+                end = list + strcspn(list, ",");
+                break;
+            }
             list[strcspn(list, ",")] = '\0';
             return no_such_column(table, list, option, error);
         }

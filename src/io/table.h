@@ -36,6 +36,7 @@ typedef struct {
     const char *encoding; /* an iconv name; NULL: UTF-8 */
     const char *decimal;  /* "." or ","; NULL: as the file shows */
     kith_strings missing; /* each COLUMN=CODE */
+    kith_strings missing_if_present; /* the same, for columns that the table need not have */
 } kith_read_options;
 
 /* Reads CSV, TSV, Excel, SAS, SPSS and Stata files, gzipped or not. The caller frees `table`,
@@ -68,7 +69,7 @@ kith_status kith_table_find(const kith_table *table, const char *name, const cha
                             int32_t *column, kith_error *error);
 
 /* Sets chosen[c] for each column that `lists` names. Each list holds names or patterns with *,
- * separated by commas. One that matches nothing is an error. */
+ * separated by commas. One that matches nothing is an error, unless `option` is NULL. */
 kith_status kith_table_select(const kith_table *table, kith_strings lists, const char *option,
                               bool *chosen, kith_error *error);
 

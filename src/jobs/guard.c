@@ -33,7 +33,7 @@ kith_status kith_guard_against_leaks(kith_run *run, kith_cohort *cohort) {
     if (run->arena.failed) return kith_out_of_memory(run->error);
     for (int32_t row = 0; row < cohort->rows; row++)
         if (kith_is_known(cohort, row)) rows[count++] = row;
-    KITH_TRY(kith_find_separation(cohort, rows, count, found, run->error));
+    KITH_TRY(kith_find_separation(cohort, rows, count, found, run->monitor, run->error));
 
     const char *leak = NULL;
     int32_t left = 0;

@@ -1,6 +1,7 @@
 #include "jobs/load.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "graph/build.h"
@@ -11,13 +12,19 @@
 enum { COLUMNS_NAMED = 12 };
 
 kith_status kith_load_table(kith_run *run, kith_strings paths, kith_table *table) {
+    return kith_load_new_table(run, paths, (kith_strings){0}, table);
+}
+
+kith_status kith_load_new_table(kith_run *run, kith_strings paths, kith_strings fitted_missing,
+                                kith_table *table) {
     const kith_options *options = run->options;
     const kith_read_options reading = {.id = options->id,
                                        .label = options->label,
                                        .sheet = options->sheet,
                                        .encoding = options->encoding,
                                        .decimal = options->decimal,
-                                       .missing = options->missing};
+                                       .missing = options->missing,
+                                       .missing_if_present = fitted_missing};
     KITH_TRY(kith_table_read(paths, &reading, table, run->monitor, run->error));
     for (int32_t i = 0; i < table->source_count; i++)
         kith_record_input(run, table->sources[i].path, table->sources[i].hash);
@@ -160,9 +167,9 @@ void kith_describe_cohort(kith_run *run, const kith_cohort *cohort) {
             kith_plural(cohort->rows), columns, kith_plural(columns));
     if (missing)
         fprintf(run->text,
-                " %.2g%% of the values were missing, and were\nfilled in from similar "
+                " %.3g%% of the values were missing, and were\nfilled in from similar "
                 "patients.",
-                100.0 * (double)missing / cohort->rows / columns);
+                ceil(1000.0 * (double)missing / cohort->rows / columns) / 10);
     fputc('\n', run->text);
     describe_columns(run, cohort);
     kith_describe_patients(run, cohort);

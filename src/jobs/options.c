@@ -46,13 +46,13 @@ static const option_entry TABLE[] = {
      OPTION(READING, TEXT, group)},
     {{"positive", 0, "VALUE", NULL, "the class whose risk is wanted, if the two are not 0/1, "
                                     "no/yes or the like"},
-     OPTION(COHORT, TEXT, positive)},
+     OPTION(READING, TEXT, positive)},
     {{"drop", 0, "A,B", NULL, "columns to leave out; * matches any text"},
-     OPTION(COHORT, LIST, drop)},
+     OPTION(READING, LIST, drop)},
     {{"keep", 0, "A,B", NULL, "columns to keep although they look like an id or a leak"},
-     OPTION(COHORT, LIST, keep)},
+     OPTION(READING, LIST, keep)},
     {{"categorical", 0, "A,B", NULL, "columns whose numbers are codes for categories"},
-     OPTION(COHORT, LIST, categorical)},
+     OPTION(READING, LIST, categorical)},
     {{"split", 0, "COL", NULL, "marks rows as train (learned from), val (choose the settings) or "
                                "test (only scored)"},
      OPTION(COHORT, TEXT, split)},
@@ -63,6 +63,8 @@ static const option_entry TABLE[] = {
     {{"threshold", 0, "P", NULL, "the risk from which a patient is predicted to have the "
                                  "condition; without it, 0.5 or the one that fit was given"},
      OPTION(RISK, REAL, threshold), .low = 0, .high = 1},
+    {{"no-report", 0, NULL, NULL, "write no explanations and no report pages"},
+     OPTION(RISK, FLAG, no_report)},
     {{"allow-absent", 0, NULL, NULL, "go on although columns that the model leans on are absent"},
      OPTION(PREDICT, FLAG, allow_absent)},
     {{"allow-units", 0, NULL, NULL, "go on although a column seems to be in another unit"},

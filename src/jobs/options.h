@@ -37,7 +37,7 @@ typedef struct {
 
     double prevalence, threshold;
     int32_t folds;
-    bool write_graph, allow_absent, allow_units;
+    bool write_graph, no_report, allow_absent, allow_units;
     int32_t rows, labels;
 } kith_options;
 
@@ -45,8 +45,8 @@ typedef struct {
 enum {
     KITH_OPTIONS_COMMON = 1 << 0,   /* every command takes these */
     KITH_OPTIONS_OUTPUT = 1 << 1,   /* the command writes a folder */
-    KITH_OPTIONS_READING = 1 << 2,  /* how to read a table, and which rows to keep */
-    KITH_OPTIONS_COHORT = 1 << 3,   /* which columns become features, and what the labels mean */
+    KITH_OPTIONS_READING = 1 << 2,  /* how to read a table, and which of it to keep */
+    KITH_OPTIONS_COHORT = 1 << 3,   /* the parts that the labelled rows play */
     KITH_OPTIONS_GRAPH = 1 << 4,    /* how to link similar patients */
     KITH_OPTIONS_EDGES = 1 << 5,    /* the user's own graph */
     KITH_OPTIONS_MODEL = 1 << 6,    /* the choice of one model */
@@ -54,7 +54,7 @@ enum {
     KITH_OPTIONS_FIT = 1 << 8,
     KITH_OPTIONS_SYNTH = 1 << 9,
     KITH_OPTIONS_STUDY = 1 << 10,
-    KITH_OPTIONS_RISK = 1 << 11, /* what the risks assume, and how they are read */
+    KITH_OPTIONS_RISK = 1 << 11, /* what the risks assume, and how they are reported */
     KITH_OPTIONS_PREDICT = 1 << 12,
 };
 

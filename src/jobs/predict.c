@@ -5,17 +5,37 @@
 #include "jobs/load.h"
 #include "jobs/risks.h"
 
+/* Fit's own --drop may be repeated here, but the model has settled which columns it reads. */
+static kith_status check_dropped(kith_run *run, const kith_table *table,
+                                 const kith_cohort *cohort) {
+    bool *drop = KITH_NEW(&run->arena, bool, table->column_count);
+    bool *keep = KITH_NEW(&run->arena, bool, table->column_count);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    KITH_TRY(kith_table_select(table, run->options->drop, NULL, drop, run->error));
+    KITH_TRY(kith_table_select(table, run->options->keep, NULL, keep, run->error));
+    for (int32_t c = 0; run->options->drop.count > 0 && c < cohort->column_count; c++) {
+        int32_t found;
+        KITH_TRY(kith_table_lookup(table, cohort->columns[c].name, &found, run->error));
+        if (found >= 0 && drop[found] && !keep[found])
+            return kith_fail(run->error, KITH_ERR_USAGE,
+                             "--drop names '%s', which the model reads; fit again without it",
+                             cohort->columns[c].name);
+    }
+    return KITH_OK;
+}
+
 static kith_status load_patients(kith_run *run, kith_results *results) {
     const kith_strings inputs = run->options->inputs;
     const kith_predictor *predictor = &results->predictor;
     const kith_cohort_options options = kith_cohort_options_of(run);
     kith_cohort *cohort = &results->cohort;
     kith_table table = {0};
-    kith_status status =
-        kith_load_table(run, (kith_strings){inputs.count - 1, inputs.items + 1}, &table);
+    kith_status status = kith_load_new_table(
+        run, (kith_strings){inputs.count - 1, inputs.items + 1}, predictor->missing, &table);
     if (status == KITH_OK)
         status = kith_cohort_replay(&table, &options, &predictor->basis.state, cohort, run->monitor,
                                     run->error);
+    if (status == KITH_OK) status = check_dropped(run, &table, cohort);
     kith_table_free(&table);
     KITH_TRY(status);
     if (cohort->class_count != predictor->class_count ||

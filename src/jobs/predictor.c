@@ -7,7 +7,8 @@
 
 static const char NAME[] = "predictor.model", LOGITS[] = "predictor.logits",
                   RELEVANCE[] = "predictor.relevance", OFFSETS[] = "predictor.offsets",
-                  PREVALENCE[] = "predictor.prevalence", FIGURES[] = "predictor.figures";
+                  PREVALENCE[] = "predictor.prevalence", FIGURES[] = "predictor.figures",
+                  MISSING[] = "predictor.missing";
 enum { SLOPE, THRESHOLD, PREVALENCE_STATED, ODDNESS, FIGURE_COUNT };
 enum { STORE_COUNT = 3 };
 
@@ -35,6 +36,14 @@ static void keep(kith_store *store, const char *name, kith_item_type type, const
     if (copy) memcpy(copy, items, (size_t)count * kith_item_size(type));
 }
 
+/* Each text ends in a NUL. */
+static void keep_texts(kith_store *store, const char *name, kith_strings texts) {
+    int64_t size = 0;
+    for (int32_t i = 0; i < texts.count; i++) size += (int64_t)strlen(texts.items[i]) + 1;
+    char *at = kith_store_add(store, name, KITH_BYTES, size);
+    for (int32_t i = 0; at && i < texts.count; i++) at = stpcpy(at, texts.items[i]) + 1;
+}
+
 kith_status kith_save_predictor(kith_run *run, const kith_cohort *cohort,
                                 kith_predictor *predictor) {
     kith_store *state = &predictor->basis.state;
@@ -44,8 +53,8 @@ kith_status kith_save_predictor(kith_run *run, const kith_cohort *cohort,
                                           [THRESHOLD] = predictor->threshold,
                                           [PREVALENCE_STATED] = predictor->prevalence_stated,
                                           [ODDNESS] = predictor->oddness};
-    keep(state, NAME, KITH_BYTES, predictor->model->name,
-         (int64_t)strlen(predictor->model->name) + 1);
+    keep_texts(state, NAME, (kith_strings){1, &predictor->model->name});
+    keep_texts(state, MISSING, run->options->missing);
     keep(state, LOGITS, KITH_FLOAT, predictor->logits, features->rows * classes);
     keep(state, RELEVANCE, KITH_FLOAT, predictor->relevance, features->columns);
     keep(state, OFFSETS, KITH_DOUBLE, predictor->calibration.offsets, classes);
@@ -58,6 +67,16 @@ kith_status kith_save_predictor(kith_run *run, const kith_cohort *cohort,
     KITH_TRY(kith_folder_add(run->folder, KITH_MODEL_FILE, KITH_OWNER_ONLY, &stream, run->error));
     const kith_store *const stores[STORE_COUNT] = {state, &predictor->prepared, &predictor->fitted};
     kith_write_model_file(stream, stores, STORE_COUNT);
+    return KITH_OK;
+}
+
+static kith_status restore_texts(kith_run *run, const kith_store *store, const char *name,
+                                 kith_strings *texts) {
+    const kith_array *array = kith_store_find(store, name, KITH_BYTES);
+    if (!array) return KITH_OK;
+    const char *at = array->items, *end = at + array->count;
+    for (const char *nul; (nul = memchr(at, '\0', (size_t)(end - at))); at = nul + 1)
+        KITH_TRY(kith_strings_append(texts, at, &run->arena, run->error));
     return KITH_OK;
 }
 
@@ -108,17 +127,18 @@ kith_status kith_load_predictor(kith_run *run, const char *path, kith_predictor 
     KITH_TRY(kith_read_model_file(path, stores, STORE_COUNT, &hash, run->error));
     kith_record_input(run, path, hash);
 
-    const kith_array *name = kith_store_find(stores[0], NAME, KITH_BYTES);
-    if (!name || !memchr(name->items, '\0', (size_t)name->count) ||
-        !restore_calibration(predictor) || !restore_cohort(predictor))
+    kith_strings name = {0};
+    KITH_TRY(restore_texts(run, stores[0], NAME, &name));
+    KITH_TRY(restore_texts(run, stores[0], MISSING, &predictor->missing));
+    if (name.count != 1 || !restore_calibration(predictor) || !restore_cohort(predictor))
         return kith_fail(
             run->error, KITH_ERR_INPUT,
             "%s is damaged: its parts do not fit together. Make it again with kith fit", path);
-    predictor->model = kith_find_model(name->items);
+    predictor->model = kith_find_model(name.items[0]);
     if (!predictor->model)
         return kith_fail(run->error, KITH_ERR_INPUT,
                          "%s holds the model '%.40s', which needs a newer kith", path,
-                         (const char *)name->items);
+                         name.items[0]);
     kith_end_stage(run, "loading the model");
     return KITH_OK;
 }

@@ -12,6 +12,7 @@ typedef struct {
     kith_basis basis; /* its store also holds the encoding, and the arrays below */
     kith_store prepared, fitted;
 
+    kith_strings missing; /* of a loaded one: the --missing codes that fit was given */
     int32_t class_count;
     float *logits;                /* the cohort's own, rows x class_count, before calibration */
     kith_calibration calibration; /* a loaded one has no estimates */

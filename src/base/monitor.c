@@ -18,6 +18,10 @@ kith_status kith_progress(const kith_monitor *monitor, const char *stage, double
                           kith_error *error) {
     if (monitor && monitor->progress && on_callers_thread())
         monitor->progress(monitor->user, stage, fraction);
+    return kith_poll(monitor, error);
+}
+
+kith_status kith_poll(const kith_monitor *monitor, kith_error *error) {
     return kith_cancelled(monitor) ? kith_fail(error, KITH_CANCELLED, "cancelled") : KITH_OK;
 }
 

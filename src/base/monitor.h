@@ -12,6 +12,9 @@ bool kith_cancelled(const kith_monitor *monitor);
 kith_status kith_progress(const kith_monitor *monitor, const char *stage, double fraction,
                           kith_error *error);
 
+/* The same without a report: for the steps of a stage that someone else reports on. */
+kith_status kith_poll(const kith_monitor *monitor, kith_error *error);
+
 /* A monitor that cancels with `monitor` and reports nothing: for the steps of a larger stage. */
 kith_monitor kith_silenced(const kith_monitor *monitor);
 

@@ -44,6 +44,7 @@ typedef struct {
     const char *dropped; /* why it is no feature ("62% missing"); NULL if it is one */
     bool has_role;       /* it is dropped for being the id, label, split or group */
     bool kept_by_user;   /* --keep names it, so no guard may drop it */
+    int8_t direction;    /* 1 if --higher names it, and -1 if --lower does */
     const char *problem; /* a message naming a cell that stops it from being a feature, or NULL */
     int32_t missing;
     int32_t censored;        /* cells such as <5 */

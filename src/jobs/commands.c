@@ -7,7 +7,7 @@ static const kith_command COMMANDS[] = {
       "TABLE... --label COL -o DIR", "cohort.csv --label fatty_liver --id id -o out"},
      KITH_OPTIONS_OUTPUT | KITH_OPTIONS_READING | KITH_OPTIONS_COHORT | KITH_OPTIONS_GRAPH |
          KITH_OPTIONS_EDGES | KITH_OPTIONS_MODEL | KITH_OPTIONS_TRAINING | KITH_OPTIONS_RISK |
-         KITH_OPTIONS_FIT,
+         KITH_OPTIONS_DIRECTIONS | KITH_OPTIONS_FIT,
      .fewest_inputs = 1,
      .needs_label = true,
      .run = kith_run_fit},
@@ -22,11 +22,19 @@ static const kith_command COMMANDS[] = {
      KITH_OPTIONS_READING | KITH_OPTIONS_COHORT,
      .fewest_inputs = 1,
      .run = kith_run_check},
+    {{"suggest", "choose whom to examine next, even before the first diagnosis",
+      "TABLE... --label COL --count N -o DIR",
+      "cohort.csv --label fatty_liver --id id --count 10 -o next"},
+     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_READING | KITH_OPTIONS_COHORT | KITH_OPTIONS_GRAPH |
+         KITH_OPTIONS_EDGES | KITH_OPTIONS_MODEL | KITH_OPTIONS_TRAINING | KITH_OPTIONS_RISK |
+         KITH_OPTIONS_DIRECTIONS | KITH_OPTIONS_SUGGEST,
+     .fewest_inputs = 1,
+     .run = kith_run_suggest},
     {{"study", "compare models, and see how many labels they need",
       "TABLE... --label COL [--models A,B] -o DIR",
       "cohort.csv --label fatty_liver --id id --models lr,gcn --repeats 10 -o study"},
      KITH_OPTIONS_OUTPUT | KITH_OPTIONS_READING | KITH_OPTIONS_COHORT | KITH_OPTIONS_GRAPH |
-         KITH_OPTIONS_EDGES | KITH_OPTIONS_TRAINING | KITH_OPTIONS_STUDY,
+         KITH_OPTIONS_EDGES | KITH_OPTIONS_TRAINING | KITH_OPTIONS_DIRECTIONS | KITH_OPTIONS_STUDY,
      .fewest_inputs = 1,
      .needs_label = true,
      .run = kith_run_study},

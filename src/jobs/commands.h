@@ -15,6 +15,7 @@ kith_status kith_run_fit(kith_run *run);
 kith_status kith_run_predict(kith_run *run);
 kith_status kith_run_check(kith_run *run);
 kith_status kith_run_study(kith_run *run);
+kith_status kith_run_suggest(kith_run *run);
 kith_status kith_run_synth(kith_run *run);
 
 #endif

@@ -17,6 +17,8 @@ static kith_status check_request(kith_run *run, kith_predictor *predictor) {
         return kith_fail(run->error, KITH_ERR_USAGE, "there is no model '%s'", options->model);
     if (options->layers && !predictor->model->has_layers)
         kith_remark(run, "--layers does not change the model %s", options->model);
+    if ((options->higher.count || options->lower.count) && !predictor->model->takes_directions)
+        kith_warn(run, "--higher and --lower do not change the model %s", options->model);
     KITH_TRY(kith_folder_check(run->folder, KITH_PREDICTIONS_FILE, run->error));
     KITH_TRY(kith_folder_check(run->folder, KITH_MODEL_FILE, run->error));
     if (!options->write_graph) return KITH_OK;
@@ -61,6 +63,7 @@ static kith_status learn(kith_run *run, kith_results *results) {
     kith_selection selection;
     KITH_TRY(kith_sort_labels(run, cohort, &predictor->basis, &sets));
     KITH_TRY(kith_train_predictor(run, &sets, predictor));
+    kith_describe_basis(run, &predictor->basis, &predictor->prepared);
     kith_describe_model(run, predictor);
     KITH_TRY(kith_cross_validate(run, cohort, &sets, predictor, &validation));
 
@@ -80,11 +83,12 @@ static kith_status write_files(kith_run *run, kith_results *results) {
     KITH_TRY(kith_write_predictions(run, &results->cohort, &results->predictions));
     KITH_TRY(kith_save_predictor(run, &results->cohort, &results->predictor));
     if (run->options->write_graph) {
-        const kith_csr *graph = &results->predictor.basis.graph;
+        const kith_csr graph =
+            kith_graph_in_use(&results->predictor.basis, &results->predictor.prepared);
         FILE *stream = NULL;
         KITH_TRY(kith_folder_add(run->folder, EDGES_FILE, KITH_OWNER_ONLY, &stream, run->error));
-        kith_write_edges(stream, graph->rows, results->cohort.ids, graph->offsets, graph->neighbors,
-                         graph->weights);
+        kith_write_edges(stream, graph.rows, results->cohort.ids, graph.offsets, graph.neighbors,
+                         graph.weights);
     }
     kith_end_stage(run, "writing");
     return KITH_OK;
@@ -94,9 +98,10 @@ static kith_status run_stages(kith_run *run, kith_results *results) {
     kith_predictor *predictor = &results->predictor;
     KITH_TRY(check_request(run, predictor));
     KITH_TRY(read_cohort(run, &results->cohort));
-    const bool wants_graph = predictor->model->uses_graph || run->options->write_graph;
+    const bool wants_graph = predictor->model->links_itself
+                                 ? run->options->edges != NULL
+                                 : predictor->model->uses_graph || run->options->write_graph;
     KITH_TRY(kith_prepare_basis(run, &results->cohort, wants_graph, &predictor->basis));
-    kith_describe_basis(run, &predictor->basis);
     KITH_TRY(learn(run, results));
     return write_files(run, results);
 }

@@ -6,6 +6,7 @@
 
 #include "graph/build.h"
 #include "io/edges.h"
+#include "jobs/directions.h"
 #include "jobs/guard.h"
 
 /* The text names this many dropped columns; the summary has them all. */
@@ -51,6 +52,7 @@ kith_status kith_load_cohort(kith_run *run, bool labels_optional, kith_cohort *c
     kith_status status = kith_load_table(run, run->options->inputs, &table);
     if (status == KITH_OK)
         status = kith_cohort_plan(&table, &options, cohort, run->monitor, run->error);
+    if (status == KITH_OK) status = kith_read_directions(run, &table, cohort);
     if (status == KITH_OK) status = kith_cohort_encode(&table, cohort, run->monitor, run->error);
     kith_table_free(&table);
     kith_end_stage(run, "reading");

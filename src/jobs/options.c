@@ -116,6 +116,13 @@ static const option_entry TABLE[] = {
      OPTION(TRAINING, INTEGER, epochs), .low = 1, .high = 1000000},
     {{"preset", 0, "NAME", NULL, "use the hyperparameters of Kim, Wang and Choe 2024"},
      OPTION(TRAINING, TEXT, preset), CHOICES("paper")},
+    {{"higher", 0, "A,B", NULL, "columns that you expect to be higher with the disease; the labels "
+                                "can overrule you"},
+     OPTION(DIRECTIONS, LIST, higher)},
+    {{"lower", 0, "A,B", NULL, "columns that you expect to be lower with it"},
+     OPTION(DIRECTIONS, LIST, lower)},
+    {{"count", 0, "N", "10", "how many patients to suggest"},
+     OPTION(SUGGEST, INTEGER, count), .low = 1, .high = 10000},
     {{"folds", 0, "N", NULL, "the folds of the cross-validation that calibrates and tests the "
                              "risks; without it 5, or 3 for a deep model. 1 skips it"},
      OPTION(FIT, INTEGER, folds), .low = 1, .high = 100},

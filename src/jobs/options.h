@@ -30,6 +30,8 @@ typedef struct {
 
     const char *model, *preset;
     int32_t layers, epochs;
+    kith_strings higher, lower;
+    int32_t count;
 
     kith_strings models, labels_per_class, depths, merge;
     int32_t repeats;
@@ -56,6 +58,8 @@ enum {
     KITH_OPTIONS_STUDY = 1 << 10,
     KITH_OPTIONS_RISK = 1 << 11, /* what the risks assume, and how they are reported */
     KITH_OPTIONS_PREDICT = 1 << 12,
+    KITH_OPTIONS_DIRECTIONS = 1 << 13, /* what is known of the disease beforehand */
+    KITH_OPTIONS_SUGGEST = 1 << 14,
 };
 
 /* The options in `sets`, in the order of the help text; NULL past the last. */

@@ -11,7 +11,7 @@
 #include "jobs/load.h"
 
 static bool reads_graph(const kith_predictor *predictor) {
-    return predictor->model->uses_graph && predictor->basis.graph.rows > 0;
+    return kith_data_for(predictor->model, &predictor->basis, NULL).graph != NULL;
 }
 
 static kith_status check_edges_option(kith_run *run, const kith_predictor *predictor) {

@@ -6,6 +6,7 @@
 #include "cohort/impute.h"
 #include "graph/build.h"
 #include "graph/similarity.h"
+#include "jobs/directions.h"
 #include "jobs/load.h"
 
 static const char FEATURES[] = "basis.features", FACTS[] = "basis.facts";
@@ -37,11 +38,15 @@ static kith_status take_own_graph(kith_run *run, const kith_cohort *cohort, kith
     return kith_stored_graph(&basis->state, cohort->rows, &basis->graph, run->error);
 }
 
+static kith_similarity_options similarity_of(const kith_options *options) {
+    return (kith_similarity_options){.rule = rule_is(options, "kernel") ? KITH_RULE_KERNEL
+                                                                        : KITH_RULE_KNN,
+                                     .neighbors = options->neighbors,
+                                     .mu = options->mu};
+}
+
 static kith_status link_similar_rows(kith_run *run, kith_basis *basis) {
-    const kith_similarity_options similarity = {
-        .rule = rule_is(run->options, "kernel") ? KITH_RULE_KERNEL : KITH_RULE_KNN,
-        .neighbors = run->options->neighbors,
-        .mu = run->options->mu};
+    const kith_similarity_options similarity = similarity_of(run->options);
     KITH_TRY(kith_similarity_graph(&basis->features, &similarity, &basis->state, &basis->graph,
                                    run->monitor, run->error));
     kith_end_stage(run, "graph");
@@ -56,6 +61,8 @@ kith_status kith_prepare_basis(kith_run *run, const kith_cohort *cohort, bool wa
     if (options->edges && !wants_graph)
         kith_warn(run, "%s was not read, as the model uses no graph", options->edges);
 
+    basis->has_positive = cohort->has_positive;
+    basis->directions = kith_feature_directions(run, cohort);
     const kith_matrix *raw = &cohort->features;
     basis->features = kith_store_add_matrix(&basis->state, FEATURES, raw->rows, raw->columns);
     int32_t *facts = kith_store_add(&basis->state, FACTS, KITH_INT32, FACT_COUNT);
@@ -86,17 +93,22 @@ kith_status kith_restore_basis(kith_basis *basis, kith_error *error) {
 
 kith_model_data kith_data_for(const kith_model *model, const kith_basis *basis,
                               const kith_store *prepared) {
-    const bool linked = model->uses_graph && basis->graph.rows > 0;
+    const bool linked =
+        model->links_itself ? basis->own_graph : model->uses_graph && basis->graph.rows > 0;
     return (kith_model_data){
         .features = &basis->features, .graph = linked ? &basis->graph : NULL, .prepared = prepared};
 }
 
-kith_model_settings kith_settings_of(const kith_run *run) {
+kith_model_settings kith_settings_of(const kith_run *run, const kith_basis *basis) {
     const kith_options *options = run->options;
     return (kith_model_settings){.paper = options->preset != NULL,
                                  .layers = options->layers,
                                  .epochs = options->epochs,
-                                 .seed = (uint64_t)options->seed};
+                                 .seed = (uint64_t)options->seed,
+                                 .has_positive = basis->has_positive,
+                                 .directions = basis->directions,
+                                 .similarity = similarity_of(options),
+                                 .unlinked = rule_is(options, "none")};
 }
 
 kith_status kith_prepare_model(kith_run *run, const kith_model *model, const kith_basis *basis,
@@ -108,13 +120,22 @@ kith_status kith_prepare_model(kith_run *run, const kith_model *model, const kit
     return KITH_OK;
 }
 
-void kith_describe_basis(kith_run *run, const kith_basis *basis) {
-    const kith_graph_statistics facts =
-        basis->graph.rows ? kith_describe_graph(&basis->graph) : (kith_graph_statistics){0};
-    kith_put(run, run->summary, "edges", json_integer(facts.edges));
-    if (!basis->graph.rows) return;
+kith_csr kith_graph_in_use(const kith_basis *basis, const kith_store *prepared) {
+    kith_csr graph;
+    const bool from_model =
+        basis->graph.rows == 0 && prepared &&
+        kith_stored_graph(prepared, basis->features.rows, &graph, NULL) == KITH_OK;
+    return from_model ? graph : basis->graph;
+}
 
-    const double mu = kith_kernel_mu(&basis->state);
+void kith_describe_basis(kith_run *run, const kith_basis *basis, const kith_store *prepared) {
+    const kith_csr links = kith_graph_in_use(basis, prepared);
+    const kith_graph_statistics facts =
+        links.rows ? kith_describe_graph(&links) : (kith_graph_statistics){0};
+    kith_put(run, run->summary, "edges", json_integer(facts.edges));
+    if (!links.rows) return;
+
+    const double mu = kith_kernel_mu(basis->graph.rows ? &basis->state : prepared);
     json_t *graph = kith_put(run, run->summary, "graph", json_object());
     kith_put(run, graph, "rule", json_string(basis->own_graph ? "own" : mu > 0 ? "kernel" : "knn"));
     if (mu > 0) kith_put(run, graph, "mu", kith_json_number(mu));

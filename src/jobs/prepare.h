@@ -12,6 +12,10 @@ typedef struct {
     kith_matrix features; /* imputed, centred and of unit variance */
     kith_csr graph;       /* of 0 rows if there is none */
     bool own_graph;       /* the graph is the user's */
+
+    /* As in kith_model_settings. They are not stored. */
+    bool has_positive;
+    const int8_t *directions;
 } kith_basis;
 
 /* Imputes and scales. If `wants_graph`, it also links the rows as the options say. */
@@ -25,13 +29,16 @@ kith_status kith_restore_basis(kith_basis *basis, kith_error *error);
 kith_model_data kith_data_for(const kith_model *model, const kith_basis *basis,
                               const kith_store *prepared);
 
-kith_model_settings kith_settings_of(const kith_run *run);
+kith_model_settings kith_settings_of(const kith_run *run, const kith_basis *basis);
 
 /* Runs the model's own label-free work, if it has any. The caller frees `prepared`. */
 kith_status kith_prepare_model(kith_run *run, const kith_model *model, const kith_basis *basis,
                                const kith_model_settings *settings, kith_store *prepared);
 
-/* Tells the summary and the text about the graph. */
-void kith_describe_basis(kith_run *run, const kith_basis *basis);
+/* The basis's graph, or else the one that a model left in `prepared`, which may be NULL. */
+kith_csr kith_graph_in_use(const kith_basis *basis, const kith_store *prepared);
+
+/* Tells the summary and the text about that graph. */
+void kith_describe_basis(kith_run *run, const kith_basis *basis, const kith_store *prepared);
 
 #endif

@@ -41,7 +41,7 @@ static kith_status fit_and_score(kith_run *run, const kith_label_sets *sets,
                                  kith_store *fitted, float *logits, const kith_monitor *monitor) {
     const kith_model *model = predictor->model;
     const kith_model_data data = kith_data_for(model, &predictor->basis, &predictor->prepared);
-    const kith_model_settings settings = kith_settings_of(run);
+    const kith_model_settings settings = kith_settings_of(run, &predictor->basis);
     KITH_TRY(model->fit(model, &data, labels, &settings, fitted, monitor, run->error));
 
     const int64_t rows = data.features->rows, classes = labels->class_count;
@@ -59,7 +59,7 @@ static kith_status fit_and_score(kith_run *run, const kith_label_sets *sets,
 
 kith_status kith_train_predictor(kith_run *run, const kith_label_sets *sets,
                                  kith_predictor *predictor) {
-    const kith_model_settings settings = kith_settings_of(run);
+    const kith_model_settings settings = kith_settings_of(run, &predictor->basis);
     KITH_TRY(kith_prepare_model(run, predictor->model, &predictor->basis, &settings,
                                 &predictor->prepared));
     predictor->class_count = sets->labels.class_count;

@@ -8,6 +8,7 @@
 #include "base/store.h"
 #include "eval/labels.h"
 #include "graph/csr.h"
+#include "graph/similarity.h"
 #include "kith/status.h"
 
 /* All that is known without labels. Models only read it, so threads may share it. */
@@ -22,6 +23,13 @@ typedef struct {
     int32_t layers; /* 0: the model's default */
     int32_t epochs; /* 0: the model's default */
     uint64_t seed;
+
+    bool has_positive;        /* of two classes, the second is known to be the disease */
+    const int8_t *directions; /* NULL, or for each feature: 1 if it is thought to be higher in the
+                                 positive class, -1 if lower, and otherwise 0 */
+    /* For a model that links the patients itself. */
+    kith_similarity_options similarity;
+    bool unlinked;
 } kith_model_settings;
 
 enum { KITH_MOST_LAYERS = 64 };
@@ -48,10 +56,12 @@ typedef struct {
 typedef struct kith_model kith_model;
 struct kith_model {
     const char *name;
-    const char *summary; /* one line of help */
-    bool uses_graph;     /* false: the caller need not build one */
-    bool has_layers;     /* whether settings->layers changes it */
-    const void *details; /* for the functions below, where several models share them */
+    const char *summary;   /* one line of help */
+    bool uses_graph;       /* false: the caller need not build one */
+    bool links_itself;     /* given no graph, prepare() stores one of its own */
+    bool takes_directions; /* whether settings->directions change it */
+    bool has_layers;       /* whether settings->layers changes it */
+    const void *details;   /* for the functions below, where several models share them */
 
     /* Label-free work, done once for any number of fits. May be NULL. */
     kith_status (*prepare)(const kith_model_data *data, const kith_model_settings *settings,

@@ -2,10 +2,13 @@
 
 #include <string.h>
 
+extern const kith_model kith_auto, kith_diffusion;
 extern const kith_model kith_lr, kith_mlp, kith_gcn, kith_gat, kith_dgc, kith_grand,
     kith_nodeformer, kith_difformer, kith_difformer_a, kith_difformer_attn, kith_difformer_nograph;
 
 const kith_model *const kith_models[] = {
+    &kith_auto,
+    &kith_diffusion,
     &kith_lr,
     &kith_mlp,
     &kith_gcn,

@@ -60,7 +60,7 @@ static bool is_cancelled(void *user) {
 }
 
 static kith_model_settings settings_for(const runner *r, int32_t arm) {
-    kith_model_settings settings = kith_settings_of(r->run);
+    kith_model_settings settings = kith_settings_of(r->run, r->basis);
     settings.layers = r->grid->arms[arm].layers;
     return settings;
 }

@@ -82,6 +82,9 @@ static kith_status identify(kith_run *run, study_state *study) {
     kith_put(run, identity, "--mu", json_real(options->mu));
     kith_put(run, identity, "--edges",
              study->basis.own_graph ? hash_graph(&study->basis.graph) : json_null());
+    kith_put(run, identity, "--positive", json_boolean(cohort->has_positive));
+    kith_put(run, identity, "--higher or --lower",
+             hash_column(study->basis.directions, cohort->features.columns, sizeof(int8_t)));
     study->journal = (kith_journal){.output = options->output, .identity = identity};
     return run->arena.failed ? kith_out_of_memory(run->error) : KITH_OK;
 }
@@ -137,7 +140,7 @@ static kith_status run_stages(kith_run *run, study_state *study) {
     bool wants_graph = run->options->edges != NULL; /* it is part of the study's identity */
     for (int32_t m = 0; m < grid->model_count; m++) wants_graph |= grid->models[m]->uses_graph;
     KITH_TRY(kith_prepare_basis(run, &study->cohort, wants_graph, &study->basis));
-    kith_describe_basis(run, &study->basis);
+    kith_describe_basis(run, &study->basis, NULL);
     if (study->cohort.splits) /* warns if the user's test rows overlap the others */
         KITH_TRY(kith_sort_labels(run, &study->cohort, &study->basis, &(kith_label_sets){0}));
     KITH_TRY(resume(run, study));

@@ -1,0 +1,37 @@
+#include "kernels/cuts.h"
+
+#include "kernels/simd/vector.h"
+
+static inline vector values_at(const kith_window *window, int32_t i, int32_t column) {
+    return load(kith_row(window->matrix, window->rows[i]) + window->first_column + column);
+}
+
+static void span(const kith_window *window, float *low, float *high) {
+    for (int32_t c = 0; c < KITH_PAD; c += LANES) {
+        vector least = values_at(window, 0, c), greatest = least;
+        for (int32_t i = 1; i < window->count; i++) {
+            const vector values = values_at(window, i, c);
+            least = choose(values < least, values, least);
+            greatest = larger(values, greatest);
+        }
+        store(low + c, least);
+        store(high + c, greatest);
+    }
+}
+
+static void sum_below(const kith_window *window, const float *cuts, const float *pairs,
+                      float *firsts, float *seconds) {
+    for (int32_t c = 0; c < KITH_PAD; c += LANES) {
+        const vector cut = load(cuts + c), zero = splat(0);
+        vector first = zero, second = zero;
+        for (int32_t i = 0; i < window->count; i++) {
+            const int_vector below = values_at(window, i, c) <= cut;
+            first += choose(below, splat(pairs[2 * i]), zero);
+            second += choose(below, splat(pairs[2 * i + 1]), zero);
+        }
+        store(firsts + c, first);
+        store(seconds + c, second);
+    }
+}
+
+DEFINE_KERNELS(cuts) = {span, sum_below};

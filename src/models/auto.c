@@ -1,0 +1,21 @@
+/* The default model: `diffusion`, blended with three other candidates as far as the labels show
+ * that they help. The method is in docs/default-model.md. */
+#include "models/auto/formula.h"
+#include "models/auto/learn.h"
+
+static kith_status fit(const kith_model *model, const kith_model_data *data,
+                       const kith_labels *labels, const kith_model_settings *settings,
+                       kith_store *fitted, const kith_monitor *monitor, kith_error *error) {
+    (void)model;
+    return kith_learn_formulas(data, labels, settings, true, fitted, monitor, error);
+}
+
+const kith_model kith_auto = {
+    .name = "auto",
+    .summary = "diffusion, blended with other models as far as the labels show that they help",
+    .links_itself = true,
+    .takes_directions = true,
+    .prepare = kith_prepare_space,
+    .fit = fit,
+    .score = kith_score_formulas,
+    .describe = kith_describe_formulas};

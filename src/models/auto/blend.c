@@ -1,0 +1,108 @@
+#include "models/auto/blend.h"
+
+#include "models/auto/lesson.h"
+
+/* The prior blend moves from `diffusion` alone to this one as the labels grow, and is half way at
+ * `half_way` balanced labels. */
+static const double ample_blend[KITH_CANDIDATES] = {0.4, 0.2, 0.1, 0.3}, half_way = 400;
+static const double prior_precision = 4; /* of each weight */
+/* The gain in log-likelihood at which the labels' own blend counts as much as the prior's. */
+static const double convincing = 2.5;
+/* A smaller part of the blend is not worth fitting. */
+static const double least_part = 0.03;
+
+/* The terms are each candidate's log-odds beyond `base`, and then a constant. */
+enum { TERMS = KITH_CANDIDATES + 1, STEPS = 8, SWEEPS = 100 };
+
+typedef struct {
+    const kith_matrix *held_out;
+    const float *targets;
+    double base, prior[KITH_CANDIDATES];
+} evidence;
+
+/* The log-posterior at some weights, with its slope and its curvature. */
+typedef struct {
+    double height, slope[TERMS], curvature[TERMS][TERMS];
+} landscape;
+
+static landscape survey(const evidence *seen, const double *weights) {
+    landscape land = {0};
+    for (int32_t i = 0; i < seen->held_out->columns; i++) {
+        double terms[TERMS] = {[KITH_CANDIDATES] = 1}, log_odds = seen->base;
+        for (int32_t c = 0; c < KITH_CANDIDATES; c++)
+            terms[c] = kith_row(seen->held_out, c)[i] - seen->base;
+        for (int32_t a = 0; a < TERMS; a++) log_odds += weights[a] * terms[a];
+        const double risk = kith_sigmoid((float)log_odds), target = seen->targets[i];
+        land.height += target * log_odds - fmax(log_odds, 0) + log(fmax(risk, 1 - risk));
+        for (int32_t a = 0; a < TERMS; a++) {
+            land.slope[a] += (target - risk) * terms[a];
+            for (int32_t b = 0; b < TERMS; b++)
+                land.curvature[a][b] += (risk * (1 - risk) + 1e-3) * terms[a] * terms[b];
+        }
+    }
+    for (int32_t a = 0; a < TERMS; a++) {
+        const double away = weights[a] - (a < KITH_CANDIDATES ? seen->prior[a] : 0);
+        land.height -= prior_precision * away * away / 2;
+        land.slope[a] -= prior_precision * away;
+        land.curvature[a][a] += prior_precision;
+    }
+    return land;
+}
+
+/* Goes to the top of the landscape's quadratic along `direction`, but not so far back that a
+ * candidate's weight would turn negative. */
+static void move_along(landscape *land, const double *direction, double *weights) {
+    double bent[TERMS] = {0}, slope = 0, curvature = 0;
+    for (int32_t a = 0; a < TERMS; a++) {
+        for (int32_t b = 0; b < TERMS; b++) bent[a] += land->curvature[a][b] * direction[b];
+        slope += land->slope[a] * direction[a];
+        curvature += bent[a] * direction[a];
+    }
+    double step = slope / curvature;
+    for (int32_t c = 0; c < KITH_CANDIDATES; c++)
+        if (direction[c] > 0) step = fmax(step, -weights[c] / direction[c]);
+    for (int32_t a = 0; a < TERMS; a++) {
+        weights[a] += step * direction[a];
+        land->slope[a] -= step * bent[a];
+    }
+}
+
+/* Newton's method from no weight at all, where the curvature is greatest, so that it does not
+ * overshoot. Unless `free_mix`, the candidates keep the prior's proportions. */
+static double climb(const evidence *seen, bool free_mix, double *weights) {
+    for (int32_t step = 0; step < STEPS; step++) {
+        landscape land = survey(seen, weights);
+        for (int32_t turn = 0; turn < SWEEPS * TERMS; turn++) {
+            double direction[TERMS] = {0};
+            direction[turn % TERMS] = 1;
+            for (int32_t c = 0; !free_mix && turn % TERMS < KITH_CANDIDATES && c < KITH_CANDIDATES;
+                 c++)
+                direction[c] = seen->prior[c];
+            move_along(&land, direction, weights);
+        }
+    }
+    return survey(seen, weights).height;
+}
+
+kith_blend kith_weigh_candidates(const kith_matrix *held_out, const float *targets, int32_t learned,
+                                 double share) {
+    evidence seen = {held_out, targets, kith_log_odds(share)};
+    const double balanced = 4 * share * (1 - share) * learned;
+    const double ample = balanced / (balanced + half_way);
+    for (int32_t c = 0; c < KITH_CANDIDATES; c++)
+        seen.prior[c] = ample * ample_blend[c] + (c == KITH_DIFFUSION ? 1 - ample : 0);
+
+    double kept[TERMS] = {0}, chosen[TERMS] = {0}, total = 0;
+    const double gain = climb(&seen, true, chosen) - climb(&seen, false, kept);
+    const double belief = kith_sigmoid((float)(gain - convincing));
+    for (int32_t a = 0; a < TERMS; a++) chosen[a] = belief * chosen[a] + (1 - belief) * kept[a];
+    for (int32_t c = 0; c < KITH_CANDIDATES; c++) total += chosen[c];
+
+    kith_blend blend = {.constant = seen.base + chosen[KITH_CANDIDATES]};
+    for (int32_t c = 0; c < KITH_CANDIDATES; c++) {
+        blend.weights[c] = chosen[c] > least_part * total ? chosen[c] : 0;
+        if (c == KITH_DIFFUSION) blend.weights[c] = fmax(blend.weights[c], least_part);
+        blend.constant -= blend.weights[c] * seen.base;
+    }
+    return blend;
+}

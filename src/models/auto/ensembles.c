@@ -1,0 +1,67 @@
+/* The candidates that find thresholds and interactions: `boosted` (Friedman 2001) and `forest`, of
+ * extremely randomised trees (Geurts, Ernst and Wehenkel 2006). */
+#include "base/error.h"
+#include "base/monitor.h"
+#include "models/auto/tree.h"
+
+/* More rows than this add little to one tree. */
+enum { MOST_ROWS = 20000 };
+
+static int32_t within(double value, int32_t low, int32_t high) {
+    return (int32_t)fmin(fmax(round(value), low), high);
+}
+
+kith_status kith_learn_boosted(const kith_lesson *lesson, kith_arena *arena, kith_formula *formula,
+                               const kith_monitor *monitor, kith_error *error) {
+    const int32_t rows = lesson->rows, sampled = within(0.7 * rows, 1, MOST_ROWS);
+    const int32_t rounds = within(4 * sqrt(rows), 30, 150);
+    const kith_tree_settings settings = {
+        .most_leaves = within(sqrt(rows) / 2, 4, 31),
+        .tried_columns = within(5 * sqrt(lesson->columns), 1, 0.6 * lesson->columns + 1),
+        .least_weight = 0.1f,
+        .ridge = 0.5f,
+        .least_gain = 6,
+        .rate = 0.1f};
+    kith_grower grower;
+    float *log_odds = KITH_NEW(arena, float, rows);
+    KITH_TRY(kith_start_grower(lesson, &settings, arena, &grower, error));
+    const float start = kith_row(&formula->weights, KITH_CONSTANT)[0] =
+        kith_log_odds(lesson->share);
+    for (int32_t round = 0; round < rounds; round++) {
+        KITH_TRY(kith_poll(monitor, error));
+        for (int32_t i = 0; i < rows; i++) {
+            const float risk = kith_sigmoid(start + log_odds[i]);
+            grower.efforts[i] = (kith_effort){lesson->targets[i] - risk, risk * (1 - risk)};
+        }
+        KITH_TRY(kith_grow_tree(&grower, sampled, formula, error));
+        kith_add_tree(grower.nodes, lesson->raw.values, 1, lesson->raw.stride, rows, log_odds);
+    }
+    return KITH_OK;
+}
+
+/* The trees average the class's share. A straight line, not a logarithm, takes that to log-odds, so
+ * that the formula stays a sum. */
+kith_status kith_learn_forest(const kith_lesson *lesson, kith_arena *arena, kith_formula *formula,
+                              const kith_monitor *monitor, kith_error *error) {
+    static const float log_odds_per_share = 6;
+    const int32_t rows = lesson->rows, sampled = within(rows, 1, MOST_ROWS);
+    const int32_t trees = within(1e5 / rows, 40, 100);
+    const int32_t leaf = within(sampled / 600.0, 1, sampled);
+    const kith_tree_settings settings = {
+        .most_leaves = sampled / leaf + 1,
+        .tried_columns = within(2 * sqrt(lesson->columns), 1, KITH_LEADING_COLUMNS),
+        .random_cuts = true,
+        .least_gain = 0.1f,
+        .least_weight = (float)leaf,
+        .rate = log_odds_per_share / (float)trees};
+    kith_grower grower;
+    KITH_TRY(kith_start_grower(lesson, &settings, arena, &grower, error));
+    kith_row(&formula->weights, KITH_CONSTANT)[0] = kith_log_odds(lesson->share);
+    for (int32_t i = 0; i < rows; i++)
+        grower.efforts[i] = (kith_effort){lesson->targets[i] - (float)lesson->share, 1};
+    for (int32_t tree = 0; tree < trees; tree++) {
+        KITH_TRY(kith_poll(monitor, error));
+        KITH_TRY(kith_grow_tree(&grower, sampled, formula, error));
+    }
+    return KITH_OK;
+}

@@ -1,0 +1,238 @@
+#include "models/auto/formula.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/tasks.h"
+#include "kernels/dense.h"
+
+/* Pairs and nodes are stored as 32-bit words. */
+enum {
+    PAIR_WORDS = sizeof(kith_pair) / sizeof(int32_t),
+    NODE_WORDS = sizeof(kith_node) / sizeof(int32_t)
+};
+enum { BLOCK = 256, WALKERS = 16 };
+
+bool kith_start_formula(kith_formula *formula, int32_t features) {
+    const int32_t stride = kith_padded(features);
+    float *values = KITH_ALLOCATE(float, (int64_t)stride *KITH_WEIGHT_ROWS);
+    *formula = (kith_formula){.weights = {KITH_WEIGHT_ROWS, features, stride, values}};
+    return values != NULL;
+}
+
+void kith_free_formula(kith_formula *formula) {
+    free(formula->weights.values);
+    free(formula->pairs);
+    free(formula->nodes);
+    *formula = (kith_formula){0};
+}
+
+bool kith_add_pair(kith_formula *formula, kith_pair pair) {
+    kith_pair *pairs =
+        kith_grow(formula->pairs, &formula->pair_capacity, formula->pair_count + 1, sizeof pair);
+    if (!pairs) return false;
+    formula->pairs = pairs;
+    pairs[formula->pair_count++] = pair;
+    return true;
+}
+
+kith_node *kith_add_nodes(kith_formula *formula, size_t count) {
+    kith_node *nodes = kith_grow(formula->nodes, &formula->node_capacity,
+                                 formula->node_count + count, sizeof *nodes);
+    if (!nodes) return NULL;
+    formula->nodes = nodes;
+    formula->node_count += count;
+    return nodes + formula->node_count - count;
+}
+
+bool kith_add_formula(kith_formula *formula, float weight, const kith_formula *other) {
+    kith_dense()->add_scaled((int64_t)other->weights.stride * KITH_WEIGHT_ROWS, weight,
+                             other->weights.values, formula->weights.values);
+    for (size_t p = 0; p < other->pair_count; p++) {
+        kith_pair pair = other->pairs[p];
+        pair.weight *= weight;
+        if (!kith_add_pair(formula, pair)) return false;
+    }
+    kith_node *nodes = kith_add_nodes(formula, other->node_count);
+    for (size_t n = 0; nodes && n < other->node_count; n++) {
+        nodes[n] = other->nodes[n];
+        nodes[n].value *= weight;
+    }
+    return nodes != NULL;
+}
+
+/* Several rows walk down side by side, without branches, so that their loads overlap. */
+void kith_add_tree(const kith_node *root, const float *values, ptrdiff_t row_step,
+                   ptrdiff_t feature_step, int32_t count, float *scores) {
+    for (int32_t first = 0; first < count; first += WALKERS) {
+        const int32_t walkers = (int32_t)kith_min(WALKERS, count - first);
+        const kith_node *at[WALKERS];
+        for (int32_t w = 0; w < walkers; w++) at[w] = root;
+        for (int32_t moving = root->step; moving;) {
+            const float *row = values + first * row_step;
+            moving = 0;
+            for (int32_t w = 0; w < walkers; w++, row += row_step) {
+                at[w] += at[w]->step + (row[at[w]->feature * feature_step] > at[w]->threshold);
+                moving |= at[w]->step;
+            }
+        }
+        for (int32_t w = 0; w < walkers; w++) scores[first + w] += at[w]->value;
+    }
+}
+
+static float sum_terms(const kith_formula *formula, const kith_patients *patients, int32_t row) {
+    const kith_dense_kernels *dense = kith_dense();
+    const kith_matrix *weights = &formula->weights;
+    const float *own = kith_row(&patients->own, row), *raw = kith_row(&patients->raw, row);
+    float sum =
+        kith_row(weights, KITH_CONSTANT)[0] +
+        dense->dot(weights->stride, kith_row(weights, KITH_OWN), own) +
+        dense->dot(weights->stride, kith_row(weights, KITH_NEAR), kith_row(&patients->near, row));
+    for (int32_t c = 0; c < weights->columns; c++)
+        sum += kith_row(weights, KITH_RAW)[c] * kith_clipped(raw[c], KITH_RAW_LIMIT);
+    for (size_t p = 0; p < formula->pair_count; p++) {
+        const kith_pair *pair = &formula->pairs[p];
+        sum += pair->weight * own[pair->first] * own[pair->second];
+    }
+    return sum;
+}
+
+void kith_evaluate(const kith_formula *formula, const kith_patients *patients, int32_t first,
+                   int32_t count, float *scores) {
+    const kith_matrix *raw = &patients->raw;
+    for (int32_t i = 0; i < count; i++) scores[i] = sum_terms(formula, patients, first + i);
+    /* A tree ends where no node is left waiting for its place. */
+    int64_t waiting = 0;
+    for (size_t n = 0; n < formula->node_count; n++) {
+        const kith_node *node = &formula->nodes[n];
+        if (waiting == 0) kith_add_tree(node, kith_row(raw, first), raw->stride, 1, count, scores);
+        waiting += (waiting == 0) + (node->step ? 1 : -1);
+    }
+}
+
+typedef struct {
+    char weights[32], pairs[32], nodes[32];
+} array_names;
+
+static array_names names_of(int32_t index) {
+    array_names names;
+    snprintf(names.weights, sizeof names.weights, "formula.%d.weights", index);
+    snprintf(names.pairs, sizeof names.pairs, "formula.%d.pairs", index);
+    snprintf(names.nodes, sizeof names.nodes, "formula.%d.nodes", index);
+    return names;
+}
+
+static void store_words(kith_store *store, const char *name, kith_item_type type, const void *words,
+                        size_t count) {
+    void *items = kith_store_add(store, name, type, (int64_t)count);
+    if (items && count) memcpy(items, words, count * kith_item_size(type));
+}
+
+kith_status kith_store_formula(const kith_formula *formula, int32_t index, kith_store *fitted,
+                               kith_error *error) {
+    const array_names names = names_of(index);
+    store_words(fitted, names.weights, KITH_FLOAT, formula->weights.values,
+                (size_t)formula->weights.stride * KITH_WEIGHT_ROWS);
+    store_words(fitted, names.pairs, KITH_INT32, formula->pairs, formula->pair_count * PAIR_WORDS);
+    store_words(fitted, names.nodes, KITH_INT32, formula->nodes, formula->node_count * NODE_WORDS);
+    return fitted->arena.failed ? kith_out_of_memory(error) : KITH_OK;
+}
+
+/* Whether every index stays within its array, and every walk down a tree ends. */
+static bool is_sound(const kith_formula *formula) {
+    const uint32_t features = (uint32_t)formula->weights.columns;
+    for (size_t p = 0; p < formula->pair_count; p++)
+        if ((uint32_t)formula->pairs[p].first >= features ||
+            (uint32_t)formula->pairs[p].second >= features)
+            return false;
+    for (size_t n = 0; n < formula->node_count; n++) {
+        const kith_node *node = &formula->nodes[n];
+        if ((uint32_t)node->feature >= features || node->step < 0) return false;
+        if (node->step ? n + (size_t)node->step + 1 >= formula->node_count
+                       : node->threshold != INFINITY)
+            return false;
+    }
+    return true;
+}
+
+/* The formula points into the store. */
+static kith_status load_formula(const kith_store *fitted, int32_t index, int32_t features,
+                                kith_formula *formula, kith_error *error) {
+    const array_names names = names_of(index);
+    const kith_array *pairs = kith_store_find(fitted, names.pairs, KITH_INT32);
+    const kith_array *nodes = kith_store_find(fitted, names.nodes, KITH_INT32);
+    formula->weights = kith_store_get_matrix(fitted, names.weights, KITH_WEIGHT_ROWS, features);
+    if (pairs && nodes && formula->weights.values) {
+        formula->pairs = pairs->items;
+        formula->pair_count = (size_t)pairs->count / PAIR_WORDS;
+        formula->nodes = nodes->items;
+        formula->node_count = (size_t)nodes->count / NODE_WORDS;
+        if (is_sound(formula)) return KITH_OK;
+    }
+    return kith_fail(error, KITH_ERR_INPUT, "the model is damaged: its formula is not valid");
+}
+
+typedef struct {
+    kith_space space;
+    kith_formula *formulas;
+    int32_t class_count;
+    const kith_query *query;
+    kith_patients guests;
+    float *logits;
+} scoring;
+
+/* Members are viewed a block at a time, so that a large cohort is never copied. */
+static kith_status score_block(void *user, int64_t block, void *scratch, kith_error *error) {
+    const scoring *job = user;
+    const int32_t first = (int32_t)block * BLOCK, classes = job->class_count;
+    const int32_t count = (int32_t)kith_min(BLOCK, job->query->count - first);
+    const int32_t *members = job->query->members;
+    kith_arena arena = {0};
+    kith_patients patients = job->guests;
+    kith_status status = KITH_OK;
+    if (members) {
+        const kith_query part = {.count = count, .members = members + first};
+        status = kith_view_patients(&job->space, &part, &arena, &patients, NULL, error);
+    }
+    float *scores = scratch, *logits = job->logits + (int64_t)first * classes;
+    const int32_t without_formula = classes - kith_formula_count(classes);
+    for (int32_t k = 0; status == KITH_OK && k < classes; k++) {
+        if (k >= without_formula)
+            kith_evaluate(&job->formulas[k - without_formula], &patients, members ? 0 : first,
+                          count, scores);
+        for (int32_t i = 0; i < count; i++)
+            logits[(int64_t)i * classes + k] = k >= without_formula ? scores[i] : 0;
+    }
+    kith_arena_free(&arena);
+    return status;
+}
+
+static kith_status score(scoring *job, const kith_model_data *data, const kith_store *fitted,
+                         kith_arena *arena, const kith_monitor *monitor, kith_error *error) {
+    const int32_t count = kith_formula_count(job->class_count);
+    KITH_TRY(kith_load_space(data, &job->space, error));
+    job->formulas = KITH_NEW(arena, kith_formula, count);
+    if (!job->formulas) return kith_out_of_memory(error);
+    for (int32_t f = 0; f < count; f++)
+        KITH_TRY(load_formula(fitted, f, data->features->columns, &job->formulas[f], error));
+    if (job->query->count > 0 && !job->query->members)
+        KITH_TRY(kith_view_patients(&job->space, job->query, arena, &job->guests, monitor, error));
+    const kith_tasks tasks = {kith_pieces(job->query->count, BLOCK), score_block, job,
+                              BLOCK * sizeof(float)};
+    return kith_run_tasks(&tasks, monitor, error);
+}
+
+kith_status kith_score_formulas(const kith_model *model, const kith_model_data *data,
+                                const kith_store *fitted, int32_t class_count,
+                                const kith_query *query, float *logits, const kith_monitor *monitor,
+                                kith_error *error) {
+    (void)model;
+    kith_arena arena = {0};
+    scoring job = {.class_count = class_count, .query = query, .logits = logits};
+    const kith_status status = score(&job, data, fitted, &arena, monitor, error);
+    kith_arena_free(&arena);
+    return status;
+}

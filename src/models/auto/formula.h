@@ -1,0 +1,70 @@
+/* The log-odds of one class against the rest, as a plain sum: a constant, a term for each feature
+ * and for its mean among the neighbours, products of two features, and trees. Every candidate
+ * yields one, so a blend of candidates is one too. */
+#ifndef KITH_MODELS_AUTO_FORMULA_H
+#define KITH_MODELS_AUTO_FORMULA_H
+
+#include "models/auto/space.h"
+
+/* The rows of a formula's weights. The last holds the constant, in its first place. */
+enum { KITH_OWN, KITH_NEAR, KITH_RAW, KITH_CONSTANT, KITH_WEIGHT_ROWS };
+
+/* A raw value enters its term clipped to this. */
+#define KITH_RAW_LIMIT 6.0f
+
+/* The product of two features' normal scores. */
+typedef struct {
+    int32_t first, second;
+    float weight;
+} kith_pair;
+
+/* Trees lie one after another, each with its root first. */
+typedef struct {
+    int32_t feature;
+    int32_t step;    /* to the left child, which the right one follows; 0 in a leaf */
+    float threshold; /* raw values above it go right; infinite in a leaf */
+    float value;     /* what the tree would give if it ended here */
+} kith_node;
+
+/* Start from {0}. */
+typedef struct {
+    kith_matrix weights; /* KITH_WEIGHT_ROWS x features */
+    kith_pair *pairs;
+    kith_node *nodes;
+    size_t pair_count, pair_capacity, node_count, node_capacity;
+} kith_formula;
+
+/* These three return false when out of memory. */
+bool kith_start_formula(kith_formula *formula, int32_t features);
+bool kith_add_pair(kith_formula *formula, kith_pair pair);
+bool kith_add_formula(kith_formula *formula, float weight, const kith_formula *other);
+
+/* Room for `count` more nodes, or NULL. */
+kith_node *kith_add_nodes(kith_formula *formula, size_t count);
+
+void kith_free_formula(kith_formula *formula);
+
+/* Adds a tree's leaves to the scores of `count` rows. A row's feature is at
+ * values[row x row_step + feature x feature_step]. */
+void kith_add_tree(const kith_node *root, const float *values, ptrdiff_t row_step,
+                   ptrdiff_t feature_step, int32_t count, float *scores);
+
+/* The log-odds of the patients from `first` on. */
+void kith_evaluate(const kith_formula *formula, const kith_patients *patients, int32_t first,
+                   int32_t count, float *scores);
+
+/* Two classes have one formula, for the second. More have one each. */
+static inline int32_t kith_formula_count(int32_t class_count) {
+    return class_count == 2 ? 1 : class_count;
+}
+
+kith_status kith_store_formula(const kith_formula *formula, int32_t index, kith_store *fitted,
+                               kith_error *error);
+
+/* The `score` of both models. */
+kith_status kith_score_formulas(const kith_model *model, const kith_model_data *data,
+                                const kith_store *fitted, int32_t class_count,
+                                const kith_query *query, float *logits, const kith_monitor *monitor,
+                                kith_error *error);
+
+#endif

@@ -1,0 +1,82 @@
+#include "models/auto/lesson.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "kernels/dense.h"
+
+/* A linear fit costs the square of the smaller side times the larger. */
+enum { SMALL_SIDE = 512, LARGE_SIDE = 4096 };
+
+typedef struct {
+    float promise;
+    int32_t feature;
+} ranked_feature;
+
+static int by_falling_promise(const void *a, const void *b) {
+    const ranked_feature *x = a, *y = b;
+    if (x->promise != y->promise) return x->promise < y->promise ? 1 : -1;
+    return x->feature - y->feature;
+}
+
+/* By covariance with the targets. The prior weights break ties, as when there are no labels. */
+static void rank_features(const kith_matrix *own, const int32_t *rows, kith_arena *arena,
+                          const kith_lesson *lesson) {
+    float *sums = KITH_NEW(arena, float, own->stride);
+    ranked_feature *ranking = KITH_NEW(arena, ranked_feature, own->columns);
+    if (arena->failed) return;
+    double mean = 0;
+    for (int32_t i = 0; i < lesson->rows; i++) mean += lesson->targets[i];
+    mean /= (double)kith_max(lesson->rows, 1);
+    for (int32_t i = 0; i < lesson->rows; i++)
+        kith_dense()->add_scaled(own->stride, lesson->targets[i] - (float)mean,
+                                 kith_row(own, rows[i]), sums);
+    const int8_t *directions = lesson->settings->directions;
+    for (int32_t f = 0; f < own->columns; f++) {
+        const float promise = fabsf(sums[f]) + lesson->space->scales[f];
+        ranking[f] = (ranked_feature){directions && directions[f] ? INFINITY : promise, f};
+    }
+    qsort(ranking, (size_t)own->columns, sizeof *ranking, by_falling_promise);
+    for (int32_t c = 0; c < lesson->columns; c++) lesson->features[c] = ranking[c].feature;
+}
+
+kith_matrix kith_gather_columns(const kith_lesson *lesson, const kith_matrix *view,
+                                const int32_t *rows, int32_t count, kith_arena *arena) {
+    const kith_matrix out = kith_new_matrix(arena, lesson->columns, count);
+    for (int32_t first = 0; !arena->failed && first < count; first += KITH_PAD) {
+        const int32_t width = (int32_t)kith_min(KITH_PAD, count - first);
+        const float *from[KITH_PAD];
+        for (int32_t i = 0; i < width; i++)
+            from[i] = kith_row(view, rows ? rows[first + i] : first + i);
+        for (int32_t c = 0; c < lesson->columns; c++) {
+            float *to = kith_row(&out, c) + first;
+            for (int32_t i = 0; i < width; i++) to[i] = from[i][lesson->features[c]];
+        }
+    }
+    return out;
+}
+
+kith_status kith_set_lesson(const kith_patients *patients, const float *targets, int32_t held_first,
+                            int32_t held_end, kith_arena *arena, kith_lesson *lesson,
+                            kith_error *error) {
+    const int32_t features = patients->own.columns, held = held_end - held_first;
+    const int32_t count = lesson->rows = patients->own.rows - held;
+    lesson->columns = (int32_t)kith_min(features, count > SMALL_SIDE ? SMALL_SIDE : LARGE_SIDE);
+    lesson->features = KITH_NEW(arena, int32_t, lesson->columns);
+    lesson->targets = KITH_NEW(arena, float, kith_padded(count));
+    int32_t *rows = KITH_NEW(arena, int32_t, count);
+    if (arena->failed) return kith_out_of_memory(error);
+
+    double members = 0;
+    for (int32_t i = 0; i < count; i++) {
+        rows[i] = i < held_first ? i : i + held;
+        members += lesson->targets[i] = targets[rows[i]];
+    }
+    lesson->share = (members + 0.5) / (count + 1);
+    for (int32_t c = 0; c < lesson->columns; c++) lesson->features[c] = c;
+    if (features > KITH_LEADING_COLUMNS) rank_features(&patients->own, rows, arena, lesson);
+    lesson->own = kith_gather_columns(lesson, &patients->own, rows, count, arena);
+    lesson->near = kith_gather_columns(lesson, &patients->near, rows, count, arena);
+    lesson->raw = kith_gather_columns(lesson, &patients->raw, rows, count, arena);
+    return arena->failed ? kith_out_of_memory(error) : KITH_OK;
+}

@@ -1,5 +1,5 @@
-/* GNNExplainer (Ying et al. 2019): masks that keep a patient's predicted class with as little of the
- * features and links as they can. The cohort's summaries stay as they are without the masks. */
+/* GNNExplainer (Ying et al. 2019): masks that keep a patient's predicted class with as little of
+ * the features and links as they can. The cohort's summaries stay as they are without the masks. */
 #ifndef KITH_EXPLAIN_GNNEXPLAINER_H
 #define KITH_EXPLAIN_GNNEXPLAINER_H
 

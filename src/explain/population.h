@@ -24,6 +24,7 @@ typedef struct {
     /* Of every item, from left to right. One that is no leaf has the group with the nearest mean,
      * and a row that is left out of the view has KITH_NO_GROUP. */
     int32_t *groups;
+    kith_matrix centres; /* the mean of each group's leaves */
 } kith_axis;
 
 /* Its figures count all of its patients, clustered or not. */
@@ -45,6 +46,28 @@ typedef struct {
     kith_matrix heat; /* the values of the patients' leaves, for every column */
     kith_patient_group *groups;
     double *importance; /* for each column, the mean size of its values over the view */
-} kith_population;
+} kith_population_view;
+
+/* Clusters view->heat, whose rows are those in view->patients.items, and fills both axes. `rows`
+ * is the size of the cohort. A group_count that is already set is the user's wish. The result
+ * lives in `arena`. */
+kith_status kith_cluster_view(kith_population_view *view, int32_t rows, kith_arena *arena,
+                              const kith_monitor *monitor, kith_error *error);
+
+/* Then each patient of the view is added, clustered or not. `values` is a padded row. */
+typedef struct {
+    int32_t row;
+    const float *values;
+    double risk;
+    bool labelled, is_case;
+} kith_viewed_patient;
+void kith_add_to_view(kith_population_view *view, const kith_viewed_patient *patient);
+
+/* Then the sums become means. */
+void kith_finish_view(kith_population_view *view);
+
+/* Lists the places of the `wanted` values furthest from 0, furthest first, and returns how many
+ * there are. */
+int32_t kith_leading(int32_t count, const double *values, int32_t wanted, int32_t *places);
 
 #endif

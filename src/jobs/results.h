@@ -20,7 +20,7 @@ typedef struct {
     /* Every row's, up to 20,000 rows (fewer of a wide table). Past that, those of the highest
      * risks, the population's leaves and a random sample. With --no-report, both are empty. */
     kith_explanations explanations;
-    kith_population population;
+    kith_population_view population;
 } kith_results;
 
 static inline void kith_results_free(kith_results *results) {

@@ -63,11 +63,12 @@ static bool describe(const census *self, kith_slice slice, kith_categories *cate
         if (item->size == 0) {
             const kith_meaning cell = kith_cell(kith_slice_column(slice), slice.rows[way.first]);
             const bool is_number = cell.kind == KITH_CELL_NUMBER;
-            *item = (kith_category){.key = keys + self->keys.starts[way.category],
-                                    .code = is_number || cell.kind == KITH_CELL_CODED ? cell.number
-                                                                                      : NAN,
-                                    .is_number = is_number,
-                                    .first_row = slice.rows[way.first]};
+            *item = (kith_category){
+                .key = keys + self->keys.starts[way.category],
+                .code = cell.kind == KITH_CELL_BELOW || cell.kind == KITH_CELL_ABOVE ? NAN
+                                                                                     : cell.number,
+                .is_number = is_number,
+                .first_row = slice.rows[way.first]};
         }
         item->size += way.size;
         item->other_spelling = way.size > commonest[way.category] ? item->name : text;

@@ -83,8 +83,7 @@ static kith_status read_comparison(const kith_table *table, const char *text,
     classes->items = KITH_NEW(&classes->arena, kith_category, 2);
     classes->of_row = KITH_NEW(&classes->arena, int32_t, cohort->rows);
     if (classes->arena.failed) return kith_out_of_memory(error);
-    KITH_TRY(kith_compare(table, text, "--label", cohort->table_rows, cohort->rows, classes->of_row,
-                          &self->column, error));
+    KITH_TRY(kith_compare(table, text, "--label", cohort, classes->of_row, &self->column, error));
     classes->count = 2;
     classes->items[KITH_FALSE] = (kith_category){.name = "0", .key = "0", .is_number = true};
     classes->items[KITH_TRUE] =

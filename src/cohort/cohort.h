@@ -70,6 +70,7 @@ enum { KITH_UNLABELLED = -1 };
 
 /* Start from {0}. */
 typedef struct {
+    bool replayed; /* these are new rows, in the encoding of an earlier fit */
     int32_t rows;
     const char **ids;    /* as written; without an id column, the table's row number from 1 */
     int32_t *table_rows; /* where each lies in the table */
@@ -99,10 +100,10 @@ typedef struct {
 kith_status kith_cohort_plan(const kith_table *table, const kith_cohort_options *options,
                              kith_cohort *cohort, const kith_monitor *monitor, kith_error *error);
 
-/* Builds the features; fails if a kept column has a problem, or none is kept. The table can be
- * freed afterwards. */
-kith_status kith_cohort_encode(const kith_table *table, kith_cohort *cohort,
-                               const kith_monitor *monitor, kith_error *error);
+/* Builds the features; fails if a kept column has a problem, or none is kept. To save memory it
+ * uses up the cells of the kept columns of numbers, which cannot be read again. */
+kith_status kith_cohort_encode(kith_table *table, kith_cohort *cohort, const kith_monitor *monitor,
+                               kith_error *error);
 
 /* Drops each kept column c whose reasons[c] is not NULL, and closes up the features. The reasons
  * are copied. Fails if no column is left. */
@@ -112,8 +113,9 @@ kith_status kith_cohort_drop(kith_cohort *cohort, const char *const *reasons, ki
 kith_status kith_cohort_save(const kith_cohort *cohort, kith_store *store, kith_error *error);
 
 /* Gives new rows the features and classes of a saved cohort. Of the options it reads id, exclude,
- * group, label and positive. Absent columns and unseen categories become missing, and are noted. */
-kith_status kith_cohort_replay(const kith_table *table, const kith_cohort_options *options,
+ * group, label and positive. Absent columns and unseen categories become missing, and are noted. It
+ * uses up cells as kith_cohort_encode does. */
+kith_status kith_cohort_replay(kith_table *table, const kith_cohort_options *options,
                                const kith_store *store, kith_cohort *cohort,
                                const kith_monitor *monitor, kith_error *error);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "cohort/patients.h"
 #include "cohort/profile.h"
 
 /* How a cell stands to the value. A sign accepts a set of these. */
@@ -12,6 +13,7 @@ enum { LESS = 1, SAME = 2, MORE = 4 };
 typedef struct {
     const char *text, *option;
     int32_t column;
+    bool few_rows; /* new patients need not show every value */
     int accepted;
     const char *value;
     double number; /* NaN unless the value is one */
@@ -147,7 +149,7 @@ static kith_status require_value(const comparison *self, kith_slice slice, bool 
         nearest = text;
     }
     free(is_value);
-    if (occurs || (!numeric && !nearest)) return KITH_OK;
+    if (occurs || (!numeric && (!nearest || self->few_rows))) return KITH_OK;
     if (numeric)
         return kith_fail(error, KITH_ERR_INPUT,
                          "%s: column '%s' holds numbers, but '%s' is not plainly one", self->option,
@@ -186,14 +188,14 @@ static kith_status evaluate(const comparison *self, kith_slice slice, int32_t *v
 }
 
 kith_status kith_compare(const kith_table *table, const char *text, const char *option,
-                         const int32_t *rows, int32_t count, int32_t *verdicts, int32_t *column,
+                         const kith_cohort *cohort, int32_t *verdicts, int32_t *column,
                          kith_error *error) {
     kith_arena arena = {0};
-    comparison self = {.text = text, .option = option};
+    comparison self = {.text = text, .option = option, .few_rows = cohort->replayed};
     kith_status status = parse(table, &self, &arena, error);
     *column = self.column;
     if (status == KITH_OK)
-        status = evaluate(&self, (kith_slice){table, self.column, rows, count}, verdicts, error);
+        status = evaluate(&self, kith_kept_cells(table, cohort, self.column), verdicts, error);
     kith_arena_free(&arena);
     return status;
 }

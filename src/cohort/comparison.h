@@ -2,14 +2,14 @@
 #ifndef KITH_COHORT_COMPARISON_H
 #define KITH_COHORT_COMPARISON_H
 
-#include "io/table.h"
+#include "cohort/cohort.h"
 
 typedef enum { KITH_UNDECIDED = -1, KITH_FALSE, KITH_TRUE } kith_verdict;
 
-/* Writes a kith_verdict for each of `rows`: undecided where the cell is missing. `column` is the
- * one compared. `option` ("--exclude") is for messages. */
+/* Writes a kith_verdict for each of the cohort's rows: undecided where the cell is missing.
+ * `column` is the one compared. `option` ("--exclude") is for messages. */
 kith_status kith_compare(const kith_table *table, const char *text, const char *option,
-                         const int32_t *rows, int32_t count, int32_t *verdicts, int32_t *column,
+                         const kith_cohort *cohort, int32_t *verdicts, int32_t *column,
                          kith_error *error);
 
 /* Whether the text holds a comparison's sign. */

@@ -1,5 +1,7 @@
 #include "cohort/features.h"
 
+#include <malloc.h>
+
 #include "base/error.h"
 #include "base/monitor.h"
 #include "cohort/patients.h"
@@ -8,6 +10,9 @@
 
 /* Rows whose features stay in cache while one column after another is written. */
 enum { ROW_BLOCK = 256 };
+
+/* From this many cells on, it pays to hand freed memory back to the system. */
+enum { LARGE_MATRIX = 1 << 22 };
 
 static int32_t feature_count(const kith_cohort_column *column) {
     if (column->dropped) return 0;
@@ -50,17 +55,33 @@ static kith_status lay_out(kith_cohort *cohort, kith_error *error) {
     return cohort->arena.failed ? kith_out_of_memory(error) : KITH_OK;
 }
 
+/* The table's column for the cohort's column c if that is kept and holds numbers; else NULL. */
+static kith_column *numbers_of(const kith_table *table, const int32_t *sources,
+                               const kith_cohort *cohort, int32_t c) {
+    const int32_t source = sources ? sources[c] : c;
+    const kith_cohort_column *column = &cohort->columns[c];
+    return source >= 0 && !column->dropped && column->type == KITH_TYPE_NUMBER
+               ? &table->columns[source]
+               : NULL;
+}
+
+/* Halves the table before the matrix is made, so that the two take no more than the table did. */
+static void narrow_numbers(kith_table *table, const int32_t *sources, const kith_cohort *cohort) {
+#pragma omp parallel for schedule(dynamic) if (cohort->rows > 1000)
+    for (int32_t c = 0; c < cohort->column_count; c++) {
+        kith_column *numbers = numbers_of(table, sources, cohort, c);
+        if (numbers) kith_column_narrow(numbers, cohort->table_rows, cohort->rows);
+    }
+    if ((int64_t)cohort->rows * cohort->features.columns > LARGE_MATRIX) malloc_trim(0);
+}
+
 /* Leaves every feature that is not a number of the table missing. */
 static void write_numbers(const kith_table *table, const int32_t *sources, kith_cohort *cohort,
                           int32_t first, int32_t end) {
     for (int32_t f = 0; f < cohort->features.columns; f++) {
-        const int32_t c = cohort->feature_columns[f], source = sources ? sources[c] : c;
-        const bool has_numbers = source >= 0 && cohort->columns[c].type == KITH_TYPE_NUMBER;
+        const kith_column *numbers = numbers_of(table, sources, cohort, cohort->feature_columns[f]);
         for (int32_t i = first; i < end; i++)
-            kith_row(&cohort->features, i)[f] =
-                has_numbers
-                    ? (float)kith_cell(&table->columns[source], cohort->table_rows[i]).number
-                    : NAN;
+            kith_row(&cohort->features, i)[f] = numbers ? numbers->narrowed[i] : NAN;
     }
 }
 
@@ -89,10 +110,10 @@ static bool write_categories(kith_slice slice, kith_cohort *cohort, kith_cohort_
     return places && !cohort->arena.failed;
 }
 
-kith_status kith_build_features(const kith_table *table, const int32_t *sources,
-                                kith_cohort *cohort, const kith_monitor *monitor,
-                                kith_error *error) {
+kith_status kith_build_features(kith_table *table, const int32_t *sources, kith_cohort *cohort,
+                                const kith_monitor *monitor, kith_error *error) {
     KITH_TRY(lay_out(cohort, error));
+    narrow_numbers(table, sources, cohort);
     cohort->features = kith_new_matrix(&cohort->arena, cohort->rows, cohort->features.columns);
     if (cohort->arena.failed) return kith_out_of_memory(error);
 #pragma omp parallel for schedule(dynamic) if (cohort->rows > 1000)
@@ -112,8 +133,8 @@ kith_status kith_build_features(const kith_table *table, const int32_t *sources,
     return KITH_OK;
 }
 
-kith_status kith_cohort_encode(const kith_table *table, kith_cohort *cohort,
-                               const kith_monitor *monitor, kith_error *error) {
+kith_status kith_cohort_encode(kith_table *table, kith_cohort *cohort, const kith_monitor *monitor,
+                               kith_error *error) {
     for (int32_t c = 0; c < cohort->column_count; c++)
         if (cohort->columns[c].problem)
             return kith_fail(error, KITH_ERR_INPUT, "%s", cohort->columns[c].problem);

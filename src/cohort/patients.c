@@ -8,8 +8,7 @@
 static kith_status exclude(const kith_table *table, const char *comparison, const char **reasons,
                            kith_cohort *cohort, kith_error *error) {
     int32_t column, *verdicts = cohort->classes, kept = 0; /* the labels are read later */
-    KITH_TRY(kith_compare(table, comparison, "--exclude", cohort->table_rows, cohort->rows,
-                          verdicts, &column, error));
+    KITH_TRY(kith_compare(table, comparison, "--exclude", cohort, verdicts, &column, error));
     const char *reason = kith_arena_format(&cohort->arena, "excluded by %s", comparison);
     if (!reason) return kith_out_of_memory(error);
     for (int32_t i = 0; i < cohort->rows; i++) {

@@ -145,11 +145,13 @@ static kith_status profile_texts(kith_slice slice, const kith_tally *tally, bool
     const bool wanted = categorical || column->kept_by_user;
     const uint32_t missing_kinds = kith_missing_kinds(slice, tally);
     column->missing = kith_count_kinds(tally, missing_kinds | KITH_KIND(MISSING));
+    const int32_t observed = slice.count - column->missing;
     kith_categories categories = {0};
     const bool found = kith_find_categories(slice, missing_kinds, KITH_MAX_CATEGORIES, &categories);
     if (!found) {
         cohort->arena.failed = true;
-    } else if (!categorical && categories.count > 2 * FEW_CATEGORIES &&
+    } else if (!categorical &&
+               (categories.count > 2 * FEW_CATEGORIES || is_free_text(&categories, observed)) &&
                !tally->of_kind[KITH_CELL_CODED] &&
                kith_count_kinds(tally, KITH_NUMERIC_KINDS) > count_words(tally)) {
         profile_numbers(slice, tally, cohort); /* a measurement, with many slips */
@@ -159,7 +161,7 @@ static kith_status profile_texts(kith_slice slice, const kith_tally *tally, bool
                                             "column '%s' has more than kith's limit of %d "
                                             "categories. Merge some, or leave it out with --drop",
                                             kith_show(column->name).text, KITH_MAX_CATEGORIES);
-    } else if (!wanted && is_free_text(&categories, slice.count - column->missing)) {
+    } else if (!wanted && is_free_text(&categories, observed)) {
         column->type = KITH_TYPE_FREE_TEXT;
         column->dropped = "free text, or too many different values";
     } else {

@@ -122,6 +122,7 @@ static kith_status load(const kith_store *store, kith_cohort *cohort, kith_error
     cohort->columns = KITH_NEW(arena, kith_cohort_column, shape->count - FIRST_COLUMN);
     if (arena->failed) return kith_out_of_memory(error);
 
+    cohort->replayed = true;
     cohort->has_positive = counts[HAS_POSITIVE] != 0;
     cohort->class_count = counts[CLASS_COUNT];
     cohort->class_names = take_categories(&at, cohort->class_count, &cohort->class_codes, arena);
@@ -139,29 +140,38 @@ static kith_status load(const kith_store *store, kith_cohort *cohort, kith_error
     return arena->failed ? kith_out_of_memory(error) : KITH_OK;
 }
 
-static bool is_saved_name(const kith_cohort *cohort, const char *name) {
-    for (int32_t c = 0; c < cohort->column_count; c++)
-        if (strcmp(cohort->columns[c].name, name) == 0) return true;
-    return false;
-}
-
-/* The table's column for a saved one, or -1. */
-static kith_status find_source(const kith_table *table, const kith_cohort *cohort, const char *name,
-                               int32_t *source, kith_error *error) {
-    for (*source = 0; *source < table->column_count; ++*source)
-        if (strcmp(table->columns[*source].name, name) == 0) return KITH_OK;
-    KITH_TRY(kith_table_lookup(table, name, source, error));
-    /* Where the fit had both "b" and "B", one does not stand in for the other. */
-    if (*source >= 0 && is_saved_name(cohort, table->columns[*source].name)) *source = -1;
+/* Gives each saved column the table's column of that name, or -1. Exact names go first, so that
+ * where the fit had both "b" and "B", one does not stand in for the other. */
+static kith_status find_sources(const kith_table *table, kith_cohort *cohort, int32_t *sources,
+                                kith_error *error) {
+    bool *taken = KITH_NEW(&cohort->arena, bool, table->column_count);
+    kith_dictionary names = {0};
+    for (int32_t c = 0; taken && c < table->column_count; c++)
+        if (kith_dictionary_add(&names, table->columns[c].name, strlen(table->columns[c].name)) < 0)
+            taken = NULL;
+    for (int32_t c = 0; taken && c < cohort->column_count; c++) {
+        const char *name = cohort->columns[c].name;
+        sources[c] = kith_dictionary_find(&names, name, strlen(name));
+        if (sources[c] >= 0 && taken[sources[c]]) sources[c] = -1;
+        if (sources[c] >= 0) taken[sources[c]] = true;
+    }
+    kith_dictionary_free(&names);
+    if (!taken) return kith_out_of_memory(error);
+    for (int32_t c = 0; c < cohort->column_count; c++) {
+        if (sources[c] >= 0) continue;
+        KITH_TRY(kith_table_lookup(table, cohort->columns[c].name, &sources[c], error));
+        if (sources[c] >= 0 && taken[sources[c]]) sources[c] = -1;
+        if (sources[c] >= 0) taken[sources[c]] = true;
+    }
     return KITH_OK;
 }
 
 static kith_status match_columns(const kith_table *table, kith_cohort *cohort, int32_t *sources,
                                  kith_error *error) {
+    KITH_TRY(find_sources(table, cohort, sources, error));
     int32_t present = 0;
     for (int32_t c = 0; c < cohort->column_count; c++) {
         kith_cohort_column *column = &cohort->columns[c];
-        KITH_TRY(find_source(table, cohort, column->name, &sources[c], error));
         column->absent = sources[c] < 0;
         present += !column->absent;
         if (column->absent) {
@@ -181,7 +191,7 @@ static kith_status match_columns(const kith_table *table, kith_cohort *cohort, i
                      table->sources->name, kith_show(cohort->columns[0].name).text);
 }
 
-kith_status kith_cohort_replay(const kith_table *table, const kith_cohort_options *options,
+kith_status kith_cohort_replay(kith_table *table, const kith_cohort_options *options,
                                const kith_store *store, kith_cohort *cohort,
                                const kith_monitor *monitor, kith_error *error) {
     const kith_cohort_options own = {.label = options->label,

@@ -81,19 +81,17 @@ static char shown_mark(kith_mark_counts marks) {
 
 /* The decimal mark by which a column's 1.234 or 1,234 is read; 0 if it cannot be known. */
 static char decimal_mark(kith_mark_counts own, kith_mark_counts file, char separator) {
+    enum { ENOUGH = 10 }; /* so many numbers are no slip */
     const int64_t shown = own.points + own.commas;
-    if (shown > 0) {
-        /* One slip among many open numbers must not decide for them against the file. */
-        const bool decides =
-            shown >= own.open_points + own.open_commas || shown_mark(own) == shown_mark(file);
-        return decides ? shown_mark(own) : 0;
-    }
-    if (own.open_points > 0 && own.open_commas > 0 && !shown_mark(file)) return 0;
-    if (file.points + file.commas > 0 && (shown_mark(file) || separator != ','))
-        return shown_mark(file);
-    /* Semicolons are the sign of a decimal comma, and commas that of a decimal point. */
-    if (separator == ';') return 0;
-    return separator == ',' || own.open_commas == 0 ? '.' : 0;
+    if (shown >= ENOUGH) return shown_mark(own);
+    /* Semicolons are the sign of a decimal comma; in any other file it needs more proof. */
+    char usual = shown_mark(file);
+    if (usual == ',' && separator != ';' && file.commas < ENOUGH) usual = 0;
+    if (shown > 0) return shown_mark(own) == usual ? usual : 0;
+    if (usual) return usual;
+    if (separator == ';' || (own.open_points > 0 && own.open_commas > 0)) return 0;
+    if (separator == ',') return own.open_commas > 0 && file.commas > 0 ? 0 : '.';
+    return own.open_commas > 0 || file.commas > 0 ? 0 : '.';
 }
 
 kith_status kith_table_settle(kith_table *table, const kith_read_options *options, char separator,

@@ -132,7 +132,19 @@ bool kith_set_word(kith_column *column, int32_t row, const char *text, kith_mean
     return true;
 }
 
+void kith_column_narrow(kith_column *column, const int32_t *rows, int32_t count) {
+    for (int32_t i = 0; i < count; i++) {
+        const kith_meaning cell = kith_cell(column, rows[i]);
+        const float number = cell.kind == KITH_CELL_UNKNOWN ? NAN : (float)cell.number;
+        memcpy((char *)column->cells + (size_t)i * sizeof number, &number, sizeof number);
+    }
+    void *shrunk = realloc(column->cells, (size_t)count * sizeof(float));
+    column->narrowed = shrunk ? shrunk : (void *)column->cells;
+    column->cells = NULL;
+}
+
 void kith_column_free(kith_column *column) {
+    free(column->narrowed);
     free(column->cells);
     free(column->meanings);
     kith_dictionary_free(&column->words);

@@ -26,6 +26,7 @@ typedef struct {
 
     double *cells;
     size_t capacity;
+    float *narrowed; /* what kith_column_narrow() leaves in place of the cells */
     kith_dictionary words;
     kith_meaning *meanings; /* of each word */
     size_t meaning_capacity;
@@ -65,6 +66,9 @@ bool kith_column_settle(kith_column *column, int32_t rows, char decimal_mark);
 
 /* Sets a cell of a settled column. A word that the column has already keeps its meaning. */
 bool kith_set_word(kith_column *column, int32_t row, const char *text, kith_meaning meaning);
+
+/* Replaces the cells by the numbers in `rows`, which rise, as floats in half the memory. */
+void kith_column_narrow(kith_column *column, const int32_t *rows, int32_t count);
 
 void kith_column_free(kith_column *column);
 

@@ -141,10 +141,11 @@ void kith_input_consume(kith_input *input, size_t size) {
 }
 
 kith_status kith_input_bad_text(const kith_input *input, int64_t line, kith_error *error) {
-    return kith_fail(error, KITH_ERR_INPUT,
-                     "%s, line %lld: this is not %s text. Name the file's encoding, as in "
-                     "--encoding windows-1252 or --encoding utf-16, or save it as UTF-8",
-                     input->name, (long long)line, input->encoding ? input->encoding : "UTF-8");
+    return kith_fail(
+        error, KITH_ERR_INPUT,
+        "%s, line %lld: this is not %s text, or holds a NUL. Name the file's encoding, as in "
+        "--encoding windows-1252 or --encoding utf-16, or save it as UTF-8",
+        input->name, (long long)line, input->encoding ? input->encoding : "UTF-8");
 }
 
 kith_status kith_input_as_file(kith_input *input, const char **path, const kith_monitor *monitor,

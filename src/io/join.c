@@ -6,10 +6,11 @@
 #include "io/build.h"
 
 typedef struct {
-    kith_dictionary ids;   /* numbered as the joined rows are */
-    kith_dictionary loose; /* the ids without what a spreadsheet adds or strips */
-    int32_t *id_columns;   /* of each part */
-    int32_t **places;      /* each part's rows among the joined ones */
+    kith_dictionary ids;      /* numbered as the joined rows are */
+    kith_dictionary loose;    /* the ids without what a spreadsheet adds or strips */
+    kith_dictionary headings; /* folded */
+    int32_t *id_columns;      /* of each part */
+    int32_t **places;         /* each part's rows among the joined ones */
     kith_arena arena;
 } join;
 
@@ -139,18 +140,33 @@ static bool copy_cells(kith_column *joined, const kith_column *column, const int
     return true;
 }
 
+/* The earlier files' column of the same name, or -1. Tables can be wide, so it is searched for
+ * only when it exists and is not in the same place. */
+static kith_status find_twin(join *self, const kith_table *earlier, const kith_column *column,
+                             int32_t place, int32_t *twin, kith_error *error) {
+    const int32_t known = self->headings.count;
+    const int32_t heading = kith_dictionary_add(&self->headings, column->key, strlen(column->key));
+    if (heading < 0) return kith_out_of_memory(error);
+    *twin = -1;
+    if (heading == known || (!column->heading[0] && !column->verbatim)) return KITH_OK;
+    if (place >= earlier->column_count ||
+        strcmp(earlier->columns[place].heading, column->heading) != 0)
+        return kith_table_lookup(earlier, column->heading, twin, error);
+    *twin = place;
+    return KITH_OK;
+}
+
 /* A column that an earlier file has too is merged with it, unless they disagree on a patient. */
-static kith_status join_columns(kith_table *table, kith_table *part, int32_t p,
-                                const int32_t *places, const kith_monitor *monitor,
-                                kith_error *error) {
+static kith_status join_columns(join *self, kith_table *table, kith_table *part, int32_t p,
+                                const kith_monitor *monitor, kith_error *error) {
+    const int32_t *places = self->places[p];
     kith_table earlier = *table;
     for (int32_t c = 0; c < part->column_count; c++) {
         KITH_TRY(kith_progress(monitor, "joining", (double)c / part->column_count, error));
         kith_column *column = &part->columns[c];
-        int32_t target = -1;
+        int32_t target;
         earlier.columns = table->columns;
-        if (column->heading[0] || column->verbatim)
-            KITH_TRY(kith_table_lookup(&earlier, column->heading, &target, error));
+        KITH_TRY(find_twin(self, &earlier, column, c, &target, error));
         if (target < 0 || !agree(&table->columns[target], column, places, part->rows)) {
             KITH_TRY(kith_table_add_column(table, column->heading, error));
             target = table->column_count - 1;
@@ -189,12 +205,13 @@ kith_status kith_table_join(kith_table *parts, int32_t count, const char *id, ki
     if (status == KITH_OK) status = join_sources(&self, parts, count, table, error);
     for (int32_t p = 0; p < count && status == KITH_OK; p++) {
         const int32_t columns_before = table->column_count;
-        status = join_columns(table, &parts[p], p, self.places[p], monitor, error);
+        status = join_columns(&self, table, &parts[p], p, monitor, error);
         if (status == KITH_OK && p > 0)
             status = check_overlap(table, columns_before, &parts[p], p, error);
     }
     kith_dictionary_free(&self.ids);
     kith_dictionary_free(&self.loose);
+    kith_dictionary_free(&self.headings);
     kith_arena_free(&self.arena);
     return status;
 }

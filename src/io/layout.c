@@ -114,9 +114,12 @@ static bool announces_itself(const kith_table *table, int32_t row, bool after_ga
     const kith_column *first = &table->columns[0];
     if (kith_cell(first, row).kind != KITH_CELL_TEXT) return false;
     const char *text = kith_dictionary_text(&first->words, kith_cell_word(first, row));
-    if (kith_is_one_of(text, SUMMARY_WORDS)) return is_only_one(table, first, row);
+    const bool summary = kith_is_one_of(text, SUMMARY_WORDS); /* has numbers, but no other words */
     for (int32_t c = 1; c < table->column_count; c++)
-        if (is_filled(table, c, row)) return false;
+        if (summary ? kith_cell(&table->columns[c], row).kind == KITH_CELL_TEXT
+                    : is_filled(table, c, row))
+            return false;
+    if (summary) return is_only_one(table, first, row);
     return table->column_count > 1 && (strchr("#*(`", text[0]) || (after_gap && strchr(text, ' ')));
 }
 

@@ -55,7 +55,7 @@ static bool clear_code(kith_column *column, int32_t rows, const char *code, int6
     for (int32_t row = 0; row < rows; row++) {
         const kith_meaning cell = kith_cell(column, row);
         const int32_t word = kith_cell_word(column, row);
-        const bool exact = cell.kind == KITH_CELL_NUMBER || cell.kind == KITH_CELL_CODED;
+        const bool exact = cell.kind != KITH_CELL_BELOW && cell.kind != KITH_CELL_ABOVE;
         if ((exact && cell.number == number) || (word >= 0 && is_code[word])) {
             column->cells[row] = NAN;
             ++*count;

@@ -27,10 +27,10 @@ static int compare_counts(const void *a, const void *b) {
 }
 
 /* How many of the first lines agree on a number of separators above 0; ties go to more cells. */
-static int64_t score_separator(const char *text, char separator) {
+static int64_t score_separator(const char *text, const char *end, char separator) {
     int32_t counts[SAMPLE_LINES + 1] = {0}, lines = 0;
     bool quoted = false;
-    for (; *text && lines < SAMPLE_LINES; text++) {
+    for (; text < end; text++) {
         quoted ^= *text == '"';
         if (quoted) continue;
         counts[lines] += *text == separator;
@@ -48,18 +48,14 @@ static int64_t score_separator(const char *text, char separator) {
 
 static char find_separator(const char *text) {
     /* One stretch for all, so that a mark which the header lacks falls a line short. */
-    char sample[1 << 15];
-    size_t length = 0;
-    for (int32_t lines = 0; text[length] && length < sizeof sample - 1 && lines < SAMPLE_LINES / 2;
-         length++)
-        lines += text[length] == '\n' || text[length] == '\r';
-    memcpy(sample, text, length);
-    sample[length] = '\0';
+    const char *end = text;
+    for (int32_t lines = 0; *end && lines < SAMPLE_LINES; end++)
+        lines += *end == '\n' || *end == '\r';
 
     char best = ',';
     int64_t best_score = 0;
     for (const char *candidate = "\t;,|"; *candidate; candidate++) {
-        const int64_t score = score_separator(sample, *candidate);
+        const int64_t score = score_separator(text, end, *candidate);
         if (score <= best_score) continue;
         best = *candidate;
         best_score = score;

@@ -50,6 +50,10 @@ static kith_status put_cells(const xls *self, const kith_buffer *formulas, kith_
     const kith_formula *results = (const kith_formula *)formulas->bytes;
     const size_t count = formulas->length / sizeof *results;
     size_t next = 0;
+    while (next < count && results[next].text && !results[next].text[0]) next++;
+    if (count > 0 && next == count)
+        return kith_sheet_uncomputed(sheet, results->row + 1, results->column + 1, error);
+    next = 0;
     for (int32_t row = 0; row < (int64_t)rows; row++) {
         for (int32_t column = 0; column < columns; column++) {
             if (next < count && results[next].row == row && results[next].column == column) {

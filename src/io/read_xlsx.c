@@ -191,10 +191,7 @@ static kith_status on_cell(void *user, const char *element, const char **attribu
 static kith_status put_cell(xlsx *self, kith_error *error) {
     if (self->value.length == 0) {
         if (!self->has_formula || is(self->type, "str")) return KITH_OK;
-        return kith_fail(error, KITH_ERR_INPUT,
-                         "%s, row %d, column %d: the formula has no stored result. Open the "
-                         "workbook in a spreadsheet program and save it",
-                         self->sheet->grid.table->sources->name, self->row, self->column);
+        return kith_sheet_uncomputed(self->sheet, self->row, self->column, error);
     }
     const char *text = self->value.bytes;
     double number = NAN;

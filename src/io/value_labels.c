@@ -76,8 +76,12 @@ static bool relabel(kith_value_labels *labels, const char *set, kith_column *col
     if (!tell_apart(labels, codes, values)) return false;
     for (int32_t row = 0; row < rows; row++) {
         const labelled_value *value = &values[code_of_row[row]];
-        if (!value->text || (value->meaning.kind == KITH_CELL_CODED && bare >= named)) continue;
-        if (!kith_set_word(column, row, value->text, value->meaning)) return false;
+        if (!value->text) continue;
+        if (value->meaning.kind == KITH_CELL_MISSING ||
+            (bare >= named && value->meaning.kind == KITH_CELL_UNKNOWN))
+            column->cells[row] = NAN;
+        else if (bare < named && !kith_set_word(column, row, value->text, value->meaning))
+            return false;
     }
     return true;
 }

@@ -44,6 +44,14 @@ kith_status kith_sheet_put(kith_sheet *sheet, int32_t row, int32_t column, const
     return rows->failed ? kith_out_of_memory(error) : KITH_OK;
 }
 
+kith_status kith_sheet_uncomputed(const kith_sheet *sheet, int32_t row, int32_t column,
+                                  kith_error *error) {
+    return kith_fail(error, KITH_ERR_INPUT,
+                     "%s, row %d, column %d: the formula has no stored result. Open the "
+                     "workbook in a spreadsheet program and save it",
+                     sheet->grid.table->sources->name, row, column);
+}
+
 typedef struct {
     const kith_workbook *book;
     const char *file;
@@ -60,7 +68,10 @@ static kith_status read_sheet(const reading *self, int32_t index, kith_table *ta
     kith_sheet sheet = {.grid = {table, self->options}, .monitor = self->monitor};
     kith_status status = self->book->read_sheet(self->book->reader, index, &sheet, error);
     kith_rows_end_row(&sheet.rows, sheet.row);
-    if (status == KITH_OK) status = hand_over(&sheet, error);
+    if (status == KITH_OK)
+        status = hand_over(&sheet, error);
+    else if (status == KITH_ERR_INPUT && table->column_count == 0)
+        (void)kith_grid_add(&sheet.grid, &sheet.rows, 1, NULL); /* its header still rates it */
     if (status == KITH_OK) status = kith_grid_finish(&sheet.grid, error);
     kith_rows_free(&sheet.rows);
     return status;

@@ -17,6 +17,10 @@ typedef struct {
 kith_status kith_sheet_put(kith_sheet *sheet, int32_t row, int32_t column, const char *text,
                            double number, kith_error *error);
 
+/* The failure for a formula that no spreadsheet program has computed. */
+kith_status kith_sheet_uncomputed(const kith_sheet *sheet, int32_t row, int32_t column,
+                                  kith_error *error);
+
 typedef struct {
     int32_t sheet_count;
     const char **sheet_names;

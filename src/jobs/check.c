@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include "jobs/commands.h"
+#include "jobs/guard.h"
 #include "jobs/load.h"
 
 enum { WIDEST_NAME = 32, VALUES_WIDTH = 30, CATEGORIES_NAMED = 6 };
@@ -83,6 +84,15 @@ static void describe(kith_run *run, const kith_cohort *cohort) {
     }
 }
 
+static bool can_be_fitted(const kith_cohort *cohort) {
+    bool has_feature = false;
+    for (int32_t c = 0; c < cohort->column_count; c++) {
+        if (cohort->columns[c].problem) return false;
+        has_feature |= !cohort->columns[c].dropped;
+    }
+    return has_feature && cohort->class_count >= 2;
+}
+
 kith_status kith_run_check(kith_run *run) {
     kith_cohort_options options = kith_cohort_options_of(run);
     options.labels_optional = true;
@@ -92,6 +102,10 @@ kith_status kith_run_check(kith_run *run) {
     if (status == KITH_OK)
         status = kith_cohort_plan(&table, &options, &cohort, run->monitor, run->error);
     kith_end_stage(run, "reading");
+    if (status == KITH_OK && can_be_fitted(&cohort)) {
+        status = kith_cohort_encode(&table, &cohort, run->monitor, run->error);
+        if (status == KITH_OK) status = kith_guard_against_leaks(run, &cohort);
+    }
     if (status == KITH_OK) describe(run, &cohort);
     kith_cohort_free(&cohort);
     kith_table_free(&table);

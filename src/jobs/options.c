@@ -221,7 +221,8 @@ static kith_status store_value(kith_options *options, const kith_option_info *op
         *(bool *)field = !value || strcmp(value, "true") == 0;
         return KITH_OK;
     }
-    if (!value || !*value)
+    /* The column of row names that R writes has an empty name. */
+    if (!value || (!*value && field != &options->id))
         return kith_fail(error, KITH_ERR_USAGE, "--%s needs a value", option->name);
     if (entry->kind == INTEGER || entry->kind == REAL)
         return parse_number(entry, value, field, error);

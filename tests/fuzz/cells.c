@@ -15,7 +15,7 @@ static void try_cell(const uint8_t *data, size_t size) {
     free(text);
 }
 
-static void try_replay(const kith_table *table, const kith_cohort *cohort) {
+static void try_replay(kith_table *table, const kith_cohort *cohort) {
     kith_store store = {0};
     kith_cohort again = {0};
     require(kith_cohort_save(cohort, &store, NULL) == KITH_OK);
@@ -43,7 +43,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (status == KITH_OK) status = kith_cohort_plan(&table, &options, &cohort, NULL, &error);
     if (status == KITH_OK) status = kith_cohort_encode(&table, &cohort, NULL, &error);
     require(status == KITH_OK || status == KITH_ERR_INPUT);
-    if (status == KITH_OK) try_replay(&table, &cohort);
+    if (status == KITH_OK) {
+        kith_table_free(&table);
+        require(kith_table_read(paths, &reading, &table, NULL, NULL) == KITH_OK);
+        try_replay(&table, &cohort);
+    }
     kith_cohort_free(&cohort);
     kith_table_free(&table);
     return 0;

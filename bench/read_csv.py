@@ -1,0 +1,79 @@
+#!/usr/bin/env python3
+"""Reading a large CSV beside pandas.read_csv: time, and peak memory against the matrix.
+
+The tables are made up. Each time is the best of a few runs, each in a process of its own.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+RUNS = 3
+# The peak is counted from after the import, which flatters pandas.
+PEER = """
+import json, re, sys, time, pandas
+def peak(): return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+before, start = peak(), time.perf_counter()
+pandas.read_csv(sys.argv[1])
+print(json.dumps({"table": time.perf_counter() - start, "peak": peak() - before}))
+"""
+
+
+def made_up(columns: int, decimals: int | None) -> pd.DataFrame:
+    """About 200,000 cells of skewed measurements with gaps, and a few columns of words."""
+    random = np.random.default_rng(0)
+    rows = 200_000 // columns
+    values = random.lognormal(random.uniform(0, 5, columns), 0.4, (rows, columns))
+    values[random.random(values.shape) < 0.06] = np.nan
+    table = pd.DataFrame(values).add_prefix("test_")
+    if decimals is not None:
+        table = table.round({name: i % (decimals + 1) for i, name in enumerate(table.columns)})
+    for name in table.columns[:3]:
+        table[name] = random.choice(["never", "former"], rows)
+    return table
+
+
+def write_repeated(table: pd.DataFrame, path: Path, megabytes: int) -> None:
+    header, body = table.to_csv(index=False).split("\n", 1)
+    with path.open("w") as file:
+        file.write(header + "\n")
+        file.writelines([body] * round(megabytes * 1e6 / len(body)))
+
+
+def best_of(command: list[str]) -> dict[str, float]:
+    runs = [json.loads(subprocess.check_output(command)) for _ in range(RUNS)]
+    return {key: min(run[key] for run in runs) for key in runs[0]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megabytes", type=int, default=100)
+    parser.add_argument("--program", default=Path(__file__).parents[1] / "build/bench/read_table")
+    args = parser.parse_args()
+
+    shapes = {"check-ups": (120, 3), "wide": (5000, 3), "17 digits": (120, None)}
+    print(f"{'':26}{'pandas':>8}{'kith':>8}{'ratio':>7}{'to matrix':>11}", end="")
+    print(f"{'pandas':>10}{'kith':>8}{'of the float32 matrix':>23}")
+    for title, shape in shapes.items():
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "table.csv")
+            write_repeated(made_up(*shape), path, args.megabytes)
+            kith = best_of([str(args.program), str(path)])
+            peer = best_of([sys.executable, "-c", PEER, str(path)])
+        name = f"{title}, {kith['rows']} x {kith['features']}"
+        print(
+            f"{name:26}{peer['table']:6.2f} s{kith['table']:6.2f} s"
+            f"{peer['table'] / kith['table']:6.1f}x{kith['matrix']:9.2f} s"
+            f"{peer['peak'] / 1e6:7.0f} MB{kith['peak'] / 1e6:5.0f} MB"
+            f"{kith['peak'] / (4 * kith['rows'] * kith['features']):22.1f}x"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -23,7 +23,7 @@ Case = tuple[Path, list[str], pd.DataFrame]  # the file, its sheet if any, and t
 
 
 def read_csv(path: Path) -> pd.DataFrame:
-    table = pd.read_csv(path, float_precision="round_trip")
+    table = pd.read_csv(path)
     table = table.rename(columns={"Unnamed: 0": "column_1"})
     return table.map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
 
@@ -65,8 +65,12 @@ def count_differences(ours: pd.DataFrame, theirs: pd.DataFrame) -> int:
         left, right = ours[name], theirs[name]
         if pd.api.types.is_datetime64_any_dtype(right):
             left = pd.to_datetime(left)
+        elif pd.api.types.is_numeric_dtype(right):
+            left = left.map(lambda cell: float(cell or "nan"))
         left, right = (column.astype(object).replace("", np.nan) for column in (left, right))
-        count += sum(a != b and not (pd.isna(a) and pd.isna(b)) for a, b in zip(left, right, strict=True))
+        count += sum(
+            a != b and not (pd.isna(a) and pd.isna(b)) for a, b in zip(left, right, strict=True)
+        )
     return count
 
 
@@ -82,7 +86,7 @@ def main() -> None:
         for path, sheet, theirs in [*published(args.cohorts), *rewritten(kidney, Path(folder))]:
             cells = Path(folder, "cells.csv")
             subprocess.check_call([args.program, path, cells, *sheet])
-            ours = pd.read_csv(cells, float_precision="round_trip", keep_default_na=False, na_values="", skip_blank_lines=False)
+            ours = pd.read_csv(cells, dtype=str, keep_default_na=False)
             differing = count_differences(ours, theirs)
             print(f"{' '.join([path.name, *sheet]):24}{theirs.size:8} cells, {differing} differ")
             wrong += differing

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "kith/kith.h"
-#include "support/program.h"
+#include "support/tables.h"
 
 /* The allocation that brings this to -1 fails. */
 static atomic_long countdown = -1;
@@ -105,12 +105,22 @@ static void a_prediction(void **state) {
                                           "allow-absent=true", "output=out", NULL});
 }
 
+static void a_join_of_several_formats(void **state) {
+    (void)state;
+    write_string("t.csv", "id;crp\n101;<1,5\n102;2\n103;3,5\n105;x\n");
+    fail_each_allocation((const char *[]){
+        "fit", TABLE_FIXTURE("labelled.sav"), TABLE_FIXTURE("book.xlsx"), TABLE_FIXTURE("book.xls"),
+        "t.csv", "id=id", "label=weight>80", "missing=crp=x", "drop=dou*", "model=lr", "epochs=1",
+        "folds=1", "output=out", NULL});
+}
+
 int main(void) {
     json_set_alloc_funcs(allocate_json, free);
     const struct CMUnitTest tests[] = {
         scratch_test(the_default_fit),
         scratch_test(a_neural_fit_on_a_users_graph),
         scratch_test(a_prediction),
+        scratch_test(a_join_of_several_formats),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

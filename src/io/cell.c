@@ -10,7 +10,7 @@
 #include "base/numbers.h"
 #include "io/text.h"
 
-enum { LONGEST_NUMBER = 80, EXACT_DIGITS = 15, EXACT_POWER = 22 };
+enum { LONGEST_NUMBER = 80, EXACT_DIGITS = 15, WHOLE_DIGITS = 19, EXACT_POWER = 22 };
 
 static const char MISSING_WORDS[] =
     "|na|n/a|n.a.|n.a|nan|-nan|nat|null|\\n|<na>|.|..|...|?|--|---|missing|(missing)|(blank)|"
@@ -24,7 +24,7 @@ static const char MONTHS[] = "jan|feb|mar|apr|may|jun|jul|aug|sep|sept|oct|nov|d
 
 /* A run of digits, and the marks within it. */
 typedef struct {
-    uint64_t whole; /* the digits as one number, if there are at most EXACT_DIGITS */
+    uint64_t whole; /* the digits as one number, if there are at most WHOLE_DIGITS */
     int32_t count;
     int32_t first_group, last_group; /* digits before the first mark and after the last */
     int32_t marks;
@@ -33,14 +33,13 @@ typedef struct {
 
 /* Returns where the run ends, or NULL unless every mark but the last separates thousands. */
 static const char *scan_digits(const char *at, const char *end, digit_run *run) {
-    for (; at < end; at++) {
-        if (kith_is_digit(*at)) {
-            run->whole = run->whole * 10 + (uint64_t)(*at - '0');
-            run->count++;
-            run->last_group++;
-            continue;
-        }
-        if (*at != '.' && *at != ',' && *at != ' ' && *at != '\'') break;
+    for (uint64_t whole = 0;; at++) {
+        const char *const group = at;
+        for (; at < end && kith_is_digit(*at); at++) whole = whole * 10 + (uint64_t)(*at - '0');
+        run->whole = whole;
+        run->last_group = (int32_t)(at - group);
+        run->count += run->last_group;
+        if (at == end || (*at != '.' && *at != ',' && *at != ' ' && *at != '\'')) break;
         if (run->marks++ == 0) {
             run->first_mark = *at;
             run->first_group = run->last_group;
@@ -48,7 +47,6 @@ static const char *scan_digits(const char *at, const char *end, digit_run *run) 
             return NULL;
         }
         run->last_mark = *at;
-        run->last_group = 0;
     }
     return run->count > 0 ? at : NULL;
 }
@@ -86,6 +84,15 @@ static bool read_exponent(const char *at, const char *end, int32_t *exponent) {
     return true;
 }
 
+/* The nearest double to a / b. The quotient has ten bits to spare, and the last of them remembers
+ * any remainder, so the conversion rounds it as it would the exact one. */
+static double divide_exactly(uint64_t a, uint64_t b) {
+    const int shift = __builtin_clzll(a) + 63 - __builtin_clzll(b);
+    const unsigned __int128 scaled = (unsigned __int128)a << shift;
+    const uint64_t quotient = (uint64_t)(scaled / b);
+    return ldexp((double)(quotient | ((unsigned __int128)quotient * b != scaled)), -shift);
+}
+
 /* The digits between `at` and `end`, times 10^exponent. */
 static double scale_digits(const digit_run *run, const char *at, const char *end,
                            int32_t exponent) {
@@ -97,6 +104,8 @@ static double scale_digits(const digit_run *run, const char *at, const char *end
         const double whole = (double)(int64_t)run->whole;
         return exponent < 0 ? whole / powers[-exponent] : whole * powers[exponent];
     }
+    if (run->count <= WHOLE_DIGITS && run->whole > 0 && exponent <= 0 && -exponent <= WHOLE_DIGITS)
+        return divide_exactly(run->whole, (uint64_t)powers[-exponent]);
     char plain[LONGEST_NUMBER + 8], *out = plain; /* no decimal mark, so no locale */
     for (; at < end; at++)
         if (kith_is_digit(*at)) *out++ = *at;

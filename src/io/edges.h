@@ -15,8 +15,9 @@ typedef struct {
     uint64_t hash;      /* XXH3 of the file's bytes, after gunzip */
 } kith_edges;
 
-/* Reads the edges among `ids`. An id that is in neither list is an error. `encoding` may be NULL.
- * The caller frees `edges`, even after a failure. */
+/* Reads the edges among `ids`, which are distinct. A weight of 0 is no edge. An id that is in
+ * neither list is an error. `encoding` may be NULL. The caller frees `edges`, even after a failure.
+ */
 kith_status kith_edges_read(const char *path, const char *encoding, kith_strings ids,
                             kith_strings excluded_ids, kith_edges *edges,
                             const kith_monitor *monitor, kith_error *error);

@@ -8,7 +8,7 @@
 #include "io/limits.h"
 
 /* Columns that one thread fills together, so that it reads whole cache lines of each row. */
-enum { COLUMN_GROUP = 8 };
+enum { COLUMN_GROUP = 16, LOOK_AHEAD = 4 };
 
 typedef struct {
     const kith_rows *batch;
@@ -117,6 +117,12 @@ static bool fill_group(kith_table *table, int32_t first, const patient_row *pati
     for (int32_t c = first; c < end; c++)
         if (!kith_column_reserve(&table->columns[c], table->rows + count)) return false;
     for (int32_t i = 0; i < count; i++) {
+        /* Rows lie too far apart for the CPU to fetch the next ones by itself. */
+        if (i + 2 * LOOK_AHEAD < count) {
+            const patient_row far = patients[i + 2 * LOOK_AHEAD], near = patients[i + LOOK_AHEAD];
+            kith_rows_prefetch(far.batch, far.row, first, false);
+            kith_rows_prefetch(near.batch, near.row, first, true);
+        }
         for (int32_t c = first; c < end; c++) {
             const kith_raw_cell cell = kith_rows_cell(patients[i].batch, patients[i].row, c);
             kith_column *column = &table->columns[c];
@@ -199,5 +205,5 @@ kith_status kith_grid_finish(kith_grid *grid, kith_error *error) {
         note_skipped(table, table->sources->lines[footer], table->sources->lines[table->rows - 1],
                      "totals or remarks below the table");
     table->rows = footer;
-    return KITH_OK;
+    return table->arena.failed ? kith_out_of_memory(error) : KITH_OK;
 }

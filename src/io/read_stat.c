@@ -75,9 +75,10 @@ static date_scale stata_scale(const char *format) {
                         -SECONDS_1960_TO_1970};
 }
 
+/* The first failure stays, because ReadStat does not heed every request to stop. */
 static int go_on(stat_reader *self, kith_status status) {
-    self->status = status;
-    return status == KITH_OK ? READSTAT_HANDLER_OK : READSTAT_HANDLER_ABORT;
+    if (self->status == KITH_OK) self->status = status;
+    return self->status == KITH_OK ? READSTAT_HANDLER_OK : READSTAT_HANDLER_ABORT;
 }
 
 static kith_status add_variable(stat_reader *self, readstat_variable_t *variable,

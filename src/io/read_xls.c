@@ -22,6 +22,11 @@ static kith_status unreadable(const xls *self, kith_error *error) {
         self->name);
 }
 
+static kith_status worded(const xls *self, kith_status status, kith_error *error) {
+    if (status == KITH_ERR_MEMORY) return kith_out_of_memory(error);
+    return status == KITH_OK ? KITH_OK : unreadable(self, error);
+}
+
 static kith_status put_cell(const xls *self, int32_t row, int32_t column, kith_sheet *sheet,
                             kith_error *error) {
     FreeXL_CellValue cell;
@@ -41,6 +46,17 @@ static kith_status put_cell(const xls *self, int32_t row, int32_t column, kith_s
     }
 }
 
+/* A program that computes nothing stores an empty text as the result of every formula. */
+static const kith_formula *first_if_all_blank(const kith_formula *results, size_t count) {
+    const kith_formula *first = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (results[i].typed) continue;
+        if (!results[i].text || results[i].text[0]) return NULL;
+        if (!first) first = &results[i];
+    }
+    return first;
+}
+
 static kith_status put_cells(const xls *self, const kith_buffer *formulas, kith_sheet *sheet,
                              kith_error *error) {
     unsigned rows;
@@ -49,11 +65,9 @@ static kith_status put_cells(const xls *self, const kith_buffer *formulas, kith_
         return unreadable(self, error);
     const kith_formula *results = (const kith_formula *)formulas->bytes;
     const size_t count = formulas->length / sizeof *results;
+    const kith_formula *blank = first_if_all_blank(results, count);
+    if (blank) return kith_sheet_uncomputed(sheet, blank->row + 1, blank->column + 1, error);
     size_t next = 0;
-    while (next < count && results[next].text && !results[next].text[0]) next++;
-    if (count > 0 && next == count)
-        return kith_sheet_uncomputed(sheet, results->row + 1, results->column + 1, error);
-    next = 0;
     for (int32_t row = 0; row < (int64_t)rows; row++) {
         for (int32_t column = 0; column < columns; column++) {
             if (next < count && results[next].row == row && results[next].column == column) {
@@ -70,12 +84,12 @@ static kith_status put_cells(const xls *self, const kith_buffer *formulas, kith_
 
 static kith_status read_sheet(void *reader, int32_t index, kith_sheet *sheet, kith_error *error) {
     xls *self = reader;
+    if (freexl_select_active_worksheet(self->book, (unsigned short)index) != FREEXL_OK)
+        return unreadable(self, error);
     kith_buffer formulas = {0};
-    const bool found =
-        freexl_select_active_worksheet(self->book, (unsigned short)index) == FREEXL_OK &&
-        kith_xls_formulas(&self->records, index, &formulas, &self->arena);
-    const kith_status status =
-        found ? put_cells(self, &formulas, sheet, error) : unreadable(self, error);
+    kith_status status =
+        worded(self, kith_xls_formulas(&self->records, index, &formulas, &self->arena), error);
+    if (status == KITH_OK) status = put_cells(self, &formulas, sheet, error);
     free(formulas.bytes);
     return status;
 }
@@ -86,9 +100,9 @@ static kith_status read_book(xls *self, const char *path, const kith_read_option
     if (freexl_open(path, &self->book) != FREEXL_OK ||
         freexl_get_info(self->book, FREEXL_BIFF_PASSWORD, &protection) != FREEXL_OK ||
         protection == FREEXL_BIFF_OBFUSCATED ||
-        freexl_get_info(self->book, FREEXL_BIFF_SHEET_COUNT, &count) != FREEXL_OK ||
-        !kith_xls_records(path, self->book, &self->records))
+        freexl_get_info(self->book, FREEXL_BIFF_SHEET_COUNT, &count) != FREEXL_OK)
         return unreadable(self, error);
+    KITH_TRY(worded(self, kith_xls_records(path, self->book, &self->records), error));
     const char **names = KITH_NEW(&self->arena, const char *, count);
     if (!names) return kith_out_of_memory(error);
     for (unsigned i = 0; i < count; i++)

@@ -8,8 +8,17 @@
 #include <sys/stat.h>
 #include <utf8proc.h>
 
+#include "base/error.h"
+
 enum { HEADER_BYTES = 512, ENTRY_BYTES = 128, MINI_SECTOR_BYTES = 64, SMALLEST_STREAM = 4096 };
-enum { FORMULA = 0x06, END_OF_PART = 0x0a, SHEET = 0x85, STRING = 0x207, START_OF_PART = 0x809 };
+enum {
+    FORMULA = 0x06,
+    TRUTH_OR_ERROR = 0x205,
+    END_OF_PART = 0x0a,
+    SHEET = 0x85,
+    STRING = 0x207,
+    START_OF_PART = 0x809
+};
 static const uint32_t END_OF_CHAIN = 0xfffffffe;
 
 static uint32_t read16(const char *at) {
@@ -28,33 +37,39 @@ typedef struct {
     char header[HEADER_BYTES];
 } container;
 
-static bool read_chain(const container *self, unsigned sector, kith_buffer *bytes) {
+static kith_status read_chain(const container *self, unsigned sector, kith_buffer *bytes) {
     while (sector != END_OF_CHAIN) {
-        if (bytes->length > self->file_bytes || !kith_buffer_reserve(bytes, self->sector_bytes) ||
+        if (!kith_buffer_reserve(bytes, self->sector_bytes)) return KITH_ERR_MEMORY;
+        if (bytes->length > self->file_bytes ||
             fseeko(self->file, ((off_t)sector + 1) * self->sector_bytes, SEEK_SET) != 0)
-            return false;
+            return KITH_ERR_INPUT;
         const size_t count = fread(bytes->bytes + bytes->length, 1, self->sector_bytes, self->file);
         bytes->length += count;
         if (count == 0 || freexl_get_FAT_entry(self->book, sector, &sector) != FREEXL_OK)
-            return false;
+            return KITH_ERR_INPUT;
     }
-    return true;
+    return KITH_OK;
 }
 
 /* A small stream lies in pieces within the root's, with a table of its own that chains them. */
-static bool read_small_stream(const container *self, const char *root, const char *entry,
-                              kith_buffer *bytes) {
+static kith_status read_small_stream(const container *self, const char *root, const char *entry,
+                                     kith_buffer *bytes) {
     kith_buffer pieces = {0}, next = {0};
-    bool read = read_chain(self, read32(root + 116), &pieces) &&
-                read_chain(self, read32(self->header + 60), &next);
-    for (size_t piece = read32(entry + 116); read && bytes->length < read32(entry + 120);) {
-        read = piece < pieces.length / MINI_SECTOR_BYTES && piece < next.length / 4 &&
-               kith_buffer_add(bytes, pieces.bytes + piece * MINI_SECTOR_BYTES, MINI_SECTOR_BYTES);
-        if (read) piece = read32(next.bytes + 4 * piece);
+    kith_status status = read_chain(self, read32(root + 116), &pieces);
+    if (status == KITH_OK) status = read_chain(self, read32(self->header + 60), &next);
+    for (size_t piece = read32(entry + 116);
+         status == KITH_OK && bytes->length < read32(entry + 120);) {
+        if (piece >= pieces.length / MINI_SECTOR_BYTES || piece >= next.length / 4)
+            status = KITH_ERR_INPUT;
+        else if (!kith_buffer_add(bytes, pieces.bytes + piece * MINI_SECTOR_BYTES,
+                                  MINI_SECTOR_BYTES))
+            status = KITH_ERR_MEMORY;
+        else
+            piece = read32(next.bytes + 4 * piece);
     }
     free(pieces.bytes);
     free(next.bytes);
-    return read;
+    return status;
 }
 
 static const char *find_workbook(const kith_buffer *directory) {
@@ -66,25 +81,30 @@ static const char *find_workbook(const kith_buffer *directory) {
     return NULL;
 }
 
-bool kith_xls_records(const char *path, const void *book, kith_buffer *records) {
-    container self = {.file = fopen(path, "rbe"), .book = book};
-    if (!self.file) return false;
-    struct stat status;
-    bool read = fstat(fileno(self.file), &status) == 0 &&
-                fread(self.header, HEADER_BYTES, 1, self.file) == 1;
-    self.file_bytes = read ? (size_t)status.st_size : 0;
-    self.sector_bytes = read16(self.header + 30) == 12 ? 4096 : 512;
+static kith_status read_workbook_stream(container *self, kith_buffer *directory,
+                                        kith_buffer *records) {
+    struct stat facts;
+    if (fstat(fileno(self->file), &facts) != 0 ||
+        fread(self->header, HEADER_BYTES, 1, self->file) != 1)
+        return KITH_ERR_INPUT;
+    self->file_bytes = (size_t)facts.st_size;
+    self->sector_bytes = read16(self->header + 30) == 12 ? 4096 : 512;
+    KITH_TRY(read_chain(self, read32(self->header + 48), directory));
+    const char *entry = find_workbook(directory);
+    if (!entry) return KITH_ERR_INPUT;
+    return read32(entry + 120) < SMALLEST_STREAM
+               ? read_small_stream(self, directory->bytes, entry, records)
+               : read_chain(self, read32(entry + 116), records);
+}
 
+kith_status kith_xls_records(const char *path, const void *book, kith_buffer *records) {
+    container self = {.file = fopen(path, "rbe"), .book = book};
+    if (!self.file) return KITH_ERR_INPUT;
     kith_buffer directory = {0};
-    const char *entry = read && read_chain(&self, read32(self.header + 48), &directory)
-                            ? find_workbook(&directory)
-                            : NULL;
-    read = entry && (read32(entry + 120) < SMALLEST_STREAM
-                         ? read_small_stream(&self, directory.bytes, entry, records)
-                         : read_chain(&self, read32(entry + 116), records));
+    const kith_status status = read_workbook_stream(&self, &directory, records);
     free(directory.bytes);
     fclose(self.file);
-    return read;
+    return status;
 }
 
 typedef struct {
@@ -114,14 +134,24 @@ static const char *read_string(record string, bool flagged, kith_arena *arena) {
     return (const char *)text;
 }
 
+static const char *truth_or_error(bool is_error, bool value) {
+    return is_error ? "#N/A" : value ? "TRUE" : "FALSE";
+}
+
 /* A result that is no number ends in two bytes 0xff, and its first byte says what it is. */
-static kith_formula read_formula(const char *body) {
-    kith_formula formula = {(int32_t)read16(body), (int32_t)read16(body + 2), NULL, 0};
+static kith_formula read_formula(record found) {
+    const char *body = found.body;
+    kith_formula formula = {(int32_t)read16(body), (int32_t)read16(body + 2),
+                            .typed = found.type != FORMULA};
+    if (formula.typed) {
+        formula.text = truth_or_error(body[7], body[6]);
+        return formula;
+    }
     const uint64_t bits = read32(body + 6) | (uint64_t)read32(body + 10) << 32;
     if (bits >> 48 != 0xffff)
         memcpy(&formula.number, &bits, sizeof bits);
     else
-        formula.text = body[6] != 1 ? "" : body[8] ? "TRUE" : "FALSE";
+        formula.text = body[6] == 1 || body[6] == 2 ? truth_or_error(body[6] == 2, body[8]) : "";
     return formula;
 }
 
@@ -130,12 +160,12 @@ static int compare_places(const void *left, const void *right) {
     return a->row != b->row ? a->row - b->row : a->column - b->column;
 }
 
-bool kith_xls_formulas(const kith_buffer *records, int32_t sheet, kith_buffer *formulas,
-                       kith_arena *arena) {
+kith_status kith_xls_formulas(const kith_buffer *records, int32_t sheet, kith_buffer *formulas,
+                              kith_arena *arena) {
     size_t at = 0;
     record found;
     do {
-        if (!next_record(records, &at, &found)) return false;
+        if (!next_record(records, &at, &found)) return KITH_ERR_INPUT;
     } while (found.type != SHEET || found.size < 4 || sheet-- > 0);
 
     at = read32(found.body);
@@ -143,9 +173,10 @@ bool kith_xls_formulas(const kith_buffer *records, int32_t sheet, kith_buffer *f
     for (int32_t depth = 0; next_record(records, &at, &found);) { /* charts are parts within it */
         if (found.type == START_OF_PART && depth++ == 0 && found.size >= 2)
             flagged = read16(found.body) >= 0x600;
-        if (found.type == FORMULA && found.size >= 14) {
-            const kith_formula formula = read_formula(found.body);
-            if (!kith_buffer_add(formulas, &formula, sizeof formula)) return false;
+        if (depth == 1 && ((found.type == FORMULA && found.size >= 14) ||
+                           (found.type == TRUTH_OR_ERROR && found.size >= 8))) {
+            const kith_formula formula = read_formula(found);
+            if (!kith_buffer_add(formulas, &formula, sizeof formula)) return KITH_ERR_MEMORY;
         } else if (found.type == STRING && formulas->length > 0) {
             ((kith_formula *)(formulas->bytes + formulas->length))[-1].text =
                 read_string(found, flagged, arena);
@@ -153,8 +184,8 @@ bool kith_xls_formulas(const kith_buffer *records, int32_t sheet, kith_buffer *f
             if (formulas->length > 0)
                 qsort(formulas->bytes, formulas->length / sizeof(kith_formula),
                       sizeof(kith_formula), compare_places);
-            return !arena->failed;
+            return arena->failed ? KITH_ERR_MEMORY : KITH_OK;
         }
     }
-    return false;
+    return KITH_ERR_INPUT;
 }

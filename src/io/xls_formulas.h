@@ -5,19 +5,21 @@
 
 #include "base/memory.h"
 #include "io/dictionary.h"
+#include "kith/status.h"
 
 typedef struct {
     int32_t row, column; /* from 0 */
     const char *text;    /* NULL for a number */
     double number;
+    bool typed; /* no formula, but TRUE, FALSE or an error, which FreeXL gives as numbers */
 } kith_formula;
 
-/* Reads the workbook's records out of the file that FreeXL has open as `book`. False if they are
- * damaged or memory runs out. */
-bool kith_xls_records(const char *path, const void *book, kith_buffer *records);
+/* Reads the workbook's records out of the file that FreeXL has open as `book`. The caller words any
+ * failure. */
+kith_status kith_xls_records(const char *path, const void *book, kith_buffer *records);
 
-/* Appends the kith_formula results of one sheet, in reading order. False as above. */
-bool kith_xls_formulas(const kith_buffer *records, int32_t sheet, kith_buffer *formulas,
-                       kith_arena *arena);
+/* Appends the kith_formula results of one sheet, in reading order. */
+kith_status kith_xls_formulas(const kith_buffer *records, int32_t sheet, kith_buffer *formulas,
+                              kith_arena *arena);
 
 #endif

@@ -1,0 +1,139 @@
+/* What single cells mean. The C library's strtod() is the independent answer for numbers. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "base/random.h"
+#include "io/escape.h"
+#include "io/table.h"
+#include "support/check.h"
+
+static void assert_means(const char *text, char mark, kith_cell_kind kind, double number) {
+    kith_meaning meaning;
+    assert_true(kith_interpret(text, mark, &meaning));
+    if (meaning.kind != kind || (isnan(number) ? !isnan(meaning.number) : meaning.number != number))
+        fail_msg("'%s' is kind %d with %g, not kind %d with %g", text, meaning.kind, meaning.number,
+                 kind, number);
+}
+
+static void spellings_of_numbers(void **state) {
+    (void)state;
+    static const struct {
+        const char *text;
+        double number;
+    } cases[] = {{"12", 12},
+                 {"+12.", 12},
+                 {"-.5", -0.5},
+                 {"12,5", 12.5},
+                 {"0,125", 0.125},
+                 {"1234,567", 1234.567},
+                 {"1,234.5", 1234.5},
+                 {"1.234,5", 1234.5},
+                 {"1,234,567", 1234567},
+                 {"1.234.567", 1234567},
+                 {"1 234,5", 1234.5},
+                 {"1'234", 1234},
+                 {"1\u00a0234", 1234},
+                 {"1\u202f234,5", 1234.5},
+                 {"2.75E+01", 27.5},
+                 {"1,5e-3", 0.0015},
+                 {"1.234e3", 1234},
+                 {"−2.5", -2.5},
+                 {"２７．５", 27.5},
+                 {"007", 7},
+                 {"45 %", 45}};
+    for (int32_t i = 0; i < KITH_COUNT(cases); i++)
+        assert_means(cases[i].text, 0, KITH_CELL_NUMBER, cases[i].number);
+
+    assert_means("1,234", 0, KITH_CELL_UNCLEAR, NAN);
+    assert_means("1,234", '.', KITH_CELL_NUMBER, 1234);
+    assert_means("1,234", ',', KITH_CELL_NUMBER, 1.234);
+    assert_means("-1.234", ',', KITH_CELL_NUMBER, -1234);
+}
+
+static void limits_of_a_laboratory(void **state) {
+    (void)state;
+    assert_means("<5", 0, KITH_CELL_BELOW, 2.5);
+    assert_means("<= 0,2", 0, KITH_CELL_BELOW, 0.1);
+    assert_means("<-3", 0, KITH_CELL_BELOW, -3);
+    assert_means(">90", 0, KITH_CELL_ABOVE, 90);
+    assert_means("≥1,000", '.', KITH_CELL_ABOVE, 1000);
+}
+
+static void what_is_no_number(void **state) {
+    (void)state;
+    static const char *const texts[] = {
+        "1O",  "1..2", "1,2,3", "12,", "1 2",      "120/80", "2.5-", "(2.5)", "1e", "1e999",
+        "inf", "0x10", "+",     "<",   "1,23,456", "none",   "1:40", "4+",    "e5"};
+    static const char *const dates[] = {"2024-01-31",       "31/01/2024",           "1/31/24",
+                                        "31.01.2024",       "31 Jan 2024",          "31JAN2024",
+                                        "January 31, 2024", "2024-01-31T08:00:00Z", "08:30:00"};
+    static const char *const missing[] = {"NA", "n/a", "NaN", "NULL", ".", "?", "#DIV/0!", "<NA>"};
+    for (int32_t i = 0; i < KITH_COUNT(texts); i++)
+        assert_means(texts[i], '.', KITH_CELL_TEXT, NAN);
+    for (int32_t i = 0; i < KITH_COUNT(dates); i++)
+        assert_means(dates[i], '.', KITH_CELL_DATE, NAN);
+    for (int32_t i = 0; i < KITH_COUNT(missing); i++)
+        assert_means(missing[i], '.', KITH_CELL_MISSING, NAN);
+}
+
+static void every_decimal_gives_the_nearest_double(void **state) {
+    (void)state;
+    kith_random random = {.key = 1};
+    for (int32_t trial = 0; trial < 200000; trial++) {
+        char text[48], *end = text;
+        const int32_t digits = 1 + kith_below(&random, 22), point = kith_below(&random, digits + 1);
+        for (int32_t i = 0; i < digits; i++) {
+            if (i == point) *end++ = '.';
+            /* Runs of zeros and nines lie nearest to a tie. */
+            *end++ = (char)('0' + (trial % 4 == 0 && i > 2 ? 9 * (trial / 4 % 2)
+                                                           : kith_below(&random, 10)));
+        }
+        *end = '\0';
+        if (trial % 3 == 0) sprintf(end, "e%d", kith_below(&random, 40) - 32);
+        const double number = kith_lone_number(text, strlen(text));
+        if (number != strtod(text, NULL)) fail_msg("%s is read as %.17g", text, number);
+    }
+    assert_true(kith_lone_number("9007199254740993", 16) == 9007199254740992.0); /* a tie */
+    assert_true(kith_lone_number("9007199254740993.001", 20) == 9007199254740994.0);
+}
+
+static void spelled_numbers_read_back(void **state) {
+    (void)state;
+    kith_random random = {.key = 2};
+    for (int32_t trial = 0; trial < 20000; trial++) {
+        const double number = kith_normal(&random) * pow(10, kith_below(&random, 40) - 20);
+        const kith_spelling spelling = kith_spell_number(number);
+        assert_true(kith_lone_number(spelling.text, strlen(spelling.text)) == number);
+    }
+    assert_string_equal(kith_spell_number(0.1).text, "0.1");
+    assert_string_equal(kith_spell_number(123456789012345678.0).text, "123456789012345680");
+}
+
+static void the_escape_is_reversed_exactly(void **state) {
+    (void)state;
+    static const char *const escaped[] = {"=1+1", "-x", "@a", "'=1", "''+", "\tx"};
+    static const char *const plain[] = {"", "'", "'a", "a=b", "O'Neil"};
+    for (int32_t i = 0; i < KITH_COUNT(escaped); i++) {
+        char written[16];
+        assert_true(kith_needs_escape(escaped[i]));
+        snprintf(written, sizeof written, "%c%s", KITH_ESCAPE, escaped[i]);
+        assert_string_equal(kith_unescaped(written), escaped[i]);
+    }
+    for (int32_t i = 0; i < KITH_COUNT(plain); i++) {
+        assert_false(kith_needs_escape(plain[i]));
+        assert_string_equal(kith_unescaped(plain[i]), plain[i]);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(spellings_of_numbers),
+        cmocka_unit_test(limits_of_a_laboratory),
+        cmocka_unit_test(what_is_no_number),
+        cmocka_unit_test(every_decimal_gives_the_nearest_double),
+        cmocka_unit_test(spelled_numbers_read_back),
+        cmocka_unit_test(the_escape_is_reversed_exactly),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

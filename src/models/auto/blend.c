@@ -3,7 +3,7 @@
 #include "models/auto/lesson.h"
 
 /* The prior blend moves from `diffusion` alone to this one as the labels grow, and is half way at
- * `half_way` balanced labels. */
+ * `half_way` labels. */
 static const double ample_blend[KITH_CANDIDATES] = {0.4, 0.2, 0.1, 0.3}, half_way = 400;
 static const double prior_precision = 4; /* of each weight */
 /* The gain in log-likelihood at which the labels' own blend counts as much as the prior's. */
@@ -87,8 +87,7 @@ static double climb(const evidence *seen, bool free_mix, double *weights) {
 kith_blend kith_weigh_candidates(const kith_matrix *held_out, const float *targets, int32_t learned,
                                  double share) {
     evidence seen = {held_out, targets, kith_log_odds(share)};
-    const double balanced = 4 * share * (1 - share) * learned;
-    const double ample = balanced / (balanced + half_way);
+    const double ample = learned / (learned + half_way);
     for (int32_t c = 0; c < KITH_CANDIDATES; c++)
         seen.prior[c] = ample * ample_blend[c] + (c == KITH_DIFFUSION ? 1 - ample : 0);
 

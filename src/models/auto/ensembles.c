@@ -13,15 +13,15 @@ static int32_t within(double value, int32_t low, int32_t high) {
 
 kith_status kith_learn_boosted(const kith_lesson *lesson, kith_arena *arena, kith_formula *formula,
                                const kith_monitor *monitor, kith_error *error) {
-    const int32_t rows = lesson->rows, sampled = within(0.7 * rows, 1, MOST_ROWS);
+    const int32_t rows = lesson->rows, sampled = within(0.8 * rows, 1, MOST_ROWS);
     const int32_t rounds = within(4 * sqrt(rows), 30, 150);
-    const kith_tree_settings settings = {
-        .most_leaves = within(sqrt(rows) / 2, 4, 31),
-        .tried_columns = within(5 * sqrt(lesson->columns), 1, 0.6 * lesson->columns + 1),
-        .least_weight = 0.1f,
-        .ridge = 0.5f,
-        .least_gain = 6,
-        .rate = 0.1f};
+    /* The gain is a chi-squared statistic, so a tree grows only as far as the labels bear out. */
+    const kith_tree_settings settings = {.most_leaves = within(sqrt(rows) / 2, 4, 31),
+                                         .tried_columns = within(0.8 * lesson->columns, 1, 56),
+                                         .least_weight = 0.1f,
+                                         .least_gain = 7,
+                                         .ridge = 0.5f,
+                                         .rate = 0.1f};
     kith_grower grower;
     float *log_odds = KITH_NEW(arena, float, rows);
     KITH_TRY(kith_start_grower(lesson, &settings, arena, &grower, error));
@@ -45,15 +45,14 @@ kith_status kith_learn_forest(const kith_lesson *lesson, kith_arena *arena, kith
                               const kith_monitor *monitor, kith_error *error) {
     static const float log_odds_per_share = 6;
     const int32_t rows = lesson->rows, sampled = within(rows, 1, MOST_ROWS);
-    const int32_t trees = within(1e5 / rows, 40, 100);
-    const int32_t leaf = within(sampled / 600.0, 1, sampled);
-    const kith_tree_settings settings = {
-        .most_leaves = sampled / leaf + 1,
-        .tried_columns = within(2 * sqrt(lesson->columns), 1, KITH_LEADING_COLUMNS),
-        .random_cuts = true,
-        .least_gain = 0.1f,
-        .least_weight = (float)leaf,
-        .rate = log_odds_per_share / (float)trees};
+    const int32_t trees = within(1e5 / rows, 40, 60), leaf = within(sampled / 600.0, 1, sampled);
+    const kith_tree_settings settings = {.most_leaves = sampled / leaf + 1,
+                                         .tried_columns =
+                                             within(2 * sqrt(lesson->columns), 1, KITH_PAD),
+                                         .random_cuts = true,
+                                         .least_weight = (float)leaf,
+                                         .least_gain = 0.1f,
+                                         .rate = log_odds_per_share / (float)trees};
     kith_grower grower;
     KITH_TRY(kith_start_grower(lesson, &settings, arena, &grower, error));
     kith_row(&formula->weights, KITH_CONSTANT)[0] = kith_log_odds(lesson->share);

@@ -18,8 +18,8 @@ static const struct {
                                  [KITH_FOREST] = {"forest", kith_learn_forest}};
 
 enum { FOLDS = 5 };
-/* With fewer held-out patients than this on either side, the labels cannot choose. */
-enum { FEWEST_HELD_OUT = 8 };
+/* With fewer held-out patients than this, the labels cannot choose. */
+enum { FEWEST_HELD_OUT = 16, FEWEST_ON_EACH_SIDE = 3 };
 /* Further folds are spared once this many patients are held out, with enough on either side. */
 enum { AMPLE_HELD_OUT = 1200, AMPLE_ON_EACH_SIDE = 100 };
 
@@ -116,7 +116,7 @@ static int32_t folds_to_use(const question *asked) {
         if (left == 0 || left == count - (starts[used + 1] - starts[used])) return 0;
         side = smaller_side(asked->targets, 0, starts[++used]);
     }
-    return side >= FEWEST_HELD_OUT ? used : 0;
+    return starts[used] >= FEWEST_HELD_OUT && side >= FEWEST_ON_EACH_SIDE ? used : 0;
 }
 
 static kith_status weigh(question *asked, kith_arena *arena, kith_blend *blend, kith_error *error) {
@@ -169,7 +169,7 @@ static kith_status learn_class(void *user, int64_t index, void *scratch, kith_er
 static kith_status enrol(course *all, const kith_labels *labels, bool weighs, kith_arena *arena,
                          kith_error *error) {
     const kith_examples *train = &labels->train, *val = &labels->val;
-    const bool on_val = weighs && val->count >= kith_max(train->count / FOLDS, 2 * FEWEST_HELD_OUT);
+    const bool on_val = weighs && val->count >= kith_max(train->count / FOLDS, FEWEST_HELD_OUT);
     int32_t count = all->val_count = on_val ? val->count : 0;
     int32_t *rows = KITH_NEW(arena, int32_t, count + train->count);
     int32_t *folds = KITH_NEW(arena, int32_t, train->count);

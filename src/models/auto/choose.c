@@ -12,7 +12,7 @@
 #include "models/auto/lesson.h"
 
 /* Of a larger cohort, a random part is considered; of a wider one, the most promising columns. */
-enum { POOL = 8192, MOST_COLUMNS = 512 };
+enum { POOL = 4096, MOST_COLUMNS = 512 };
 /* The prior is wider and flatter than the model's own, so that the choices explore. */
 static const float weighted_variance = 0.64f, flat_variance = 0.4f;
 /* Discounts patients whose own score is very uncertain: the oddest teach less than they promise. */

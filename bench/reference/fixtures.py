@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from torch import Tensor
+
 from graph import Graph
 from models import MODELS, Network, NodeFormer, Settings
-from torch import Tensor
 
 FOLDER = Path(__file__).resolve().parents[2] / "tests" / "fixtures" / "parity"
 FEATURES, CLASSES, HIDDEN = 5, 3, 16

@@ -49,7 +49,7 @@ class Graph:
         return torch.zeros_like(values).index_add(0, self.receiver, messages)
 
 
-class SymmetricProduct(torch.autograd.Function):
+class SymmetricProduct(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     """A sparse product whose gradient spares PyTorch's slow transposition of the matrix."""
 
     @staticmethod

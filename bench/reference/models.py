@@ -8,9 +8,10 @@ import math
 from dataclasses import dataclass
 
 import torch
-from graph import Graph
 from torch import Tensor, nn
 from torch.nn import functional
+
+from graph import Graph
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import time
 import warnings
 
 import torch
+
 from graph import Graph
 from models import MODELS, Settings
 

@@ -121,7 +121,7 @@ static kith_matrix products_of(const kith_call *call, kith_matrix all, int32_t h
 
 static void add_terms(const kith_call *call) {
     const int32_t samples = samples_of(call);
-    terms chosen;
+    terms chosen = {0};
     for (int32_t sum = 0; sum < call->op->parts * samples; sum++) {
         const int32_t head = sum / samples, sample = sum % samples;
         if (!gather_terms(call, head, sample, call->value[SPACE], &chosen)) continue;
@@ -150,7 +150,7 @@ static void scatter(const terms *chosen, kith_matrix from, bool weighted, kith_m
 static void add_terms_backward(const kith_call *call) {
     const kith_matrix space = call->value[BACKWARD_SPACE];
     const int32_t samples = samples_of(call), d = call->value[Z].columns;
-    terms chosen;
+    terms chosen = {0};
     for (int32_t sum = 0; sum < call->op->parts * samples; sum++) {
         const int32_t head = sum / samples, sample = sum % samples;
         if (!gather_terms(call, head, sample, space, &chosen)) continue;

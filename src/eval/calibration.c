@@ -20,6 +20,7 @@ typedef struct {
     float *scores;
     int32_t unlabelled;
     double slope, *scratch;
+    double *leaning; /* the offsets of the risks by which the shares are estimated */
 } calibrator;
 
 void kith_standardise(kith_scoring *scoring, int32_t rows, int32_t class_count) {
@@ -55,6 +56,7 @@ static bool gather(calibrator *work) {
     int32_t *groups = KITH_NEW(&work->arena, int32_t, known->count);
     work->witness = KITH_NEW(&work->arena, int32_t, known->count);
     work->labelled = KITH_NEW(&work->arena, int32_t, classes);
+    work->leaning = KITH_NEW(&work->arena, double, classes);
     work->is_known = KITH_NEW(&work->arena, bool, input->rows);
     work->scores = KITH_NEW(&work->arena, float, input->rows *classes);
     work->scratch = KITH_NEW(&work->arena, double, kith_softmax_scratch(input->class_count));
@@ -97,7 +99,7 @@ static void measure_unlabelled(const calibrator *work, const float *scores, doub
     double *risks = work->scratch;
     for (int64_t row = 0; row < work->input->rows; row++) {
         if (work->is_known[row]) continue;
-        kith_softmax(classes, scores + row * classes, work->slope, NULL, risks);
+        kith_softmax(classes, scores + row * classes, work->slope, work->leaning, risks);
         for (int32_t k = 0; k < classes; k++) {
             means[k] += risks[k] / work->unlabelled;
             spreads[k] += weight * risks[k] * risks[k] / work->unlabelled;
@@ -123,10 +125,12 @@ static kith_share_evidence collect_evidence(calibrator *work) {
     for (int64_t k = 0; k < classes; k++) spreads[k] = fmax(spreads[k], 0);
     for (int64_t i = 0; i < held; i++) {
         double *gap = gaps + i * classes;
-        kith_softmax(input->class_count, work->scores + i * classes, work->slope, NULL, gap);
+        kith_softmax(input->class_count, work->scores + i * classes, work->slope, work->leaning,
+                     gap);
         for (int64_t k = 0; k < classes; k++) gap[k] -= means[work->witness[i] * classes + k];
     }
     return (kith_share_evidence){.class_count = input->class_count,
+                                 .has_positive = input->has_positive,
                                  .unlabelled = work->unlabelled,
                                  .labelled = work->labelled,
                                  .held_out = work->held_out,
@@ -169,10 +173,17 @@ static const kith_interval *find_shares(calibrator *work, kith_calibration *out)
         heard[0].value = 1 - heard[1].value;
         return heard;
     }
-    const kith_share_evidence evidence = collect_evidence(work);
-    const kith_interval *shares =
-        work->arena.failed ? NULL : kith_estimate_shares(&evidence, 0, &work->arena);
-    if (!shares) return NULL;
+    /* A rare class shows best in the tail where it gathers. So a first estimate sets the offsets of
+     * the risks that give the second. */
+    kith_share_evidence evidence;
+    const kith_interval *shares = NULL;
+    for (int pass = 0; pass < 2; pass++) {
+        for (int32_t k = 0; shares && k < input->class_count; k++)
+            work->leaning[k] = log(shares[k].value + 0.05);
+        evidence = collect_evidence(work);
+        shares = work->arena.failed ? NULL : kith_estimate_shares(&evidence, 0, &work->arena);
+        if (!shares) return NULL;
+    }
     memcpy(out->in_unlabelled, shares, (size_t)input->class_count * sizeof *shares);
     return input->stated > 0 ? kith_estimate_shares(&evidence, input->stated, &work->arena)
                              : shares;

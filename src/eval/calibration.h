@@ -26,6 +26,7 @@ typedef struct {
     /* The labelled rows were chosen by their features. Their risks then hold as they are, and
      * their classes' scores say nothing of the others'. */
     bool chosen_by_features;
+    bool has_positive; /* class 1 of two is the condition */
 } kith_calibration_input;
 
 /* The risks are kith_softmax(logits, slope, offsets). */

@@ -8,7 +8,7 @@
 
 #include "eval/clusters.h"
 
-enum { GRID = 4096, ROUNDS = 4 };
+enum { GRID = 4096, ROUNDS = 4, SOME_ROWS = 8 };
 
 /* The variance of a class's gaps starts as that of the whole cohort, with this weight in rows. */
 static const double PRIOR_ROWS = 2;
@@ -72,6 +72,16 @@ static double density_by_design(int32_t own, int32_t labelled, int32_t classes) 
            (own % 10 == 0 && rest % 10 == 0 ? 2.2 : 0.25);
 }
 
+/* Labels are mostly collected by class because the condition is in the minority. That only tempers
+ * what the scores say: without them, or without a condition, any mix is as likely as any other. */
+static double prior_by_design(const workspace *work, double share) {
+    const int32_t classes = work->evidence->class_count;
+    if (work->evidence->has_positive && work->counts[0] >= SOME_ROWS &&
+        work->counts[1] >= SOME_ROWS)
+        return (1 + 4 / (1 + exp((share - 0.5) / 0.04))) / 3;
+    return (classes - 1) * pow(1 - share, classes - 2);
+}
+
 /* The grid is even in the arcsine, where a proportion's error is the same everywhere. */
 static double grid_share(double position) {
     const double root = sin(position / GRID * M_PI / 2);
@@ -105,9 +115,7 @@ static void weigh_labels(const workspace *work, int32_t k, double stated) {
     for (int32_t i = 0; i < GRID; i++) peak = fmax(peak, work->density[i]);
     for (int32_t i = 0; i < GRID; i++) {
         const double p = grid_share(i + 0.5), q = 1 - p;
-        /* By design, any mix of the classes is as likely as any other. */
-        const double any_mix = (evidence->class_count - 1) * pow(q, evidence->class_count - 2);
-        double weight = exp(scale + a * log(p) + b * log(q)) + by_design * any_mix;
+        double weight = exp(scale + a * log(p) + b * log(q)) + by_design * prior_by_design(work, p);
         if (stated > 0) { /* it is about right for this cohort, unless it is meant for another */
             const double share = (own + p * evidence->unlabelled) / rows;
             weight *=

@@ -11,6 +11,7 @@ typedef struct {
 
 typedef struct {
     int32_t class_count, unlabelled;
+    bool has_positive;       /* class 1 of two is the condition */
     const int32_t *labelled; /* how many rows of each class have a label */
     kith_examples held_out;  /* those of them that some model scored without their label */
     int32_t group_limit;     /* above every id in held_out.groups */

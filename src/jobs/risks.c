@@ -90,7 +90,8 @@ kith_status kith_calibrate_fit(kith_run *run, const kith_label_sets *sets,
         .witness_count = validation->fit_count,
         .known = sets->known,
         .witness = choose_witnesses(sets, validation, KITH_NO_FOLD, &run->arena),
-        .stated = run->options->prevalence};
+        .stated = run->options->prevalence,
+        .has_positive = results->cohort.has_positive};
     if (!input.witness) return kith_out_of_memory(run->error);
     KITH_TRY(kith_calibrate(&input, &run->arena, &predictor->calibration, run->error));
     KITH_TRY(kith_test_selection(&predictor->basis.features, &sets->known, input.class_count,

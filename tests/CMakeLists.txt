@@ -25,10 +25,16 @@ foreach(source ${TEST_SOURCES})
   endif()
 endforeach()
 
-# The fuzz targets are only compiled here, so that they stay current. fuzz/run links and runs them.
+# The fuzz targets are always compiled, so that they stay current. fuzz/run links and runs them.
 file(GLOB FUZZ_SOURCES CONFIGURE_DEPENDS fuzz/*.c)
-add_library(fuzz_targets OBJECT ${FUZZ_SOURCES})
-target_link_libraries(fuzz_targets PRIVATE kith_common)
+foreach(source ${FUZZ_SOURCES})
+  get_filename_component(name ${source} NAME_WE)
+  add_library(fuzz_${name}_object OBJECT ${source})
+  target_link_libraries(fuzz_${name}_object PUBLIC kith_static)
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL)
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_${name}_object)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
 
 # These two make the library's calls fail, one at a time.
 target_link_options(test_allocation PRIVATE LINKER:--wrap=posix_memalign,--wrap=reallocarray)

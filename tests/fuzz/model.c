@@ -68,7 +68,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
     return size;
 }
 
-/* The tables hold a patient of the seeds' cohort, two new ones, and one column too few. */
+/* The table holds one patient of the seeds' cohort and two new ones. */
 static void predict(const char *model) {
     const char *const options[][2] = {{"id", "id"},
                                       {"edges", "tests/fixtures/model/new_edges.csv"},

@@ -22,7 +22,7 @@ if(KITH_WERROR)
   add_compile_options(-Werror)
 endif()
 if(KITH_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

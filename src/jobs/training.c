@@ -5,7 +5,10 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "base/tasks.h"
 #include "eval/folds.h"
+
+static const char STAGE[] = "cross-validation";
 
 /* A deep model takes seconds for each fit, where the others take milliseconds. */
 enum { FOLDS = 5, DEEP_FOLDS = 3 };
@@ -27,7 +30,7 @@ static void report_part(void *user, const char *stage, double fraction) {
     (void)stage;
     progress_part *part = user;
     part->reached = fmax(part->reached, fraction);
-    kith_progress(part->whole, "cross-validation", part->start + part->width * part->reached, NULL);
+    kith_progress(part->whole, STAGE, part->start + part->width * part->reached, NULL);
 }
 
 static bool part_cancelled(void *user) {
@@ -148,22 +151,58 @@ int32_t kith_fit_without(const kith_validation *validation, int32_t first, int32
     return (int32_t)(1 + validation->fold_count + high * (high - 1) / 2 + kith_min(first, second));
 }
 
-static kith_status fit_without(kith_run *run, const kith_label_sets *sets,
-                               const kith_predictor *predictor, const kith_validation *validation,
-                               int32_t first, int32_t second, progress_part *part) {
-    const kith_monitor monitor = {report_part, part_cancelled, part};
+typedef struct {
+    const kith_run *run;
+    const kith_label_sets *sets;
+    const kith_predictor *predictor;
+    const kith_validation *validation;
+} fold_work;
+
+/* Makes validation->fits[1 + task]. Safe on any thread. */
+static kith_status fit_folds(const fold_work *work, int32_t task, const kith_monitor *monitor,
+                             kith_error *error) {
+    const kith_validation *validation = work->validation;
+    int32_t first = task, second = task;
+    if (task >= validation->fold_count)
+        for (first = 1, second = task - validation->fold_count; second >= first; first++)
+            second -= first;
+
+    kith_run own = {.options = work->run->options, .error = error};
     kith_store fitted = {0};
-    kith_labels labels = sets->labels;
+    kith_labels labels = work->sets->labels;
     labels.train =
-        kith_examples_outside(&labels.train, validation->folds, first, second, &run->arena);
+        kith_examples_outside(&labels.train, validation->folds, first, second, &own.arena);
     float *logits = validation->fits[kith_fit_without(validation, first, second)].scores;
-    const kith_status status =
-        run->arena.failed ? kith_out_of_memory(run->error)
-                          : fit_and_score(run, sets, predictor, &labels, &fitted, logits, &monitor);
+    const kith_status status = own.arena.failed ? kith_out_of_memory(error)
+                                                : fit_and_score(&own, work->sets, work->predictor,
+                                                                &labels, &fitted, logits, monitor);
     kith_store_free(&fitted);
-    *part = (progress_part){part->whole, part->start + part->width, part->width, 0};
-    KITH_TRY(status);
-    return kith_progress(&monitor, NULL, 0, run->error);
+    kith_arena_free(&own.arena);
+    return status;
+}
+
+static kith_status fit_as_task(void *user, int64_t task, void *scratch, kith_error *error) {
+    (void)scratch;
+    const fold_work *work = user;
+    const kith_monitor monitor = kith_silenced(work->run->monitor);
+    return fit_folds(work, (int32_t)task, &monitor, error);
+}
+
+/* The many small fits of nested folds run one to a thread. Large ones share the threads. */
+static kith_status fit_all_folds(fold_work work) {
+    const kith_run *run = work.run;
+    const int32_t count = work.validation->fit_count - 1;
+    if (work.validation->nested) {
+        const kith_tasks tasks = {count, fit_as_task, &work, .stage = STAGE};
+        return kith_run_tasks(&tasks, run->monitor, run->error);
+    }
+    for (int32_t task = 0; task < count; task++) {
+        progress_part part = {run->monitor, (double)task / count, 1.0 / count};
+        KITH_TRY(kith_progress(run->monitor, STAGE, part.start, run->error));
+        KITH_TRY(fit_folds(&work, task, &(kith_monitor){report_part, part_cancelled, &part},
+                           run->error));
+    }
+    return KITH_OK;
 }
 
 kith_status kith_cross_validate(kith_run *run, const kith_cohort *cohort,
@@ -181,12 +220,9 @@ kith_status kith_cross_validate(kith_run *run, const kith_cohort *cohort,
     validation->fits = fits;
     memcpy(fits[0].scores, predictor->logits, (size_t)cells * sizeof(float));
 
-    progress_part part = {run->monitor, 0, 1.0 / (double)kith_max(validation->fit_count - 1, 1), 0};
-    for (int32_t first = 0; first < folds; first++)
-        for (int32_t second = validation->nested ? 0 : first; second <= first; second++)
-            KITH_TRY(fit_without(run, sets, predictor, validation, first, second, &part));
+    KITH_TRY(fit_all_folds((fold_work){run, sets, predictor, validation}));
     for (int32_t i = 0; i < validation->fit_count; i++)
         kith_standardise(&fits[i], cohort->rows, classes);
-    kith_end_stage(run, "cross-validation");
+    kith_end_stage(run, STAGE);
     return KITH_OK;
 }

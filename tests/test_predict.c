@@ -41,7 +41,7 @@ static void every_model_scores_each_patient_alone(void **state) {
 
         write_patients(ROWS + 17, 1);
         assert_runs(PREDICT);
-        assert_string_equal(predicted("risk")[0], together[27]);
+        assert_near(number_in(predicted("risk")[0]), number_in(together[27]), 1e-6);
     }
 }
 

@@ -9,7 +9,7 @@ static const double prior_precision = 4; /* of each weight */
 /* The gain in log-likelihood at which the labels' own blend counts as much as the prior's. */
 static const double convincing = 2.5;
 /* A smaller part of the blend is not worth fitting. */
-static const double least_part = 0.03;
+static const double least_part = 0.05;
 
 /* The terms are each candidate's log-odds beyond `base`, and then a constant. */
 enum { TERMS = KITH_CANDIDATES + 1, STEPS = 8, SWEEPS = 100 };

@@ -10,6 +10,7 @@
 #include "kernels/algebra.h"
 #include "kernels/dense.h"
 #include "kernels/rowwise.h"
+#include "kernels/subsets.h"
 #include "models/auto/columns.h"
 
 static const char KNOTS[] = "space.knots", KNOT_SCORES[] = "space.knot_scores",
@@ -65,19 +66,17 @@ double kith_score_variance(const kith_space *space, const float *weights, float 
 /* Adds the mean of a point and its neighbours' points to `sum`. */
 static void add_neighbourhood(const kith_matrix *points, const kith_csr *links, int32_t row,
                               const float *point, float *sum) {
-    const kith_dense_kernels *dense = kith_dense();
-    const int64_t first = links->offsets[row], end = links->offsets[row + 1];
+    const int64_t first = links->offsets[row];
+    const int32_t degree = kith_degree(links, row);
+    const float *weights = links->weights ? links->weights + first : NULL;
     /* The patient counts as much as its mean link, whatever the unit of the weights. */
-    double total = 0;
-    for (int64_t link = first; link < end; link++)
-        total += links->weights ? links->weights[link] : 1;
-    const double own_share = 1 / (double)(end - first + 1);
-    dense->add_scaled(points->stride, (float)own_share, point, sum);
-    for (int64_t link = first; link < end; link++) {
-        const double share = (links->weights ? links->weights[link] : 1) / total * (1 - own_share);
-        dense->add_scaled(points->stride, (float)share, kith_row(points, links->neighbors[link]),
-                          sum);
-    }
+    double total = weights ? 0 : degree;
+    for (int32_t link = 0; weights && link < degree; link++) total += weights[link];
+    const double own_share = 1.0 / (degree + 1);
+    kith_dense()->add_scaled(points->stride, (float)own_share, point, sum);
+    if (degree > 0)
+        kith_subsets()->add_rows(points, degree, links->neighbors + first, weights,
+                                 (float)((1 - own_share) / total), sum);
 }
 
 static void measure_near_mean(const kith_space *space, float *mean) {

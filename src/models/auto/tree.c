@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "kernels/cuts.h"
+#include "kernels/subsets.h"
 
 /* Histograms filled side by side, so that runs of one bin do not wait for each other. */
 enum { ABREAST = 4 };
@@ -154,10 +154,10 @@ static void try_random_cuts(kith_grower *grower, twig *node) {
     const int32_t start = kith_below(&grower->random, grower->columns);
     const kith_window window = {&grower->shuffled, start, node->count, grower->rows + node->first};
     float cuts[WINDOW], high[WINDOW], pulls[WINDOW], weights[WINDOW];
-    kith_cuts()->span(&window, cuts, high);
+    kith_subsets()->span(&window, cuts, high);
     for (int32_t w = 0; w < grower->settings.tried_columns; w++)
         cuts[w] += (float)kith_uniform(&grower->random) * (high[w] - cuts[w]);
-    kith_cuts()->sum_below(&window, cuts, (const float *)grower->gathered, pulls, weights);
+    kith_subsets()->sum_below(&window, cuts, (const float *)grower->gathered, pulls, weights);
     for (int32_t w = 0; w < grower->settings.tried_columns; w++) {
         if (!improves(&grower->settings, node, (kith_effort){pulls[w], weights[w]})) continue;
         node->column = grower->column_order[(start + w) % grower->columns];

@@ -23,7 +23,7 @@ typedef struct {
 static void start(bench *b, int32_t rows, bool training) {
     *b = (bench){.tape = {.training = training, .store = &b->store, .creates_in = &b->store}};
     b->rows = normal_matrix(&b->tape.arena, &(kith_random){.key = 5}, rows, WIDTH);
-    b->tape.view = kith_make_view(&b->tape.arena, &(kith_population){&b->rows}, NULL, 0);
+    b->tape.view = kith_view_in_order(&b->tape.arena, &(kith_population){&b->rows});
     b->z = kith_features(&b->tape);
 }
 
@@ -195,8 +195,8 @@ static void two_steps_reach_neighbors_of_neighbors(void **state) {
     const kith_matrix guest = kith_new_matrix(&tape.arena, 1, 1);
     const kith_csr graph = {5, (int64_t[]){0, 1, 3, 5, 6, 6}, (int32_t[]){1, 0, 2, 1, 3, 2}};
     const kith_csr guest_links = {1, (int64_t[]){0, 1}, (int32_t[]){3}};
-    tape.view = kith_make_view(&tape.arena,
-                               &(kith_population){&members, &graph, &guest, &guest_links}, NULL, 0);
+    tape.view =
+        kith_view_in_order(&tape.arena, &(kith_population){&members, &graph, &guest, &guest_links});
     const kith_links *links = kith_two_step_links(&tape);
     assert_non_null(links);
     /* The guest comes first. Each row lists the rows that it reads, itself included. */

@@ -174,6 +174,111 @@ static void a_guest_scores_as_its_twin_whoever_else_is_there(void **state) {
     for_each_network(state, check_guests);
 }
 
+static kith_attribution attribute(cohort *c, const kith_model *model, const kith_store *fitted,
+                                  kith_query query) {
+    float *contrasts = KITH_NEW(&c->arena, float, 2 * query.count);
+    for (int32_t i = 0; i < 2 * query.count; i++) contrasts[i] = i % 2 ? 1 : -1;
+    const kith_attribution out = {contrasts, kith_new_matrix(&c->arena, query.count, FEATURES),
+                                  kith_new_matrix(&c->arena, query.count, FEATURES)};
+    kith_error error;
+    assert_ok(model->attribute(model, &c->data, fitted, 2, &query, &out, NULL, &error), error);
+    return out;
+}
+
+/* Each patient's log-odds, with one feature of every row set to the mean; or all, for -1. */
+static void log_odds_without(cohort *c, const kith_model *model, const kith_store *fitted,
+                             int32_t feature, double *log_odds) {
+    cohort changed = *c;
+    changed.features = kith_new_matrix(&c->arena, ROWS, FEATURES);
+    changed.data.features = &changed.features;
+    for (int32_t r = 0; feature >= 0 && r < ROWS; r++)
+        for (int32_t f = 0; f < FEATURES; f++)
+            kith_row(&changed.features, r)[f] = f == feature ? 0 : kith_row(&c->features, r)[f];
+    float logits[2 * ROWS];
+    score(&changed, model, fitted, (kith_query){ROWS, c->rows}, logits);
+    for (int32_t i = 0; i < ROWS; i++) log_odds[i] = (double)logits[2 * i + 1] - logits[2 * i];
+}
+
+static void check_attributions(cohort *c, const kith_model *model) {
+    kith_store fitted = fit(c, model, &c->labels, 40);
+    const kith_attribution all = attribute(c, model, &fitted, (kith_query){GUESTS, c->rows});
+    const kith_attribution one = attribute(c, model, &fitted, (kith_query){1, c->rows + 97});
+    assert_memory_equal(one.own.values, kith_row(&all.own, 97), FEATURES * sizeof(float));
+    assert_memory_equal(one.neighbors.values, kith_row(&all.neighbors, 97),
+                        FEATURES * sizeof(float));
+
+    double whole[ROWS], typical[ROWS], without[ROWS], sizes[FEATURES] = {0}, through_neighbors = 0;
+    log_odds_without(c, model, &fitted, FEATURES, whole);
+    log_odds_without(c, model, &fitted, -1, typical);
+    log_odds_without(c, model, &fitted, 3, without);
+    /* Scoring a cohort of means also moves the summaries that the other models read. */
+    const bool linear = ((const kith_architecture *)model->details)->linear;
+    const bool local = linear || strstr("mlp gcn gat", model->name);
+    for (int32_t i = 0; i < GUESTS; i++) {
+        const float *own = kith_row(&all.own, i), *neighbors = kith_row(&all.neighbors, i);
+        double sum = 0;
+        for (int32_t f = 0; f < FEATURES; f++) {
+            sum += own[f] + neighbors[f];
+            sizes[f] += fabsf(own[f] + neighbors[f]);
+            through_neighbors += fabsf(neighbors[f]);
+        }
+        if (local) assert_near(sum, whole[i] - typical[i], 1e-4);
+        if (linear) assert_near(own[3] + neighbors[3], whole[i] - without[i], 1e-4);
+    }
+    assert_true((through_neighbors > 0) == model->uses_graph);
+    for (int32_t f = 1; f < FEATURES; f++) assert_true(sizes[0] > sizes[f]);
+    kith_store_free(&fitted);
+}
+
+static void attributions_add_up_and_find_the_signal(void **state) {
+    for_each_network(state, check_attributions);
+}
+
+static double probe_loss(kith_probe *probe, float *scale, float value) {
+    kith_error error;
+    *scale = value;
+    assert_ok(kith_run(&probe->pass.tape, 0, NULL, &error), error);
+    return kith_loss(&probe->pass.tape);
+}
+
+static void check_slope(kith_probe *probe, const kith_tensor *scales, int64_t index) {
+    float *scale = &scales->value.memory[index];
+    const double rise = probe_loss(probe, scale, 1.002f) - probe_loss(probe, scale, 0.998f);
+    probe_loss(probe, scale, 1);
+    assert_near(scales->gradient.memory[index], rise / 0.004, 5e-4 + 0.02 * fabs(rise / 0.004));
+}
+
+/* Labelled rows too, which GRAND++ treats apart, and both as members and as their twins. */
+static void check_probe(cohort *c, const kith_model *model) {
+    enum { TARGETS = 3 };
+    const kith_query query = {TARGETS, c->rows + TRAIN - 1};
+    kith_store fitted = fit(c, model, &c->labels, 2);
+    kith_frozen frozen = {0};
+    kith_error error;
+    float expected[2 * TARGETS], logits[2 * TARGETS];
+    score(c, model, &fitted, query, expected);
+    assert_ok(kith_neural_freeze(model, &c->data, &fitted, 2, &frozen, NULL, &error), error);
+    const kith_population twins = kith_as_guests(&c->arena, &frozen.cohort, &query, NULL, TARGETS);
+    const kith_question questions[] = {
+        {&frozen.cohort, query.members, TARGETS, .scale_links = true, .classes = c->classes},
+        {&twins, .scale_links = true, .classes = c->classes}};
+    for (int32_t q = 0; q < KITH_COUNT(questions); q++) {
+        kith_probe probe;
+        assert_ok(kith_plan_probe(&probe, &frozen, &questions[q], NULL, &error), error);
+        check_slope(&probe, probe.features, 0);
+        if (model->uses_graph) check_slope(&probe, probe.links, 1);
+        kith_copy_logits(&probe.pass, NULL, TARGETS, logits);
+        for (int32_t i = 0; i < 2 * TARGETS; i++) assert_near(logits[i], expected[i], 1e-4);
+        kith_tape_free(&probe.pass.tape);
+    }
+    kith_tape_free(&frozen.pass.tape);
+    kith_store_free(&fitted);
+}
+
+static void a_probe_gives_the_logits_and_their_slopes(void **state) {
+    for_each_network(state, check_probe);
+}
+
 static void absent_weights_are_an_error(void **state) {
     const cohort *c = *state;
     const kith_model *gcn = kith_find_model("gcn"), *gat = kith_find_model("gat");
@@ -210,6 +315,8 @@ int main(void) {
         cmocka_unit_test(the_thread_count_changes_no_bit),
         cmocka_unit_test(validation_rows_choose_the_epoch),
         cmocka_unit_test(a_guest_scores_as_its_twin_whoever_else_is_there),
+        cmocka_unit_test(attributions_add_up_and_find_the_signal),
+        cmocka_unit_test(a_probe_gives_the_logits_and_their_slopes),
         cmocka_unit_test(absent_weights_are_an_error),
         cmocka_unit_test(training_can_be_cancelled),
     };

@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -31,6 +32,16 @@ static inline kith_matrix kith_new_matrix(kith_arena *arena, int32_t rows, int32
     const int32_t stride = kith_padded(columns);
     const int64_t count = (int64_t)rows * stride;
     return (kith_matrix){rows, columns, stride, KITH_NEW(arena, float, count)};
+}
+
+/* A copy of some rows. Check arena->failed before use. */
+static inline kith_matrix kith_pick_rows(kith_arena *arena, const kith_matrix *from,
+                                         const int32_t *rows, int32_t count) {
+    const kith_matrix picked = kith_new_matrix(arena, count, from->columns);
+    for (int32_t i = 0; picked.values && i < count; i++)
+        memcpy(kith_row(&picked, i), kith_row(from, rows[i]),
+               (size_t)from->columns * sizeof(float));
+    return picked;
 }
 
 #endif

@@ -80,14 +80,17 @@ double kith_logit_auc(int32_t count, int32_t class_count, const float *logits,
     return scored ? sum / scored : NAN;
 }
 
+int32_t kith_top_class(int32_t class_count, const float *logits) {
+    int32_t best = 0;
+    for (int32_t c = 1; c < class_count; c++)
+        if (logits[c] > logits[best]) best = c;
+    return best;
+}
+
 double kith_accuracy(int32_t count, int32_t class_count, const float *logits,
                      const int32_t *classes) {
     int32_t right = 0;
-    for (int32_t i = 0; i < count; i++, logits += class_count) {
-        int32_t best = 0;
-        for (int32_t c = 1; c < class_count; c++)
-            if (logits[c] > logits[best]) best = c;
-        right += best == classes[i];
-    }
+    for (int32_t i = 0; i < count; i++, logits += class_count)
+        right += kith_top_class(class_count, logits) == classes[i];
     return count ? (double)right / count : NAN;
 }

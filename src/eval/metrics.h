@@ -20,7 +20,10 @@ double kith_auc(int32_t count, const float *scores, const int32_t *classes, int3
 double kith_logit_auc(int32_t count, int32_t class_count, const float *logits,
                       const int32_t *classes, uint64_t *scratch);
 
-/* The share of rows whose largest logit, or the first such, is their class's. NaN for no rows. */
+/* The class of one row's largest logit, or the first such. */
+int32_t kith_top_class(int32_t class_count, const float *logits);
+
+/* The share of rows whose top class is their own. NaN for no rows. */
 double kith_accuracy(int32_t count, int32_t class_count, const float *logits,
                      const int32_t *classes);
 

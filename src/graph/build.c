@@ -117,6 +117,24 @@ static void store_copy(kith_store *store, const char *name, kith_item_type type,
     if (copy && count > 0) memcpy(copy, items, (size_t)count * kith_item_size(type));
 }
 
+kith_csr kith_pick_links(kith_arena *arena, const kith_csr *graph, const int32_t *rows,
+                         int32_t count) {
+    int64_t links = 0;
+    for (int32_t i = 0; i < count; i++) links += kith_degree(graph, rows[i]);
+    const kith_csr picked = {count, KITH_NEW(arena, int64_t, count + 1),
+                             KITH_NEW(arena, int32_t, links),
+                             graph->weights ? KITH_NEW(arena, float, links) : NULL};
+    for (int32_t i = 0; !arena->failed && i < count; i++) {
+        const int64_t from = graph->offsets[rows[i]], to = picked.offsets[i];
+        const size_t degree = (size_t)kith_degree(graph, rows[i]);
+        memcpy(picked.neighbors + to, graph->neighbors + from, degree * sizeof(int32_t));
+        if (picked.weights)
+            memcpy(picked.weights + to, graph->weights + from, degree * sizeof(float));
+        picked.offsets[i + 1] = to + (int64_t)degree;
+    }
+    return picked;
+}
+
 kith_status kith_store_graph(const kith_csr *graph, kith_store *store, kith_error *error) {
     const int64_t links = graph->offsets[graph->rows];
     store_copy(store, "graph.offsets", KITH_INT64, (int64_t)graph->rows + 1, graph->offsets);

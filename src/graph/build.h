@@ -22,6 +22,10 @@ kith_status kith_graph_from_pairs(int32_t rows, const kith_pairs *pairs, kith_ar
 kith_status kith_links_from_pairs(int32_t rows, int32_t targets, const kith_pairs *pairs,
                                   kith_arena *arena, kith_csr *out, kith_error *error);
 
+/* The neighbour lists of some rows. Check arena->failed. */
+kith_csr kith_pick_links(kith_arena *arena, const kith_csr *graph, const int32_t *rows,
+                         int32_t count);
+
 /* Copies a graph into a store, which holds one at most. */
 kith_status kith_store_graph(const kith_csr *graph, kith_store *store, kith_error *error);
 

@@ -2,6 +2,8 @@
 #ifndef KITH_KERNELS_ROWWISE_H
 #define KITH_KERNELS_ROWWISE_H
 
+#include <math.h>
+
 #include "base/matrix.h"
 #include "kernels/cpu.h"
 
@@ -48,7 +50,7 @@ typedef struct {
     void (*mean_ratio_backward)(const kith_matrix *x, int32_t heads, const kith_matrix *dy,
                                 const kith_matrix *dx);
 
-    /* Adam with the weight decay added to the gradient. `count` is a multiple of KITH_PAD. */
+    /* Adam with the weight decay added to the gradient. */
     void (*adam)(const kith_adam_step *step, int64_t count, const float *gradient, float *first,
                  float *second, float *values);
 } kith_rowwise_kernels;
@@ -58,5 +60,11 @@ KITH_DECLARE_KERNELS(rowwise)
 #define KITH_NORM_EPSILON 1e-5f
 #define KITH_ADAM_BETA1 0.9
 #define KITH_ADAM_BETA2 0.999
+
+/* Steps count from 1. */
+static inline kith_adam_step kith_adam_at(int32_t step, float rate, float decay) {
+    return (kith_adam_step){rate, decay, (float)(1 - pow(KITH_ADAM_BETA1, step)),
+                            (float)(1 - pow(KITH_ADAM_BETA2, step))};
+}
 
 #endif

@@ -16,4 +16,4 @@ static kith_tensor *record(kith_tape *tape, const kith_network *network) {
 const kith_model kith_dgc = {.name = "dgc",
                              .summary = "DGC-Euler: logistic regression on diffused features",
                              .uses_graph = true,
-                             KITH_NEURAL(record, .linear = true)};
+                             KITH_NEURAL(record, .hops = STEPS, .linear = true)};

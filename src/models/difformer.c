@@ -58,7 +58,7 @@ const kith_model kith_difformer = {.name = "difformer",
                                        "DIFFormer: diffusion between all pairs and along links",
                                    .uses_graph = true,
                                    .has_layers = true,
-                                   KITH_NEURAL(record_plain)};
+                                   KITH_NEURAL(record_plain, .hops = 1)};
 
 const kith_model kith_difformer_nograph = {.name = "difformer-nograph",
                                            .summary = "DIFFormer as with --graph none",
@@ -69,4 +69,4 @@ const kith_model kith_difformer_attn = {.name = "difformer-attn",
                                         .summary = "DIFFormer with attention on the links",
                                         .uses_graph = true,
                                         .has_layers = true,
-                                        KITH_NEURAL(record_attention)};
+                                        KITH_NEURAL(record_attention, .hops = 1)};

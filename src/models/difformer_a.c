@@ -19,4 +19,4 @@ const kith_model kith_difformer_a = {.name = "difformer-a",
                                          "DIFFormer with a sigmoid for each pair of rows; slow",
                                      .uses_graph = true,
                                      .has_layers = true,
-                                     KITH_NEURAL(record)};
+                                     KITH_NEURAL(record, .hops = 1)};

@@ -29,4 +29,4 @@ const kith_model kith_gat = {.name = "gat",
                              .summary = "graph attention network",
                              .uses_graph = true,
                              .has_layers = true,
-                             KITH_NEURAL(record)};
+                             KITH_NEURAL(record, .hops = 1)};

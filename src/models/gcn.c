@@ -23,4 +23,4 @@ const kith_model kith_gcn = {.name = "gcn",
                              .summary = "graph convolutional network",
                              .uses_graph = true,
                              .has_layers = true,
-                             KITH_NEURAL(record)};
+                             KITH_NEURAL(record, .hops = 1)};

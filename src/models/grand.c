@@ -39,4 +39,4 @@ static kith_tensor *record(kith_tape *tape, const kith_network *network) {
 const kith_model kith_grand = {.name = "grand++",
                                .summary = "GRAND++: neural diffusion with a source term",
                                .uses_graph = true,
-                               KITH_NEURAL(record, .reads_labelled = true)};
+                               KITH_NEURAL(record, .hops = STEPS, .reads_labelled = true)};

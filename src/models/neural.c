@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "graph/build.h"
 #include "nn/train.h"
 
 /* Kim, Wang and Choe 2024. They give no depth. */
@@ -120,6 +121,36 @@ kith_status kith_neural_score(const kith_model *model, const kith_model_data *da
     if (status == KITH_OK) kith_copy_logits(&pass, query->members, query->count, logits);
     kith_tape_free(&pass.tape);
     return status;
+}
+
+kith_status kith_neural_freeze(const kith_model *model, const kith_model_data *data,
+                               const kith_store *fitted, int32_t class_count, kith_frozen *frozen,
+                               const kith_monitor *monitor, kith_error *error) {
+    KITH_TRY(load_network(model, data, fitted, class_count, &frozen->network, error));
+    frozen->cohort = (kith_population){data->features, graph_for(model, data->graph)};
+    frozen->parameters = fitted;
+    return kith_freeze(frozen, monitor, error);
+}
+
+kith_population kith_as_guests(kith_arena *arena, const kith_population *cohort,
+                               const kith_query *query, const int32_t *chosen, int32_t count) {
+    kith_population population = *cohort;
+    int32_t *rows = KITH_NEW(arena, int32_t, count);
+    kith_matrix *guests = KITH_NEW(arena, kith_matrix, 1);
+    kith_csr *links = KITH_NEW(arena, kith_csr, 1);
+    if (arena->failed) return population;
+    for (int32_t i = 0; i < count; i++) {
+        rows[i] = chosen ? chosen[i] : i;
+        if (query->members) rows[i] = query->members[rows[i]];
+    }
+    *guests = kith_pick_rows(arena, query->members ? cohort->features : query->guests, rows, count);
+    population.guests = guests;
+    population.twins = query->members ? rows : NULL;
+    if (!cohort->graph) return population;
+    *links =
+        kith_pick_links(arena, query->members ? cohort->graph : query->guest_links, rows, count);
+    population.guest_links = links;
+    return population;
 }
 
 json_t *kith_neural_describe(const kith_store *fitted) {

@@ -3,11 +3,12 @@
 #define KITH_MODELS_NEURAL_H
 
 #include "models/model.h"
-#include "nn/network.h"
 #include "nn/ops.h"
+#include "nn/probe.h"
 
 typedef struct {
     kith_tensor *(*record)(kith_tape *tape, const kith_network *network);
+    int32_t hops;        /* how many links a layer reaches across; without layers, the network */
     bool linear;         /* a logistic regression, which by default shrinks by the label count */
     bool reads_labelled; /* whether network->labelled is needed, and so stored */
 } kith_architecture;
@@ -19,12 +20,27 @@ kith_status kith_neural_score(const kith_model *model, const kith_model_data *da
                               const kith_store *fitted, int32_t class_count,
                               const kith_query *query, float *logits, const kith_monitor *monitor,
                               kith_error *error);
+kith_status kith_neural_attribute(const kith_model *model, const kith_model_data *data,
+                                  const kith_store *fitted, int32_t class_count,
+                                  const kith_query *query, const kith_attribution *out,
+                                  const kith_monitor *monitor, kith_error *error);
 json_t *kith_neural_describe(const kith_store *fitted);
+
+/* A fitted model, ready for probes. Start `frozen` from {0}. */
+kith_status kith_neural_freeze(const kith_model *model, const kith_model_data *data,
+                               const kith_store *fitted, int32_t class_count, kith_frozen *frozen,
+                               const kith_monitor *monitor, kith_error *error);
+
+/* The cohort with some of a query's rows (NULL: the first `count`) as its guests. A member becomes
+ * a guest with the same values and neighbours, and so the same logits. Check arena->failed. */
+kith_population kith_as_guests(kith_arena *arena, const kith_population *cohort,
+                               const kith_query *query, const int32_t *chosen, int32_t count);
 
 /* The rest of a kith_model, from the fields of a kith_architecture. */
 #define KITH_NEURAL(...)                                                                           \
     .details = &(const kith_architecture){__VA_ARGS__}, .fit = kith_neural_fit,                    \
-    .score = kith_neural_score, .describe = kith_neural_describe
+    .score = kith_neural_score, .attribute = kith_neural_attribute,                                \
+    .describe = kith_neural_describe
 
 /* A dense layer with a bias, under one name. */
 static inline kith_tensor *kith_dense_layer(kith_tape *tape, const char *name, kith_tensor *x,

@@ -68,4 +68,4 @@ const kith_model kith_nodeformer = {.name = "nodeformer",
                                     .summary = "NodeFormer: sampled attention between all pairs",
                                     .uses_graph = true,
                                     .has_layers = true,
-                                    KITH_NEURAL(record)};
+                                    KITH_NEURAL(record, .hops = ORDERS)};

@@ -9,7 +9,8 @@ static kith_status record(kith_pass *pass, const kith_network *network,
                           const kith_population *population, const int32_t *targets,
                           int32_t target_count, kith_error *error) {
     kith_tape *tape = &pass->tape;
-    tape->view = kith_make_view(&tape->arena, population, targets, target_count);
+    tape->view = targets ? kith_view_from_targets(&tape->arena, population, targets, target_count)
+                         : kith_view_in_order(&tape->arena, population);
     if (tape->arena.failed) return kith_out_of_memory(error);
     pass->logits = network->record(tape, network);
     kith_keep(tape, pass->logits);

@@ -31,7 +31,7 @@ kith_status kith_plan_training(kith_pass *pass, const kith_network *network,
                                kith_store *parameters, uint64_t seed, const kith_monitor *monitor,
                                kith_error *error);
 
-/* An evaluation pass for the targets, as kith_make_view has them. */
+/* An evaluation pass for the given members, or with NULL for the targets of kith_view_in_order. */
 kith_status kith_plan_evaluation(kith_pass *pass, const kith_network *network,
                                  const kith_population *population, const int32_t *targets,
                                  int32_t target_count, const kith_store *parameters,

@@ -135,4 +135,7 @@ kith_tensor *kith_sigmoid_attention(kith_tape *tape, kith_tensor *z, kith_tensor
 /* The mean softmax cross-entropy at the view's targets. `classes` must outlive the tape. */
 kith_tensor *kith_cross_entropy(kith_tape *tape, kith_tensor *logits, const int32_t *classes);
 
+/* The sum over the targets of their logits times `weights`, which has no padding. */
+kith_tensor *kith_contrast(kith_tape *tape, kith_tensor *logits, const float *weights);
+
 #endif

@@ -74,7 +74,7 @@ static void place_buffer(kith_tape *tape, kith_buffer *buffer, pool *scratch, po
         return;
     }
     const int32_t first = usage->first->phase, last = usage->last->phase;
-    const bool lasting = (tensor->kept && buffer == &tensor->value) ||
+    const bool lasting = (buffer == &tensor->value ? tensor->kept : tensor->learned) ||
                          (first < schedule->constant_phases && last >= schedule->constant_phases);
     if (!lasting && first == last && !usage->gathered)
         take(scratch, (lease){buffer, usage->first - schedule->steps, usage->last - schedule->steps,
@@ -117,16 +117,26 @@ static void place_sum(kith_phase *phase, kith_access *access) {
     phase->sums[phase->sum_count++] = access;
 }
 
-static void add_blocks(kith_phase *phase, int32_t begin, int32_t end) {
+/* Cuts the rows from `begin` to `end`, of which those before `summed_end` add to sums. */
+static void cut_rows(kith_phase *phase, int32_t begin, int32_t summed_end, int32_t end) {
+    const int64_t blocks = kith_pieces(kith_max(summed_end - begin, 0), KITH_BLOCK_ROWS);
+    const int64_t wanted = kith_max(FEWEST_CHUNKS, blocks / BLOCKS_PER_CHUNK);
+    const int64_t count = kith_min(blocks, kith_min(wanted, MOST_CHUNKS)), first = begin;
+    for (int64_t c = 1; c <= count; c++) {
+        const int32_t next = (int32_t)kith_min(first + c * blocks / count * KITH_BLOCK_ROWS, end);
+        phase->chunks[phase->chunk_count++] = (kith_chunk){begin, next, phase->partial_count++};
+        begin = next;
+    }
     for (; begin < end; begin += KITH_BLOCK_ROWS)
         phase->chunks[phase->chunk_count++] =
             (kith_chunk){begin, (int32_t)kith_min(begin + KITH_BLOCK_ROWS, end), -1};
 }
 
-/* The chunks that are summed over depend on the summed rows alone: not on the threads, the guests
- * or the other steps of the sweep. */
+/* The members' chunks that are summed over depend on the summed rows alone: not on the threads, the
+ * guests or the other steps of the sweep. */
 static void cut_sweep(kith_tape *tape, kith_phase *phase) {
-    int32_t rows = 0, summed_rows = 0, accesses = 0;
+    const int32_t guests = tape->view.guests;
+    int32_t rows = 0, summed_rows = 0, summed_guests = 0, accesses = 0;
     for (int32_t s = 0; s < phase->step_count; s++) accesses += phase->steps[s].access_count;
     phase->sums = KITH_NEW(&tape->arena, const kith_access *, accesses);
     if (!phase->sums) return;
@@ -136,24 +146,14 @@ static void cut_sweep(kith_tape *tape, kith_phase *phase) {
             if (a->clears) rows = (int32_t)kith_max(rows, a->buffer->tensor->rows);
             if (a->kind != ACCESS_SUM) continue;
             summed_rows = (int32_t)kith_max(summed_rows, step->end);
+            if (step->begin < guests) summed_guests = guests;
             place_sum(phase, a);
         }
     }
     phase->chunks = KITH_NEW(&tape->arena, kith_chunk, rows / KITH_BLOCK_ROWS + 2);
     if (!phase->chunks) return;
-
-    const int32_t guests = tape->view.guests;
-    const int64_t blocks = kith_pieces(kith_max(summed_rows - guests, 0), KITH_BLOCK_ROWS);
-    const int64_t wanted = kith_max(FEWEST_CHUNKS, blocks / BLOCKS_PER_CHUNK);
-    phase->partial_count = (int32_t)kith_min(blocks, kith_min(wanted, MOST_CHUNKS));
-    int32_t begin = guests;
-    for (int32_t c = 0; c < phase->partial_count; c++) {
-        const int64_t end = guests + (c + 1) * blocks / phase->partial_count * KITH_BLOCK_ROWS;
-        phase->chunks[phase->chunk_count++] = (kith_chunk){begin, (int32_t)kith_min(end, rows), c};
-        begin = (int32_t)end;
-    }
-    add_blocks(phase, begin, rows);
-    add_blocks(phase, 0, (int32_t)kith_min(guests, rows));
+    cut_rows(phase, guests, summed_rows, rows);
+    cut_rows(phase, 0, summed_guests, (int32_t)kith_min(guests, rows));
 }
 
 /* One inside a parallel region, such as a study's, and one where waking others would cost more than

@@ -47,7 +47,8 @@ static bool pass_gradient(const kith_op *op) {
     for (int i = 0; i < KITH_MAX_OPERANDS; i++)
         if (reads & GRADIENT(i)) reached |= op->operands[i]->gradient.usage->written;
     for (int i = 0; reached && i < KITH_MAX_OPERANDS; i++)
-        if (writes & GRADIENT(i)) op->operands[i]->gradient.usage->written = true;
+        if (writes & GRADIENT(i))
+            op->operands[i]->gradient.usage->written = !op->operands[i]->frozen;
     return reached;
 }
 
@@ -80,7 +81,7 @@ static void drop_unread_steps(kith_schedule *schedule) {
             wanted |= is_write(a) && a->buffer->usage->wanted;
         if (!wanted) continue;
         for (const kith_access *a = step.accesses; a < step.accesses + step.access_count; a++)
-            a->buffer->usage->wanted |= !is_write(a);
+            a->buffer->usage->wanted |= !is_write(a) && !a->buffer->tensor->frozen;
         *--kept = step;
     }
     schedule->steps = kept;

@@ -29,8 +29,11 @@ kith_tensor *kith_link_tensor(kith_tape *tape, const kith_links *links, int32_t 
 }
 
 kith_tensor *kith_shared_tensor(kith_tape *tape, int32_t rows, int32_t columns) {
-    const kith_tensor shape = {
+    kith_tensor shape = {
         .layout = KITH_SHARED, .rows = rows, .columns = columns, .stride = kith_padded(columns)};
+    if (tape->frozen && !tape->arena.failed) shape.value.memory = tape->frozen[tape->shared_count];
+    shape.frozen = shape.value.memory != NULL;
+    tape->shared_count++;
     return add_tensor(tape, shape);
 }
 

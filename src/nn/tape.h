@@ -37,6 +37,7 @@ struct kith_tensor {
     bool constant;           /* the same at every run, so computed once */
     bool kept;               /* its value is read after a run */
     bool learned;            /* a parameter: its gradient is read after a run */
+    bool frozen;             /* a shared tensor that holds another tape's value */
     float loss_weight;       /* not 0: its first value is a term of the loss */
     const char *name;        /* of a parameter or other stored tensor */
     kith_buffer value, gradient;
@@ -51,10 +52,13 @@ typedef struct {
     kith_store *creates_in;  /* the same store, to start those it lacks; NULL makes that an error */
     uint64_t seed;
 
+    struct kith_probe *probe; /* NULL, or see probe.h */
+    float *const *frozen;     /* while a probe records: the values of the shared tensors */
+
     const kith_links *links; /* see kith_tape_links */
     kith_tensor *tensors;    /* newest first */
     struct kith_op *ops;     /* newest first */
-    int32_t op_count;
+    int32_t op_count, shared_count;
     const char *absent; /* a parameter that the store lacks */
     kith_tensor placeholder;
     struct kith_schedule *schedule;

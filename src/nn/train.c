@@ -44,9 +44,7 @@ static void list_weights(trainer *self) {
 }
 
 static void adam(const trainer *self, const kith_training *training, int32_t epoch) {
-    const kith_adam_step step = {training->rate, training->decay,
-                                 (float)(1 - pow(KITH_ADAM_BETA1, epoch)),
-                                 (float)(1 - pow(KITH_ADAM_BETA2, epoch))};
+    const kith_adam_step step = kith_adam_at(epoch, training->rate, training->decay);
     const uint64_t float_mode = kith_flush_denormals();
     for (const weights *w = self->weights; w < self->weights + self->weight_count; w++)
         if (w->gradient)

@@ -4,49 +4,6 @@
 
 #include "kernels/sparse.h"
 
-static void visit(kith_view *view, int32_t row, int32_t *placed) {
-    if (view->place[row] >= 0) return;
-    view->place[row] = *placed;
-    view->member[(*placed)++] = row;
-}
-
-/* Breadth first from the targets, and then from each row that they do not reach. As a side effect
- * neighbours end up near each other in memory. */
-static void order_from_targets(kith_view *view, const int32_t *targets) {
-    const kith_csr *graph = view->population.graph;
-    int32_t placed = 0, unreached = 0;
-    for (int32_t t = 0; t < view->targets; t++) visit(view, targets[t], &placed);
-    for (int32_t next = 0; next < view->rows; next++) {
-        while (next == placed) visit(view, unreached++, &placed);
-        if (!graph) continue;
-        const int32_t row = view->member[next];
-        for (int64_t link = graph->offsets[row]; link < graph->offsets[row + 1]; link++)
-            visit(view, graph->neighbors[link], &placed);
-    }
-}
-
-kith_view kith_make_view(kith_arena *arena, const kith_population *population,
-                         const int32_t *targets, int32_t target_count) {
-    const int32_t members = population->features->rows;
-    const int32_t guests = population->guests ? population->guests->rows : 0;
-    kith_view view = {.population = *population,
-                      .rows = guests + members,
-                      .guests = guests,
-                      .member = KITH_NEW(arena, int32_t, guests + members),
-                      .place = KITH_NEW(arena, int32_t, members)};
-    if (arena->failed) return view;
-    for (int32_t guest = 0; guest < guests; guest++) view.member[guest] = -1;
-    for (int32_t row = 0; row < members; row++) view.place[row] = -1;
-    if (targets) {
-        view.targets = target_count;
-        order_from_targets(&view, targets);
-    } else {
-        view.targets = population->guests ? guests : members;
-        for (int32_t row = 0, placed = guests; row < members; row++) visit(&view, row, &placed);
-    }
-    return view;
-}
-
 typedef struct {
     int32_t count;
     const int32_t *members;
@@ -62,6 +19,52 @@ static neighborhood neighbors_at(const kith_view *view, const kith_csr *graph,
     const int64_t first = table->offsets[row];
     return (neighborhood){kith_degree(table, row), table->neighbors + first,
                           table->weights ? table->weights + first : NULL};
+}
+
+static kith_view unplaced_view(kith_arena *arena, const kith_population *population) {
+    const int32_t members = population->features->rows;
+    const int32_t guests = population->guests ? population->guests->rows : 0;
+    const kith_view view = {.population = *population,
+                            .rows = guests + members,
+                            .guests = guests,
+                            .member = KITH_NEW(arena, int32_t, guests + members),
+                            .place = KITH_NEW(arena, int32_t, members)};
+    if (arena->failed) return view;
+    for (int32_t guest = 0; guest < guests; guest++) view.member[guest] = -1;
+    for (int32_t row = 0; row < members; row++) view.place[row] = -1;
+    return view;
+}
+
+static void visit(kith_view *view, int32_t row, int32_t *placed) {
+    if (view->place[row] >= 0) return;
+    view->place[row] = *placed;
+    view->member[(*placed)++] = row;
+}
+
+kith_view kith_view_in_order(kith_arena *arena, const kith_population *population) {
+    kith_view view = unplaced_view(arena, population);
+    view.targets = population->guests ? view.guests : view.rows;
+    for (int32_t row = 0, placed = view.guests; !arena->failed && placed < view.rows; row++)
+        visit(&view, row, &placed);
+    return view;
+}
+
+/* Breadth first from the targets, and then from each row that they do not reach. As a side effect
+ * neighbours end up near each other in memory. */
+kith_view kith_view_from_targets(kith_arena *arena, const kith_population *population,
+                                 const int32_t *members, int32_t count) {
+    kith_view view = unplaced_view(arena, population);
+    if (arena->failed) return view;
+    view.targets = view.guests + count;
+    int32_t placed = view.guests, unreached = 0;
+    for (int32_t i = 0; i < count; i++) visit(&view, members[i], &placed);
+    for (int32_t next = 0; next < view.rows; next++) {
+        while (next == placed) visit(&view, unreached++, &placed);
+        const neighborhood near =
+            neighbors_at(&view, population->graph, population->guest_links, next);
+        for (int32_t i = 0; i < near.count; i++) visit(&view, near.members[i], &placed);
+    }
+    return view;
 }
 
 static void list_readers(kith_links *links, int32_t rows) {

@@ -15,6 +15,7 @@ typedef struct {
      */
     const kith_matrix *guests;
     const kith_csr *guest_links;
+    const int32_t *twins; /* NULL, or the member that each guest stands in for */
 } kith_population;
 
 typedef struct {
@@ -39,12 +40,20 @@ typedef struct {
     float *reader_weights;
 } kith_links;
 
-/* Both functions report failure through arena->failed. */
+/* These report failure through arena->failed. */
 
-/* With NULL targets the members keep their order, which makes every sum over them the same for any
- * guests; the targets are then the guests or, without any, all members. */
-kith_view kith_make_view(kith_arena *arena, const kith_population *population,
-                         const int32_t *targets, int32_t target_count);
+/* The members keep their order, which makes every sum over them the same for any guests. The
+ * targets are the guests or, without any, all members. */
+kith_view kith_view_in_order(kith_arena *arena, const kith_population *population);
+
+/* The targets are any guests, and then the given members. */
+kith_view kith_view_from_targets(kith_arena *arena, const kith_population *population,
+                                 const int32_t *members, int32_t count);
+
+static inline float *kith_features_at(const kith_view *view, int32_t place) {
+    return place < view->guests ? kith_row(view->population.guests, place)
+                                : kith_row(view->population.features, view->member[place]);
+}
 
 /* `graph` is over the members; NULL leaves the self-links alone. */
 kith_links kith_make_links(kith_arena *arena, const kith_view *view, const kith_csr *graph,

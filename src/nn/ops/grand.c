@@ -63,6 +63,9 @@ kith_tensor *kith_source_term(kith_tape *tape, kith_tensor *x, const int32_t *me
         is_source[tape->view.place[members[i]]] = true;
         end = (int32_t)kith_max(end, tape->view.place[members[i]] + 1);
     }
+    const int32_t *twins = tape->view.population.twins;
+    for (int32_t guest = 0; !tape->arena.failed && twins && guest < tape->view.guests; guest++)
+        is_source[guest] = is_source[tape->view.place[twins[guest]]];
     const sources set = {is_source, 1.0f / (float)count};
     kith_tensor *mean = kith_shared_tensor(tape, 1, x->columns), *out = kith_tensor_like(tape, x);
     kith_record(tape, &(kith_op){&average_type, {x, NULL, mean}, KITH_SETTINGS(set), .rows = end});

@@ -2,20 +2,18 @@
 
 #include "nn/op.h"
 #include "nn/ops.h"
+#include "nn/probe.h"
 
 static void copy_features(const kith_call *call) {
-    const kith_view *view = call->view;
     const kith_matrix *out = &call->value[0];
-    for (int32_t place = call->begin; place < call->end; place++) {
-        const float *row = place < view->guests
-                               ? kith_row(view->population.guests, place)
-                               : kith_row(view->population.features, view->member[place]);
-        memcpy(kith_row(out, place - call->begin), row, (size_t)out->stride * sizeof(float));
-    }
+    for (int32_t r = 0; r < out->rows; r++)
+        memcpy(kith_row(out, r), kith_features_at(call->view, call->begin + r),
+               (size_t)out->stride * sizeof(float));
 }
 
 kith_tensor *kith_features(kith_tape *tape) {
     static const kith_op_type type = {.forward = {{copy_features, .writes = VALUE(0)}}};
+    if (tape->probe) return kith_scaled_features(tape);
     kith_tensor *out = kith_row_tensor(tape, tape->view.population.features->columns);
     kith_record(tape, &(kith_op){&type, {out}});
     return out;

@@ -42,3 +42,32 @@ kith_tensor *kith_cross_entropy(kith_tape *tape, kith_tensor *logits, const int3
                                  .rows = tape->view.targets});
     return loss;
 }
+
+static const float *weights_of(const kith_call *call, const kith_matrix *logits, int32_t row) {
+    return *(const float *const *)call->settings + (int64_t)(call->begin + row) * logits->columns;
+}
+
+static void contrast(const kith_call *call) {
+    const kith_matrix *logits = &call->value[LOGITS];
+    for (int32_t r = 0; r < logits->rows; r++)
+        call->value[LOSS].values[0] +=
+            kith_dense()->dot(logits->columns, kith_row(logits, r), weights_of(call, logits, r));
+}
+
+static void contrast_backward(const kith_call *call) {
+    const kith_matrix *d_logits = &call->gradient[LOGITS];
+    for (int32_t r = 0; r < d_logits->rows; r++)
+        kith_dense()->add_scaled(d_logits->columns, call->gradient[LOSS].values[0],
+                                 weights_of(call, d_logits, r), kith_row(d_logits, r));
+}
+
+kith_tensor *kith_contrast(kith_tape *tape, kith_tensor *logits, const float *weights) {
+    static const kith_op_type type = {
+        .forward = {{contrast, .reads = VALUE(LOGITS), .writes = VALUE(LOSS)}},
+        .backward = {{contrast_backward, .reads = GRADIENT(LOSS), .writes = GRADIENT(LOGITS)}}};
+    kith_tensor *loss = kith_shared_tensor(tape, 1, 1);
+    kith_record(
+        tape,
+        &(kith_op){&type, {logits, loss}, KITH_SETTINGS(weights), .rows = tape->view.targets});
+    return loss;
+}

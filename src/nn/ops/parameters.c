@@ -38,7 +38,7 @@ kith_tensor *kith_state(kith_tape *tape, const char *name, int32_t rows, int32_t
 kith_tensor *kith_parameter(kith_tape *tape, const char *name, int32_t rows, int32_t columns,
                             kith_start start) {
     kith_tensor *tensor = kith_state(tape, name, rows, columns, start);
-    tensor->learned = true;
+    tensor->learned = !tensor->frozen;
     return tensor;
 }
 

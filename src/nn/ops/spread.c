@@ -2,6 +2,7 @@
  * row that reads the link and the row that is its source. */
 #include "nn/ops.h"
 #include "nn/ops/link_blocks.h"
+#include "nn/probe.h"
 #include "nn/products.h"
 
 enum { LINK, READER, SOURCE, BIAS };
@@ -75,6 +76,7 @@ kith_tensor *kith_spread(kith_tape *tape, kith_tensor *weights, kith_tensor *x) 
         .forward = {{spread, .reads = VALUE(LINK), .gathers = VALUE(SOURCE),
                      .writes = VALUE(READER)}},
         .backward = {SPREAD_BACKWARD}};
+    weights = kith_scaled_links(tape, weights);
     const kith_heads heads = heads_of(weights->columns, x->columns, true);
     kith_tensor *out = kith_row_tensor(tape, weights->columns * x->columns);
     kith_record(tape, &(kith_op){&type, {weights, out, x}, weights->links, KITH_SETTINGS(heads)});
@@ -88,6 +90,7 @@ kith_tensor *kith_spread_by_head(kith_tape *tape, kith_tensor *weights, kith_ten
                      .writes = VALUE(READER)}},
         .backward = {{spread_bias_backward, .reads = GRADIENT(READER), .writes = GRADIENT(BIAS)},
                      SPREAD_BACKWARD}};
+    weights = kith_scaled_links(tape, weights);
     const kith_heads heads = heads_of(weights->columns, x->columns / weights->columns, false);
     kith_tensor *out = kith_tensor_like(tape, x);
     kith_record(tape,
@@ -104,7 +107,9 @@ kith_tensor *kith_spread_values(kith_tape *tape, kith_tensor *weights, kith_tens
     kith_tensor *slopes = arrange(tape, map, heads, 0, x->columns);
     kith_tensor *bias = arrange(tape, map, heads, x->columns, 1);
     kith_tensor *mapped = kith_linear(tape, kith_spread(tape, weights, x), slopes);
-    return kith_add(tape, mapped, kith_linear(tape, kith_link_totals(tape, weights), bias));
+    return kith_add(
+        tape, mapped,
+        kith_linear(tape, kith_link_totals(tape, kith_scaled_links(tape, weights)), bias));
 }
 
 static void dots(const kith_call *call) {

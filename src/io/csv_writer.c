@@ -40,6 +40,37 @@ void kith_write_number(kith_csv_writer *csv, double value, int digits) {
     if (!isnan(value)) fprintf(csv->stream, "%.*g", digits, value);
 }
 
+enum { PLACES = 6, MILLION = 1000000, LONGEST_DECIMAL = 24 };
+
+/* Returns the end of what it wrote. */
+static char *spell_decimal(float value, char *at) {
+    if (!(fabsf(value) < 1e9f)) return at + snprintf(at, LONGEST_DECIMAL, "%.9g", value);
+    const int64_t millionths = (int64_t)(fabs((double)value) * MILLION + 0.5);
+    *at = '-';
+    at += value < 0 && millionths > 0;
+    uint32_t whole = (uint32_t)(millionths / MILLION), fraction = (uint32_t)(millionths % MILLION);
+    char *point = at + 1;
+    for (uint32_t rest = whole; rest >= 10; rest /= 10) point++;
+    for (char *digit = point; digit > at; whole /= 10) *--digit = (char)('0' + whole % 10);
+    if (fraction == 0) return point;
+    *point = '.';
+    for (int place = PLACES; place > 0; place--, fraction /= 10)
+        point[place] = (char)('0' + fraction % 10);
+    return point + 1 + PLACES;
+}
+
+void kith_write_decimals(kith_csv_writer *csv, const float *values, int32_t count) {
+    char text[4096], *at = text;
+    for (int32_t i = 0; i < count; i++) {
+        if (csv->in_row) *at++ = ',';
+        csv->in_row = true;
+        at = spell_decimal(values[i], at);
+        if (i + 1 < count && at + LONGEST_DECIMAL < text + sizeof text) continue;
+        fwrite(text, 1, (size_t)(at - text), csv->stream);
+        at = text;
+    }
+}
+
 void kith_write_integer(kith_csv_writer *csv, int64_t value) {
     start_cell(csv);
     fprintf(csv->stream, "%" PRId64, value);

@@ -28,9 +28,10 @@ struct kith_folder {
     int descriptor;
     int staging; /* NEW_FILES; while it is open we hold the folder's lock */
     protected_file *inputs;
-    json_t *earlier; /* the summary that the folder holds, or NULL */
-    json_t *names;   /* of the files added, in order */
-    FILE *stream;    /* the last of them, while it is open */
+    json_t *earlier;  /* the summary that the folder holds, or NULL */
+    json_t *names;    /* of the files added, in order */
+    FILE *streams[2]; /* the last one or two of them, while they are open */
+    size_t open_count;
 };
 
 static kith_status cannot_write(const kith_folder *folder, const char *name, kith_error *error) {
@@ -197,11 +198,8 @@ static const char *name_at(const json_t *names, size_t index) {
     return json_string_value(json_array_get(names, index));
 }
 
-static kith_status finish_file(kith_folder *folder, kith_error *error) {
-    FILE *stream = folder->stream;
-    if (!stream) return KITH_OK;
-    folder->stream = NULL;
-    const char *name = name_at(folder->names, json_array_size(folder->names) - 1);
+static kith_status finish_file(const kith_folder *folder, FILE *stream, const char *name,
+                               kith_error *error) {
     kith_status status = KITH_OK;
     if (fflush(stream) != 0 || ferror(stream) || fsync(fileno(stream)) != 0)
         status = cannot_write(folder, name, error);
@@ -209,9 +207,21 @@ static kith_status finish_file(kith_folder *folder, kith_error *error) {
     return status;
 }
 
+static kith_status finish_files(kith_folder *folder, kith_error *error) {
+    for (size_t index = json_array_size(folder->names); folder->open_count > 0;)
+        KITH_TRY(finish_file(folder, folder->streams[--folder->open_count],
+                             name_at(folder->names, --index), error));
+    return KITH_OK;
+}
+
 kith_status kith_folder_add(kith_folder *folder, const char *name, kith_access access,
                             FILE **stream, kith_error *error) {
-    KITH_TRY(finish_file(folder, error));
+    KITH_TRY(finish_files(folder, error));
+    return kith_folder_add_second(folder, name, access, stream, error);
+}
+
+kith_status kith_folder_add_second(kith_folder *folder, const char *name, kith_access access,
+                                   FILE **stream, kith_error *error) {
     if (folder->staging < 0 && !start_staging(folder)) return cannot_write(folder, name, error);
     KITH_TRY(kith_folder_check(folder, name, error));
     if (json_array_append_new(folder->names, json_string(name)) != 0)
@@ -220,10 +230,13 @@ kith_status kith_folder_add(kith_folder *folder, const char *name, kith_access a
     const int descriptor = openat(folder->staging, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                                   access == KITH_OWNER_ONLY ? 0600 : 0666);
     if (descriptor < 0) return cannot_write(folder, name, error);
-    *stream = folder->stream = fdopen(descriptor, "w");
-    if (folder->stream) return KITH_OK;
-    close(descriptor);
-    return kith_out_of_memory(error);
+    *stream = fdopen(descriptor, "w");
+    if (!*stream) {
+        close(descriptor);
+        return kith_out_of_memory(error);
+    }
+    folder->streams[folder->open_count++] = *stream;
+    return KITH_OK;
 }
 
 /* Appends the earlier run's files that would pass for ours. The list comes from a file, so it is
@@ -287,7 +300,7 @@ kith_status kith_folder_commit(kith_folder *folder, const char *summary, kith_er
     FILE *stream = NULL;
     KITH_TRY(kith_folder_add(folder, KITH_SUMMARY_FILE, KITH_OWNER_ONLY, &stream, error));
     fprintf(stream, "%s\n", summary);
-    KITH_TRY(finish_file(folder, error));
+    KITH_TRY(finish_files(folder, error));
 
     json_t *leaving = json_array();
     const kith_status status =
@@ -301,7 +314,7 @@ kith_status kith_folder_commit(kith_folder *folder, const char *summary, kith_er
 
 void kith_folder_close(kith_folder *folder) {
     if (!folder) return;
-    if (folder->stream) fclose(folder->stream);
+    while (folder->open_count > 0) fclose(folder->streams[--folder->open_count]);
     end_staging(folder);
     if (folder->descriptor >= 0) close(folder->descriptor);
     unmake_folders(folder);

@@ -35,6 +35,10 @@ kith_status kith_folder_check(const kith_folder *folder, const char *name, kith_
 kith_status kith_folder_add(kith_folder *folder, const char *name, kith_access access,
                             FILE **stream, kith_error *error);
 
+/* The same, but the file before it stays open as long as this one: for writing two side by side. */
+kith_status kith_folder_add_second(kith_folder *folder, const char *name, kith_access access,
+                                   FILE **stream, kith_error *error);
+
 /* The names added so far, as a new array; NULL when out of memory. */
 json_t *kith_folder_files(const kith_folder *folder);
 

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "graph/build.h"
+
 static const double LARGE_SHARE = 0.3;
 
 /* How many of the cohort's rows are scored again without the absent columns. */
@@ -40,22 +42,10 @@ static int32_t probed_member(const kith_basis *basis, int32_t probes, int32_t gu
 
 /* Each guest borrows the links of the member that it copies. */
 static kith_csr borrow_links(const kith_basis *basis, int32_t probes, kith_arena *arena) {
-    const kith_csr *graph = &basis->graph;
-    kith_csr links = {VERSIONS * probes, KITH_NEW(arena, int64_t, VERSIONS * probes + 1)};
-    if (!links.offsets) return links;
-    for (int32_t guest = 0; guest < links.rows; guest++)
-        links.offsets[guest + 1] =
-            links.offsets[guest] + kith_degree(graph, probed_member(basis, probes, guest));
-    links.neighbors = KITH_NEW(arena, int32_t, links.offsets[links.rows]);
-    if (graph->weights) links.weights = KITH_NEW(arena, float, links.offsets[links.rows]);
-    for (int32_t guest = 0; guest < links.rows && !arena->failed; guest++) {
-        int64_t from = graph->offsets[probed_member(basis, probes, guest)];
-        for (int64_t to = links.offsets[guest]; to < links.offsets[guest + 1]; to++, from++) {
-            links.neighbors[to] = graph->neighbors[from];
-            if (graph->weights) links.weights[to] = graph->weights[from];
-        }
-    }
-    return links;
+    int32_t members[VERSIONS * PROBES];
+    for (int32_t guest = 0; guest < VERSIONS * probes; guest++)
+        members[guest] = probed_member(basis, probes, guest);
+    return kith_pick_links(arena, &basis->graph, members, VERSIONS * probes);
 }
 
 /* The slope of what the absent columns add to the logits on what all columns add. Over sets of

@@ -13,6 +13,7 @@ typedef struct {
 
 kith_status kith_run_fit(kith_run *run);
 kith_status kith_run_predict(kith_run *run);
+kith_status kith_run_explain(kith_run *run);
 kith_status kith_run_check(kith_run *run);
 kith_status kith_run_study(kith_run *run);
 kith_status kith_run_suggest(kith_run *run);

@@ -7,6 +7,7 @@
 #include "jobs/cautions.h"
 #include "jobs/commands.h"
 #include "jobs/load.h"
+#include "jobs/reasons.h"
 
 static const char EDGES_FILE[] = "edges.csv";
 
@@ -103,7 +104,8 @@ static kith_status run_stages(kith_run *run, kith_results *results) {
                                  : predictor->model->uses_graph || run->options->write_graph;
     KITH_TRY(kith_prepare_basis(run, &results->cohort, wants_graph, &predictor->basis));
     KITH_TRY(learn(run, results));
-    return write_files(run, results);
+    KITH_TRY(write_files(run, results));
+    return run->options->no_report ? KITH_OK : kith_give_reasons(run, results, NULL);
 }
 
 kith_status kith_run_fit(kith_run *run) {

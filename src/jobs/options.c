@@ -70,6 +70,23 @@ static const option_entry TABLE[] = {
     {{"allow-units", 0, NULL, NULL, "go on although a column seems to be in another unit"},
      OPTION(PREDICT, FLAG, allow_units)},
 
+    {{"patients", 0, "ID,ID", NULL, "explain these patients only"},
+     OPTION(EXPLAIN, LIST, patients)},
+    {{"method", 0, "NAME", "shapley", "signed log-odds that add up to the risk, or the masks of "
+                                      "GNNExplainer, for a neural model"},
+     OPTION(EXPLAIN, TEXT, method), CHOICES("shapley", "gnnexplainer")},
+    {{"mask-links", 0, NULL, NULL, "let GNNExplainer mask the links too, and write link_masks.csv"},
+     OPTION(EXPLAIN, FLAG, mask_links)},
+    {{"steps", 0, "N", "100", "how long GNNExplainer learns each patient's masks"},
+     OPTION(EXPLAIN, INTEGER, steps), .low = 1, .high = 100000},
+    {{"patient-groups", 0, "N", NULL, "how many groups of patients with like reasons to form; "
+                                      "without it 3, unless the data clearly show another number"},
+     OPTION(POPULATION, INTEGER, patient_groups), .low = 1, .high = 20},
+    {{"column-groups", 0, "N", NULL, "the same for the columns; without it, as a rule 2"},
+     OPTION(POPULATION, INTEGER, column_groups), .low = 1, .high = 20},
+    {{"correct-only", 0, NULL, NULL, "group only the patients whose known label is predicted"},
+     OPTION(POPULATION, FLAG, correct_only)},
+
     {{"missing", 0, "COL=CODE", NULL, "a code that means missing in that column; may be repeated"},
      OPTION(READING, LIST, missing)},
     {{"sheet", 0, "NAME", NULL, "the sheet of a workbook, by name or by number from 1"},

@@ -41,6 +41,11 @@ typedef struct {
     int32_t folds;
     bool write_graph, no_report, allow_absent, allow_units;
     int32_t rows, labels;
+
+    kith_strings patients;
+    const char *method;
+    int32_t steps, patient_groups, column_groups;
+    bool mask_links, correct_only;
 } kith_options;
 
 /* A command takes whole sets of options. */
@@ -60,6 +65,8 @@ enum {
     KITH_OPTIONS_PREDICT = 1 << 12,
     KITH_OPTIONS_DIRECTIONS = 1 << 13, /* what is known of the disease beforehand */
     KITH_OPTIONS_SUGGEST = 1 << 14,
+    KITH_OPTIONS_POPULATION = 1 << 15, /* how explanations are grouped */
+    KITH_OPTIONS_EXPLAIN = 1 << 16,
 };
 
 /* The options in `sets`, in the order of the help text; NULL past the last. */

@@ -1,8 +1,11 @@
 /* kith predict: risks for new patients, who read from the fitted cohort and never change it. */
+#include "jobs/predict.h"
+
 #include "jobs/cautions.h"
 #include "jobs/columns.h"
 #include "jobs/commands.h"
 #include "jobs/load.h"
+#include "jobs/reasons.h"
 #include "jobs/risks.h"
 
 /* Fit's own --drop may be repeated here, but the model has settled which columns it reads. */
@@ -76,8 +79,9 @@ static kith_status predict(kith_run *run, kith_results *results) {
     return KITH_OK;
 }
 
-static kith_status run_stages(kith_run *run, kith_results *results) {
-    KITH_TRY(kith_folder_check(run->folder, KITH_PREDICTIONS_FILE, run->error));
+kith_status kith_predict_table(kith_run *run, kith_results *results) {
+    if (run->options->correct_only && !run->options->label)
+        return kith_fail(run->error, KITH_ERR_USAGE, "--correct-only needs --label");
     KITH_TRY(kith_load_predictor(run, run->options->inputs.items[0], &results->predictor));
     KITH_TRY(load_patients(run, results));
     KITH_TRY(apply_risk_options(run, results));
@@ -93,10 +97,15 @@ static kith_status run_stages(kith_run *run, kith_results *results) {
     kith_describe_model(run, &results->predictor);
     kith_describe_risks(run, results);
     kith_add_cautions(run, results);
+    return KITH_OK;
+}
 
+static kith_status run_stages(kith_run *run, kith_results *results) {
+    KITH_TRY(kith_folder_check(run->folder, KITH_PREDICTIONS_FILE, run->error));
+    KITH_TRY(kith_predict_table(run, results));
     KITH_TRY(kith_write_predictions(run, &results->cohort, &results->predictions));
     kith_end_stage(run, "writing");
-    return KITH_OK;
+    return run->options->no_report ? KITH_OK : kith_give_reasons(run, results, NULL);
 }
 
 kith_status kith_run_predict(kith_run *run) {

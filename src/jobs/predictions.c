@@ -1,11 +1,14 @@
 #include "jobs/predictions.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "io/csv_writer.h"
 
-/* All that a float's logit carries, so that risks near 1 keep their order. */
-enum { RISK_DIGITS = 9 };
+/* All that a float's logit carries. Near 1, the nines use up digits. */
+static int digits_for(double risk) {
+    return risk > 0.999 ? DBL_DECIMAL_DIG : FLT_DECIMAL_DIG;
+}
 
 kith_status kith_new_predictions(kith_run *run, const kith_cohort *cohort,
                                  kith_predictions *predictions) {
@@ -41,8 +44,9 @@ static void write_risk_names(kith_run *run, kith_csv_writer *csv, const kith_coh
 
 static void write_risks(kith_csv_writer *csv, const kith_cohort *cohort, const double *risks,
                         int32_t row) {
+    risks += (int64_t)row * cohort->class_count;
     for (int32_t k = cohort->has_positive; k < cohort->class_count; k++)
-        kith_write_number(csv, risks[(int64_t)row * cohort->class_count + k], RISK_DIGITS);
+        kith_write_number(csv, risks[k], digits_for(risks[k]));
 }
 
 kith_status kith_write_predictions(kith_run *run, const kith_cohort *cohort,

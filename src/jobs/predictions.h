@@ -9,6 +9,7 @@
 
 /* The arrays live in the run's arena. */
 typedef struct {
+    const float *logits;   /* rows x classes, before calibration */
     double *risks;         /* rows x classes */
     double *held_out;      /* the same, from models that never saw the row's label; else NaN */
     const char **roles;    /* "train", "unlabelled" and so on */

@@ -120,6 +120,7 @@ void kith_assign_risks(kith_results *results, const float *logits) {
     for (int64_t row = 0; row < results->cohort.rows; row++)
         kith_softmax(predictor->class_count, logits + row * classes, predictor->calibration.slope,
                      predictor->calibration.offsets, results->predictions.risks + row * classes);
+    results->predictions.logits = logits;
     results->predictions.threshold = predictor->threshold;
 }
 

@@ -1,5 +1,6 @@
 /* The default model: `diffusion`, blended with three other candidates as far as the labels show
  * that they help. The method is in docs/default-model.md. */
+#include "models/auto/attribute.h"
 #include "models/auto/formula.h"
 #include "models/auto/learn.h"
 
@@ -18,4 +19,5 @@ const kith_model kith_auto = {
     .prepare = kith_prepare_space,
     .fit = fit,
     .score = kith_score_formulas,
+    .attribute = kith_attribute_formulas,
     .describe = kith_describe_formulas};

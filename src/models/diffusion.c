@@ -1,4 +1,5 @@
 /* The linear part of the default model, by itself: auto/ridge.c. */
+#include "models/auto/attribute.h"
 #include "models/auto/formula.h"
 #include "models/auto/learn.h"
 
@@ -17,4 +18,5 @@ const kith_model kith_diffusion = {
     .prepare = kith_prepare_space,
     .fit = fit,
     .score = kith_score_formulas,
+    .attribute = kith_attribute_formulas,
     .describe = kith_describe_formulas};

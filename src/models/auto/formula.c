@@ -14,7 +14,7 @@ enum {
     PAIR_WORDS = sizeof(kith_pair) / sizeof(int32_t),
     NODE_WORDS = sizeof(kith_node) / sizeof(int32_t)
 };
-enum { BLOCK = 256, WALKERS = 16 };
+enum { BLOCK = 256 };
 
 bool kith_start_formula(kith_formula *formula, int32_t features) {
     const int32_t stride = kith_padded(features);
@@ -64,12 +64,19 @@ bool kith_add_formula(kith_formula *formula, float weight, const kith_formula *o
     return nodes != NULL;
 }
 
+/* A tree ends where no node is left waiting for its place. */
+size_t kith_next_root(const kith_formula *formula, size_t root) {
+    for (int64_t waiting = 1; waiting > 0 && root < formula->node_count; root++)
+        waiting += formula->nodes[root].step ? 1 : -1;
+    return root;
+}
+
 /* Several rows walk down side by side, without branches, so that their loads overlap. */
 void kith_add_tree(const kith_node *root, const float *values, ptrdiff_t row_step,
                    ptrdiff_t feature_step, int32_t count, float *scores) {
-    for (int32_t first = 0; first < count; first += WALKERS) {
-        const int32_t walkers = (int32_t)kith_min(WALKERS, count - first);
-        const kith_node *at[WALKERS];
+    for (int32_t first = 0; first < count; first += KITH_WALKERS) {
+        const int32_t walkers = (int32_t)kith_min(KITH_WALKERS, count - first);
+        const kith_node *at[KITH_WALKERS];
         for (int32_t w = 0; w < walkers; w++) at[w] = root;
         for (int32_t moving = root->step; moving;) {
             const float *row = values + first * row_step;
@@ -104,13 +111,8 @@ void kith_evaluate(const kith_formula *formula, const kith_patients *patients, i
                    int32_t count, float *scores) {
     const kith_matrix *raw = &patients->raw;
     for (int32_t i = 0; i < count; i++) scores[i] = sum_terms(formula, patients, first + i);
-    /* A tree ends where no node is left waiting for its place. */
-    int64_t waiting = 0;
-    for (size_t n = 0; n < formula->node_count; n++) {
-        const kith_node *node = &formula->nodes[n];
-        if (waiting == 0) kith_add_tree(node, kith_row(raw, first), raw->stride, 1, count, scores);
-        waiting += (waiting == 0) + (node->step ? 1 : -1);
-    }
+    for (size_t root = 0; root < formula->node_count; root = kith_next_root(formula, root))
+        kith_add_tree(&formula->nodes[root], kith_row(raw, first), raw->stride, 1, count, scores);
 }
 
 typedef struct {
@@ -181,13 +183,15 @@ typedef struct {
     int32_t class_count;
     const kith_query *query;
     kith_patients guests;
-    float *logits;
-} scoring;
+    kith_formula_visitor *visit;
+    void *user;
+} round_of_visits;
 
 /* Members are viewed a block at a time, so that a large cohort is never copied. */
-static kith_status score_block(void *user, int64_t block, void *scratch, kith_error *error) {
-    const scoring *job = user;
-    const int32_t first = (int32_t)block * BLOCK, classes = job->class_count;
+static kith_status visit_block(void *user, int64_t task, void *scratch, kith_error *error) {
+    (void)scratch;
+    const round_of_visits *job = user;
+    const int32_t first = (int32_t)task * BLOCK, classes = job->class_count;
     const int32_t count = (int32_t)kith_min(BLOCK, job->query->count - first);
     const int32_t *members = job->query->members;
     kith_arena arena = {0};
@@ -197,21 +201,24 @@ static kith_status score_block(void *user, int64_t block, void *scratch, kith_er
         const kith_query part = {.count = count, .members = members + first};
         status = kith_view_patients(&job->space, &part, &arena, &patients, NULL, error);
     }
-    float *scores = scratch, *logits = job->logits + (int64_t)first * classes;
     const int32_t without_formula = classes - kith_formula_count(classes);
-    for (int32_t k = 0; status == KITH_OK && k < classes; k++) {
-        if (k >= without_formula)
-            kith_evaluate(&job->formulas[k - without_formula], &patients, members ? 0 : first,
-                          count, scores);
-        for (int32_t i = 0; i < count; i++)
-            logits[(int64_t)i * classes + k] = k >= without_formula ? scores[i] : 0;
+    for (int32_t k = without_formula; status == KITH_OK && k < classes; k++) {
+        const kith_formula_block block = {.formula = &job->formulas[k - without_formula],
+                                          .own_class = k,
+                                          .class_count = classes,
+                                          .patients = &patients,
+                                          .first = first,
+                                          .first_viewed = members ? 0 : first,
+                                          .count = count};
+        job->visit(&block, job->user);
     }
     kith_arena_free(&arena);
     return status;
 }
 
-static kith_status score(scoring *job, const kith_model_data *data, const kith_store *fitted,
-                         kith_arena *arena, const kith_monitor *monitor, kith_error *error) {
+static kith_status visit_all(round_of_visits *job, const kith_model_data *data,
+                             const kith_store *fitted, kith_arena *arena,
+                             const kith_monitor *monitor, kith_error *error) {
     const int32_t count = kith_formula_count(job->class_count);
     KITH_TRY(kith_load_space(data, &job->space, error));
     job->formulas = KITH_NEW(arena, kith_formula, count);
@@ -220,9 +227,27 @@ static kith_status score(scoring *job, const kith_model_data *data, const kith_s
         KITH_TRY(load_formula(fitted, f, data->features->columns, &job->formulas[f], error));
     if (job->query->count > 0 && !job->query->members)
         KITH_TRY(kith_view_patients(&job->space, job->query, arena, &job->guests, monitor, error));
-    const kith_tasks tasks = {kith_pieces(job->query->count, BLOCK), score_block, job,
-                              BLOCK * sizeof(float)};
+    const kith_tasks tasks = {kith_pieces(job->query->count, BLOCK), visit_block, job};
     return kith_run_tasks(&tasks, monitor, error);
+}
+
+kith_status kith_visit_formulas(const kith_model_data *data, const kith_store *fitted,
+                                int32_t class_count, const kith_query *query,
+                                kith_formula_visitor *visit, void *user,
+                                const kith_monitor *monitor, kith_error *error) {
+    kith_arena arena = {0};
+    round_of_visits job = {
+        .class_count = class_count, .query = query, .visit = visit, .user = user};
+    const kith_status status = visit_all(&job, data, fitted, &arena, monitor, error);
+    kith_arena_free(&arena);
+    return status;
+}
+
+static void score_block(const kith_formula_block *block, void *user) {
+    float scores[BLOCK], *logits = user;
+    kith_evaluate(block->formula, block->patients, block->first_viewed, block->count, scores);
+    for (int64_t i = 0; i < block->count; i++)
+        logits[(block->first + i) * block->class_count + block->own_class] = scores[i];
 }
 
 kith_status kith_score_formulas(const kith_model *model, const kith_model_data *data,
@@ -230,9 +255,7 @@ kith_status kith_score_formulas(const kith_model *model, const kith_model_data *
                                 const kith_query *query, float *logits, const kith_monitor *monitor,
                                 kith_error *error) {
     (void)model;
-    kith_arena arena = {0};
-    scoring job = {.class_count = class_count, .query = query, .logits = logits};
-    const kith_status status = score(&job, data, fitted, &arena, monitor, error);
-    kith_arena_free(&arena);
-    return status;
+    memset(logits, 0, (size_t)query->count * (size_t)class_count * sizeof *logits);
+    return kith_visit_formulas(data, fitted, class_count, query, score_block, logits, monitor,
+                               error);
 }

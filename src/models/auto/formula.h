@@ -44,6 +44,12 @@ kith_node *kith_add_nodes(kith_formula *formula, size_t count);
 
 void kith_free_formula(kith_formula *formula);
 
+/* Where the tree after the one at `root` starts; node_count after the last. */
+size_t kith_next_root(const kith_formula *formula, size_t root);
+
+/* How many rows go down a tree together. */
+enum { KITH_WALKERS = 16 };
+
 /* Adds a tree's leaves to the scores of `count` rows. A row's feature is at
  * values[row x row_step + feature x feature_step]. */
 void kith_add_tree(const kith_node *root, const float *values, ptrdiff_t row_step,
@@ -60,6 +66,22 @@ static inline int32_t kith_formula_count(int32_t class_count) {
 
 kith_status kith_store_formula(const kith_formula *formula, int32_t index, kith_store *fitted,
                                kith_error *error);
+
+/* One class's formula, and `count` rows of a query from `first` on. */
+typedef struct {
+    const kith_formula *formula;
+    int32_t own_class, class_count;
+    const kith_patients *patients; /* holds those rows from `first_viewed` on */
+    int32_t first, first_viewed, count;
+} kith_formula_block;
+typedef void kith_formula_visitor(const kith_formula_block *block, void *user);
+
+/* Shows `visit` each stored formula with each block of the query, on all threads. A block's
+ * formulas come in order, on one thread. */
+kith_status kith_visit_formulas(const kith_model_data *data, const kith_store *fitted,
+                                int32_t class_count, const kith_query *query,
+                                kith_formula_visitor *visit, void *user,
+                                const kith_monitor *monitor, kith_error *error);
 
 /* The `score` of both models. */
 kith_status kith_score_formulas(const kith_model *model, const kith_model_data *data,

@@ -63,9 +63,9 @@ double kith_score_variance(const kith_space *space, const float *weights, float 
     return dense->dot(count, scores, scores) / (float)count;
 }
 
-/* Adds the mean of a point and its neighbours' points to `sum`. */
-static void add_neighbourhood(const kith_matrix *points, const kith_csr *links, int32_t row,
-                              const float *point, float *sum) {
+/* Adds the mean of a point and its neighbours' points to `sum`, and returns the point's share. */
+static float add_neighbourhood(const kith_matrix *points, const kith_csr *links, int32_t row,
+                               const float *point, float *sum) {
     const int64_t first = links->offsets[row];
     const int32_t degree = kith_degree(links, row);
     const float *weights = links->weights ? links->weights + first : NULL;
@@ -77,6 +77,7 @@ static void add_neighbourhood(const kith_matrix *points, const kith_csr *links, 
     if (degree > 0)
         kith_subsets()->add_rows(points, degree, links->neighbors + first, weights,
                                  (float)((1 - own_share) / total), sum);
+    return (float)own_share;
 }
 
 static void measure_near_mean(const kith_space *space, float *mean) {
@@ -161,6 +162,7 @@ kith_status kith_view_patients(const kith_space *space, const kith_query *query,
     out->own = kith_new_matrix(arena, query->count, columns);
     out->near = kith_new_matrix(arena, query->count, columns);
     out->raw = query->members ? kith_new_matrix(arena, query->count, columns) : *query->guests;
+    out->own_shares = KITH_NEW(arena, float, query->count);
     float *inverses = KITH_NEW(arena, float, out->own.stride);
     float *shifts = KITH_NEW(arena, float, out->own.stride);
     if (arena->failed) return kith_out_of_memory(error);
@@ -175,8 +177,8 @@ kith_status kith_view_patients(const kith_space *space, const kith_query *query,
             memcpy(kith_row(&out->raw, i), kith_row(space->features, row), bytes);
         }
         if (links.rows)
-            add_neighbourhood(&space->points, &links, row, kith_row(&out->own, i),
-                              kith_row(&out->near, i));
+            out->own_shares[i] = add_neighbourhood(&space->points, &links, row,
+                                                   kith_row(&out->own, i), kith_row(&out->near, i));
     }
     for (int32_t c = 0; c < columns; c++) {
         inverses[c] = 1 / space->scales[c];

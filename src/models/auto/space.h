@@ -40,9 +40,10 @@ double kith_score_variance(const kith_space *space, const float *weights, float 
 
 /* Three views of some patients, each patients x features. */
 typedef struct {
-    kith_matrix own;  /* normal scores */
-    kith_matrix near; /* their mean over the patient and its neighbours, centred */
-    kith_matrix raw;  /* the features as they came */
+    kith_matrix own;   /* normal scores */
+    kith_matrix near;  /* their mean over the patient and its neighbours, centred */
+    kith_matrix raw;   /* the features as they came */
+    float *own_shares; /* of each patient in that mean; 0 without a graph */
 } kith_patients;
 
 /* The result lives in `arena`. */

@@ -16,7 +16,7 @@
 /* All may be zero. Each item of a list is passed as typed: kith splits it at commas. */
 typedef struct {
     const char *label; /* a column, or a comparison such as CAP>=285 */
-    const char *id, *split, *group;
+    const char *id, *split, *group, *compare;
     const char *positive;
     kith_strings drop, keep, categorical; /* lists of names, or patterns with * */
     kith_strings exclude;                 /* one comparison each */
@@ -42,7 +42,7 @@ typedef struct {
     const char *description; /* its variable label, or NULL */
     kith_column_type type;
     const char *dropped; /* why it is no feature ("62% missing"); NULL if it is one */
-    bool has_role;       /* it is dropped for being the id, label, split or group */
+    bool has_role;       /* it is dropped for being the id, label, split, group or score */
     bool kept_by_user;   /* --keep names it, so no guard may drop it */
     int8_t direction;    /* 1 if --higher names it, and -1 if --lower does */
     const char *problem; /* a message naming a cell that stops it from being a feature, or NULL */
@@ -82,6 +82,7 @@ typedef struct {
     int32_t *classes;         /* each row's class, or KITH_UNLABELLED; never NULL */
     kith_split *splits;       /* NULL without a split column */
     int32_t *groups;          /* NULL without a group column. From 0; an empty cell is alone */
+    double *compared;         /* NULL without a score to compare with. NaN where it is missing */
 
     int32_t column_count; /* every column of the table; after a replay, the fit's kept ones */
     kith_cohort_column *columns;
@@ -113,8 +114,8 @@ kith_status kith_cohort_drop(kith_cohort *cohort, const char *const *reasons, ki
 kith_status kith_cohort_save(const kith_cohort *cohort, kith_store *store, kith_error *error);
 
 /* Gives new rows the features and classes of a saved cohort. Of the options it reads id, exclude,
- * group, label and positive. Absent columns and unseen categories become missing, and are noted. It
- * uses up cells as kith_cohort_encode does. */
+ * group, compare, label and positive. Absent columns and unseen categories become missing, and are
+ * noted. It uses up cells as kith_cohort_encode does. */
 kith_status kith_cohort_replay(kith_table *table, const kith_cohort_options *options,
                                const kith_store *store, kith_cohort *cohort,
                                const kith_monitor *monitor, kith_error *error);

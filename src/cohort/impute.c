@@ -7,6 +7,9 @@
 #include "cohort/donors.h"
 #include "cohort/scale.h"
 
+static const char RAW_SCALE[] = "impute.raw_scale", FINAL_SCALE[] = "impute.final_scale",
+                  DONORS[] = "impute.donors";
+
 static bool is_usable(const double *scale, int32_t columns) {
     for (int32_t c = 0; scale && c < columns; c++)
         if (!isfinite(scale[c]) || !isfinite(scale[columns + c]) || scale[columns + c] <= 0)
@@ -18,10 +21,9 @@ kith_status kith_fit_imputation(const kith_matrix *raw, kith_store *state,
                                 const kith_matrix *prepared, const kith_monitor *monitor,
                                 kith_error *error) {
     const int64_t figures = 2 * (int64_t)raw->columns;
-    double *raw_scale = kith_store_add(state, "impute.raw_scale", KITH_DOUBLE, figures);
-    double *final_scale = kith_store_add(state, "impute.final_scale", KITH_DOUBLE, figures);
-    const kith_matrix donors =
-        kith_store_add_matrix(state, "impute.donors", raw->rows, raw->columns);
+    double *raw_scale = kith_store_add(state, RAW_SCALE, KITH_DOUBLE, figures);
+    double *final_scale = kith_store_add(state, FINAL_SCALE, KITH_DOUBLE, figures);
+    const kith_matrix donors = kith_store_add_matrix(state, DONORS, raw->rows, raw->columns);
     if (state->arena.failed) return kith_out_of_memory(error);
 
     kith_measure_scale(raw, raw_scale);
@@ -41,16 +43,31 @@ kith_status kith_replay_imputation(const kith_store *state, const kith_matrix *r
                                    kith_error *error) {
     const int32_t columns = raw->columns, stride = kith_padded(columns);
     const int64_t figures = 2 * (int64_t)columns;
-    const double *raw_scale = kith_store_get(state, "impute.raw_scale", KITH_DOUBLE, figures);
-    const double *final_scale = kith_store_get(state, "impute.final_scale", KITH_DOUBLE, figures);
-    const kith_array *cells = kith_store_find(state, "impute.donors", KITH_FLOAT);
+    const double *raw_scale = kith_store_get(state, RAW_SCALE, KITH_DOUBLE, figures);
+    const double *final_scale = kith_store_get(state, FINAL_SCALE, KITH_DOUBLE, figures);
+    const kith_array *cells = kith_store_find(state, DONORS, KITH_FLOAT);
     if (!is_usable(raw_scale, columns) || !is_usable(final_scale, columns) || !cells ||
         stride == 0 || cells->count % stride != 0 || cells->count / stride > INT32_MAX)
         return kith_fail(error, KITH_ERR_INPUT, "the stored imputation is missing or damaged");
 
     const kith_matrix donors = {(int32_t)(cells->count / stride), columns, stride, cells->items};
     kith_apply_scale(raw_scale, raw, prepared);
-    KITH_TRY(kith_fill_from_donors(&donors, prepared, monitor, error));
+    if (donors.rows == 0)
+        kith_zero_missing(prepared);
+    else
+        KITH_TRY(kith_fill_from_donors(&donors, prepared, monitor, error));
     kith_apply_scale(final_scale, prepared, prepared);
+    return KITH_OK;
+}
+
+kith_status kith_store_plain_imputation(const double *scale, int32_t columns, kith_store *state,
+                                        kith_error *error) {
+    const int64_t figures = 2 * (int64_t)columns;
+    double *raw_scale = kith_store_add(state, RAW_SCALE, KITH_DOUBLE, figures);
+    double *final_scale = kith_store_add(state, FINAL_SCALE, KITH_DOUBLE, figures);
+    kith_store_add_matrix(state, DONORS, 0, columns);
+    if (state->arena.failed) return kith_out_of_memory(error);
+    memcpy(raw_scale, scale, (size_t)figures * sizeof *scale);
+    for (int32_t c = 0; c < columns; c++) final_scale[columns + c] = 1;
     return KITH_OK;
 }

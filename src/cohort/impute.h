@@ -20,4 +20,9 @@ kith_status kith_replay_imputation(const kith_store *state, const kith_matrix *r
                                    const kith_matrix *prepared, const kith_monitor *monitor,
                                    kith_error *error);
 
+/* Stores an imputation without donors: it standardises by `scale`, which is as
+ * kith_measure_scale's, and a missing cell becomes 0. */
+kith_status kith_store_plain_imputation(const double *scale, int32_t columns, kith_store *state,
+                                        kith_error *error);
+
 #endif

@@ -104,6 +104,22 @@ static kith_status read_groups(kith_slice slice, kith_cohort *cohort, kith_error
     return found ? KITH_OK : kith_out_of_memory(error);
 }
 
+static kith_status read_compared(kith_slice slice, kith_cohort *cohort, kith_error *error) {
+    cohort->compared = KITH_NEW(&cohort->arena, double, slice.count);
+    if (!cohort->compared) return kith_out_of_memory(error);
+    const kith_column *column = kith_slice_column(slice);
+    const kith_tally tally = kith_tally_cells(slice);
+    if (tally.first_fault >= 0 && kith_cell(column, tally.first_fault).kind != KITH_CELL_UNCLEAR) {
+        kith_spelling room;
+        return kith_fail(error, KITH_ERR_INPUT, "%s: --compare needs numbers, and '%s' is none",
+                         kith_table_place(slice.table, slice.column, tally.first_fault).text,
+                         kith_show(kith_cell_text(column, tally.first_fault, &room)).text);
+    }
+    for (int32_t i = 0; i < slice.count; i++)
+        cohort->compared[i] = kith_cell(column, slice.rows[i]).number;
+    return kith_require_numbers(slice, &tally, error);
+}
+
 static kith_status find_role(const kith_table *table, const char *name, const char *option,
                              int32_t *column, kith_error *error) {
     *column = -1;
@@ -116,6 +132,7 @@ kith_status kith_choose_patients(const kith_table *table, const kith_cohort_opti
     KITH_TRY(find_role(table, options->id, "--id", &roles->id, error));
     KITH_TRY(find_role(table, options->split, "--split", &roles->split, error));
     KITH_TRY(find_role(table, options->group, "--group", &roles->group, error));
+    KITH_TRY(find_role(table, options->compare, "--compare", &roles->compare, error));
     for (const kith_note *note = table->notes.first; note; note = note->next)
         KITH_NOTE(cohort, "%s", note->text);
 
@@ -134,5 +151,7 @@ kith_status kith_choose_patients(const kith_table *table, const kith_cohort_opti
         KITH_TRY(read_splits(kith_kept_cells(table, cohort, roles->split), cohort, error));
     if (roles->group >= 0)
         KITH_TRY(read_groups(kith_kept_cells(table, cohort, roles->group), cohort, error));
+    if (roles->compare >= 0)
+        KITH_TRY(read_compared(kith_kept_cells(table, cohort, roles->compare), cohort, error));
     return copy_ids(table, roles->id, reasons, cohort, error);
 }

@@ -7,10 +7,10 @@
 
 /* The table's columns that say something other than a measurement; -1 where there is none. */
 typedef struct {
-    int32_t id, label, split, group;
+    int32_t id, label, split, group, compare;
 } kith_roles;
 
-/* Fills the cohort's rows, ids, splits, groups, dropped rows and first notes. */
+/* Fills the cohort's rows, ids, splits, groups, scores, dropped rows and first notes. */
 kith_status kith_choose_patients(const kith_table *table, const kith_cohort_options *options,
                                  kith_cohort *cohort, kith_roles *roles, kith_error *error);
 

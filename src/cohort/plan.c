@@ -26,6 +26,7 @@ static const char *role_of(const kith_roles *roles, int32_t column) {
     if (column == roles->label) return "the label";
     if (column == roles->id) return "the id";
     if (column == roles->split) return "the split";
+    if (column == roles->compare) return "the score to compare with";
     return column == roles->group ? "the group" : NULL;
 }
 

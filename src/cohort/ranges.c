@@ -45,9 +45,35 @@ static kith_range measure(float *values, int32_t count) {
                         (float)sqrt(squares / count)};
 }
 
+static float rounded(double value, double step) {
+    return (float)(round(value / step) * step);
+}
+
+kith_range kith_coarse_range(float *values, int32_t count, int32_t fewest, double *mean) {
+    *mean = 0;
+    if (count < 2 * fewest) return (kith_range){0};
+    qsort(values, (size_t)count, sizeof *values, rising);
+    if (values[fewest - 1] == values[count - fewest]) return (kith_range){0};
+    for (int32_t i = 0; i < fewest - 1; i++) {
+        values[i] = values[fewest - 1];
+        values[count - 1 - i] = values[count - fewest];
+    }
+    for (int32_t i = 0; i < count; i++) *mean += (double)values[i] / count;
+    const kith_range exact = measure(values, count);
+    const double step = pow(10, floor(log10(exact.deviation / 4.0)));
+    *mean = rounded(*mean, step);
+    return (kith_range){rounded(exact.least, step),    rounded(exact.tail_low, step),
+                        rounded(exact.low, step),      rounded(exact.median, step),
+                        rounded(exact.high, step),     rounded(exact.tail_high, step),
+                        rounded(exact.greatest, step), rounded(exact.deviation, step)};
+}
+
+kith_range *kith_add_ranges(kith_store *store, int32_t features) {
+    return kith_store_add(store, RANGES, KITH_FLOAT, (int64_t)features * FLOATS_PER_RANGE);
+}
+
 kith_status kith_store_ranges(const kith_matrix *raw, kith_store *store, kith_error *error) {
-    kith_range *ranges =
-        kith_store_add(store, RANGES, KITH_FLOAT, (int64_t)raw->columns * FLOATS_PER_RANGE);
+    kith_range *ranges = kith_add_ranges(store, raw->columns);
     float *values = ranges ? KITH_ALLOCATE(float, raw->rows) : NULL;
     if (!values) return kith_out_of_memory(error);
     for (int32_t c = 0; c < raw->columns; c++) {

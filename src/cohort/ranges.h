@@ -14,6 +14,14 @@ typedef struct {
 /* Adds a range for each column of `raw`, where NaN is missing, to the store. */
 kith_status kith_store_ranges(const kith_matrix *raw, kith_store *store, kith_error *error);
 
+/* Adds that many ranges of zeros, for the caller to fill; NULL when out of memory. */
+kith_range *kith_add_ranges(kith_store *store, int32_t features);
+
+/* A range, and a mean, that give no single value away. The `fewest` values at either end count as
+ * the innermost of them, and all figures are rounded to a step of 1/40 to 1/4 of the deviation. The
+ * deviation is 0 if that leaves no difference between the values, which it sorts. */
+kith_range kith_coarse_range(float *values, int32_t count, int32_t fewest, double *mean);
+
 /* NULL unless the store holds exactly that many. */
 const kith_range *kith_stored_ranges(const kith_store *store, int32_t features);
 

@@ -197,6 +197,7 @@ kith_status kith_cohort_replay(kith_table *table, const kith_cohort_options *opt
     const kith_cohort_options own = {.label = options->label,
                                      .id = options->id,
                                      .group = options->group,
+                                     .compare = options->compare,
                                      .positive = options->positive,
                                      .exclude = options->exclude,
                                      .labels_optional = true};

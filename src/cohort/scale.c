@@ -64,3 +64,8 @@ void kith_apply_scale(const double *scale, const kith_matrix *from, const kith_m
         }
     }
 }
+
+void kith_zero_missing(const kith_matrix *matrix) {
+    for (int64_t i = 0; i < (int64_t)matrix->rows * matrix->stride; i++)
+        matrix->values[i] = or_zero(matrix->values[i]);
+}

@@ -12,4 +12,7 @@ void kith_measure_scale(const kith_matrix *matrix, double *scale);
  * of their squares overflows, and are never -0. */
 void kith_apply_scale(const double *scale, const kith_matrix *from, const kith_matrix *to);
 
+/* Sets each NaN to 0, which after scaling is the mean. */
+void kith_zero_missing(const kith_matrix *matrix);
+
 #endif

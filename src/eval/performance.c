@@ -89,74 +89,161 @@ static kith_interval auc_interval(double auc, double variance, int32_t rarest) {
     return (kith_interval){auc, fmax(centre - reach, 0), fmin(centre + reach, 1)};
 }
 
-static kith_interval measure_auc(const judge *work) {
+/* The mean AUC of the classes that have one. Adds each example's influence on their sum. */
+static double mean_auc(const judge *work, int32_t *used, int32_t *rarest) {
     const kith_judged_risks *judged = work->judged;
     const int32_t count = judged->examples.count;
-    int32_t used = 0, rarest = count;
     double sum = 0;
+    *used = 0;
+    *rarest = count;
     for (int32_t k = judged->class_count == 2; k < judged->class_count; k++) {
         const double auc = class_auc(work, k);
         if (isnan(auc)) continue;
         sum += auc;
-        used++;
-        rarest = (int32_t)fmin(rarest, fmin(work->counts[k], count - work->counts[k]));
+        ++*used;
+        *rarest = (int32_t)fmin(*rarest, fmin(work->counts[k], count - work->counts[k]));
     }
+    return *used ? sum / *used : NAN;
+}
+
+static double variance_of_influence(const judge *work) {
+    return kith_variance_of_sum(&work->judged->examples, work->influence, work->totals);
+}
+
+static double auc_variance(const judge *work, double auc, int32_t used) {
+    const double variance = variance_of_influence(work) / used / used;
+    if (!work->judged->folds) return variance;
+    return variance * (1 + (SHARED_LABELS - 1) * fmin(2 * (1 - auc), 1));
+}
+
+static kith_interval measure_auc(const judge *work) {
+    int32_t used, rarest;
+    const double auc = mean_auc(work, &used, &rarest);
     if (!used) return (kith_interval){NAN, NAN, NAN};
-    const double auc = sum / used;
-    double variance =
-        kith_variance_of_sum(&judged->examples, work->influence, work->totals) / used / used;
-    if (judged->folds) variance *= 1 + (SHARED_LABELS - 1) * fmin(2 * (1 - auc), 1);
-    return auc_interval(auc, variance, rarest * used);
+    return auc_interval(auc, auc_variance(work, auc, used), rarest * used);
+}
+
+static double weight_of(const judge *work, int32_t example) {
+    const int32_t own = work->judged->examples.classes[example];
+    return work->judged->prevalence[own] / work->counts[own];
 }
 
 static void measure_brier(const judge *work, kith_performance *out) {
     const kith_judged_risks *judged = work->judged;
-    double weights = 0, loss = 0, baseline = 0;
+    double weights = 0, total = 0, baseline = 0, *losses = work->influence;
     for (int32_t i = 0; i < judged->examples.count; i++) {
         const int32_t own = judged->examples.classes[i];
-        const double *risks = risks_of(judged, i);
-        const double weight = judged->prevalence[own] / work->counts[own];
+        const double *risks = risks_of(judged, i), weight = weight_of(work, i);
         weights += weight;
+        losses[i] = 0;
         for (int32_t k = 0; k < judged->class_count; k++) {
-            loss += weight * pow(risks[k] - (k == own), 2) / 2;
+            losses[i] += pow(risks[k] - (k == own), 2) / 2;
             baseline += weight * pow(judged->prevalence[k] - (k == own), 2) / 2;
         }
+        total += weight * losses[i];
     }
-    out->brier = loss / weights;
+    out->brier = total / weights;
     out->baseline_brier = baseline / weights;
+    for (int32_t i = 0; i < judged->examples.count; i++)
+        work->influence[i] = weight_of(work, i) / weights * (losses[i] - out->brier);
+    out->brier_margin = Z_95 * sqrt(variance_of_influence(work));
 }
 
-static double measure_slope(const kith_judged_risks *judged, kith_arena *arena) {
+/* The sandwich estimate, for a logistic regression with a constant. */
+static double slope_margin(const judge *work, const float *logits, double slope,
+                           const double *offsets) {
+    const kith_examples *examples = &work->judged->examples;
+    double weights = 0, sum = 0, squares = 0, risks[2];
+    for (int64_t i = 0; i < examples->count; i++) {
+        kith_softmax(2, logits + 2 * i, slope, offsets, risks);
+        const double score = logits[2 * i + 1] - logits[2 * i], weight = risks[0] * risks[1];
+        weights += weight;
+        sum += weight * score;
+        squares += weight * score * score;
+        work->influence[i] = examples->classes[i] - risks[1];
+    }
+    for (int64_t i = 0; i < examples->count; i++)
+        work->influence[i] *= logits[2 * i + 1] - logits[2 * i] - sum / weights;
+    return Z_95 * sqrt(variance_of_influence(work)) / (squares - sum * sum / weights);
+}
+
+static void measure_slope(const judge *work, kith_arena *arena, kith_performance *out) {
+    const kith_judged_risks *judged = work->judged;
     const int32_t count = judged->examples.count, classes = judged->class_count;
     float *logits = KITH_NEW(arena, float, (int64_t)count *classes);
     double *offsets = KITH_NEW(arena, double, classes);
     double *scratch = KITH_NEW(arena, double, kith_softmax_scratch(classes));
-    if (arena->failed) return NAN;
+    if (arena->failed) return;
     for (int32_t i = 0; i < count; i++)
         for (int32_t k = 0; k < classes; k++)
             logits[(int64_t)i * classes + k] = (float)log(fmax(risks_of(judged, i)[k], DBL_MIN));
     const kith_scores scores = {count, classes, logits};
-    return kith_fit_slope(&scores, judged->examples.classes, 0, offsets, scratch);
+    out->slope = kith_fit_slope(&scores, judged->examples.classes, 0, offsets, scratch);
+    out->slope_margin = classes == 2 ? slope_margin(work, logits, out->slope, offsets) : NAN;
+}
+
+/* The interval is symmetric in the logarithm. */
+static kith_interval measure_ratio(const judge *work) {
+    const kith_judged_risks *judged = work->judged;
+    double expected = 0;
+    for (int32_t i = 0; i < judged->examples.count; i++) expected += risks_of(judged, i)[1];
+    for (int32_t i = 0; i < judged->examples.count; i++)
+        work->influence[i] = (double)(judged->examples.classes[i] == 1) / work->counts[1] -
+                             risks_of(judged, i)[1] / expected;
+    const double ratio = work->counts[1] / expected;
+    const double factor = exp(Z_95 * sqrt(variance_of_influence(work)));
+    return (kith_interval){ratio, ratio / factor, ratio * factor};
+}
+
+/* Check arena->failed before use. */
+static judge new_judge(const kith_judged_risks *judged, kith_arena *arena) {
+    const int32_t count = judged->examples.count;
+    const judge work = {.judged = judged,
+                        .counts = KITH_NEW(arena, int32_t, judged->class_count),
+                        .order = KITH_NEW(arena, ranked, count),
+                        .wins = KITH_NEW(arena, double, count),
+                        .pairs = KITH_NEW(arena, double, count),
+                        .influence = KITH_NEW(arena, double, count),
+                        .totals = KITH_NEW(arena, double, judged->rows)};
+    for (int32_t i = 0; i < count && !arena->failed; i++)
+        work.counts[judged->examples.classes[i]]++;
+    return work;
+}
+
+static kith_status release(kith_arena *arena, kith_error *error) {
+    const bool failed = arena->failed;
+    kith_arena_free(arena);
+    return failed ? kith_out_of_memory(error) : KITH_OK;
 }
 
 kith_status kith_measure_performance(const kith_judged_risks *judged, kith_performance *out,
                                      kith_error *error) {
-    const int32_t count = judged->examples.count;
     kith_arena arena = {0};
-    const judge work = {.judged = judged,
-                        .counts = KITH_NEW(&arena, int32_t, judged->class_count),
-                        .order = KITH_NEW(&arena, ranked, count),
-                        .wins = KITH_NEW(&arena, double, count),
-                        .pairs = KITH_NEW(&arena, double, count),
-                        .influence = KITH_NEW(&arena, double, count),
-                        .totals = KITH_NEW(&arena, double, judged->rows)};
+    const judge work = new_judge(judged, &arena);
     if (!arena.failed) {
-        for (int32_t i = 0; i < count; i++) work.counts[judged->examples.classes[i]]++;
         out->auc = measure_auc(&work);
         measure_brier(&work, out);
-        out->slope = measure_slope(judged, &arena);
+        measure_slope(&work, &arena, out);
+        out->observed_over_expected = measure_ratio(&work);
     }
-    const bool failed = arena.failed;
-    kith_arena_free(&arena);
-    return failed ? kith_out_of_memory(error) : KITH_OK;
+    return release(&arena, error);
+}
+
+kith_status kith_compare_aucs(const kith_judged_risks *judged, const double *other,
+                              kith_auc_comparison *out, kith_error *error) {
+    kith_arena arena = {0};
+    kith_judged_risks rival = *judged;
+    rival.risks = other;
+    judge work = new_judge(&rival, &arena);
+    if (!arena.failed) {
+        int32_t used, rarest;
+        out->other = mean_auc(&work, &used, &rarest);
+        for (int32_t i = 0; i < judged->examples.count; i++) work.influence[i] *= -1;
+        work.judged = judged;
+        out->own = mean_auc(&work, &used, &rarest);
+        const double difference = out->own - out->other;
+        const double margin = Z_95 * sqrt(auc_variance(&work, out->own, used));
+        out->difference = (kith_interval){difference, difference - margin, difference + margin};
+    }
+    return release(&arena, error);
 }

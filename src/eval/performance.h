@@ -21,9 +21,22 @@ typedef struct {
     double brier;          /* 0 is perfect. With several classes, half the sum over them */
     double baseline_brier; /* of giving everyone the prevalence */
     double slope;          /* below 1 the risks are too extreme, and above 1 too timid */
+    /* Half the width of their 95% intervals. The slope has one only with two classes. */
+    double brier_margin, slope_margin;
+    /* Of class 1, among the examples as they are: those who have it, over the sum of its risks. */
+    kith_interval observed_over_expected;
 } kith_performance;
 
 kith_status kith_measure_performance(const kith_judged_risks *judged, kith_performance *out,
                                      kith_error *error);
+
+typedef struct {
+    double own, other;        /* AUCs */
+    kith_interval difference; /* own less other, paired as by DeLong and others (1988) */
+} kith_auc_comparison;
+
+/* `other` has the shape of judged->risks. Only the order of its values counts. */
+kith_status kith_compare_aucs(const kith_judged_risks *judged, const double *other,
+                              kith_auc_comparison *out, kith_error *error);
 
 #endif

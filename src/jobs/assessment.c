@@ -17,7 +17,7 @@ static kith_status judge_folds(kith_run *run, const kith_label_sets *sets,
     return KITH_OK;
 }
 
-static bool has_enough(kith_run *run, const kith_examples *examples, int32_t class_count) {
+bool kith_has_enough_labels(kith_run *run, const kith_examples *examples, int32_t class_count) {
     int32_t *counts = KITH_NEW(&run->arena, int32_t, class_count), ample = 0;
     for (int32_t i = 0; counts && i < examples->count; i++)
         ample += ++counts[examples->classes[i]] == FEWEST_PER_CLASS;
@@ -32,50 +32,70 @@ static const char *reason_to_withhold(kith_run *run, const kith_label_sets *sets
                                       const kith_judged_risks *judged) {
     const int32_t classes = judged->class_count;
     if (!judged->folds)
-        return has_enough(run, &sets->test, classes)
+        return kith_has_enough_labels(run, &sets->test, classes)
                    ? NULL
                    : "the test labels are too few; it takes 10 of each class";
-    if (!has_enough(run, &sets->labels.train, classes))
+    if (!kith_has_enough_labels(run, &sets->labels.train, classes))
         return "the labels are too few; it takes 10 of each class";
     if (run->options->folds == 1) return "--folds 1 skips the cross-validation";
     if (judged->examples.count == 0 && sets->labels.val.count > 0)
         return "there are no test rows; mark some, or ask for cross-validation with --folds";
-    if (!has_enough(run, &judged->examples, classes)) return TOO_FEW_GROUPS;
+    if (!kith_has_enough_labels(run, &judged->examples, classes)) return TOO_FEW_GROUPS;
     return selection->differs ? "figures from labelled patients who differ from the cohort would "
                                 "not hold for it"
                               : NULL;
 }
 
-static void describe(kith_run *run, json_t *metrics, const kith_results *results, int32_t folds) {
-    const kith_performance *figures = &results->performance;
-    const int32_t count = results->judged.examples.count;
-    kith_put(run, metrics, "source", json_string(folds ? "cross-validation" : "test"));
-    if (folds) kith_put(run, metrics, "folds", json_integer(folds));
-    kith_put(run, metrics, "rows", json_integer(count));
-    kith_put(run, metrics, "auc", kith_json_number(figures->auc.value));
-    kith_put(run, metrics, "auc_low", kith_json_number(figures->auc.low));
-    kith_put(run, metrics, "auc_high", kith_json_number(figures->auc.high));
-    kith_put(run, metrics, "brier", kith_json_number(figures->brier));
-    kith_put(run, metrics, "baseline_brier", kith_json_number(figures->baseline_brier));
-    kith_put(run, metrics, "calibration_slope", kith_json_number(figures->slope));
+static void put_figure(kith_run *run, json_t *metrics, const char *name, kith_interval figure) {
+    char key[64];
+    kith_put(run, metrics, name, kith_json_number(figure.value));
+    snprintf(key, sizeof key, "%s_low", name);
+    kith_put(run, metrics, key, kith_json_number(figure.low));
+    snprintf(key, sizeof key, "%s_high", name);
+    kith_put(run, metrics, key, kith_json_number(figure.high));
+}
 
-    FILE *text = run->text;
-    if (folds)
-        fprintf(text, "\nHow well it does, in %d-fold cross-validation on %d labels:\n", folds,
-                count);
-    else
-        fprintf(text, "\nHow well it does on the %d test rows:\n", count);
-    fprintf(text,
+static void describe_calibration(kith_run *run, json_t *metrics, const kith_performance *figures) {
+    const kith_interval brier = {figures->brier, fmax(figures->brier - figures->brier_margin, 0),
+                                 figures->brier + figures->brier_margin};
+    const kith_interval slope = {figures->slope, figures->slope - figures->slope_margin,
+                                 figures->slope + figures->slope_margin};
+    put_figure(run, metrics, "brier", brier);
+    kith_put(run, metrics, "baseline_brier", kith_json_number(figures->baseline_brier));
+    put_figure(run, metrics, "calibration_slope", slope);
+    fprintf(run->text,
+            "  Brier score        %.3f  %.3f to %.3f; 0 is perfect, and the prevalence alone "
+            "scores %.3f\n",
+            brier.value, brier.low, brier.high, figures->baseline_brier);
+    if (isnan(slope.value)) return;
+    fprintf(run->text, "  calibration slope  %-5.2f  ", slope.value);
+    if (isfinite(slope.low)) fprintf(run->text, "%.2f to %.2f; ", slope.low, slope.high);
+    fputs("1 is right; below it the risks are too extreme\n", run->text);
+}
+
+/* `heading` is for the text. */
+static kith_status describe(kith_run *run, const char *source, const char *heading,
+                            const kith_results *results) {
+    const kith_performance *figures = &results->performance;
+    json_t *metrics = kith_put(run, run->summary, "metrics", json_object());
+    kith_put(run, metrics, "source", json_string(source));
+    kith_put(run, metrics, "rows", json_integer(results->judged.examples.count));
+    put_figure(run, metrics, "auc", figures->auc);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    fprintf(run->text,
+            "\nHow well it does%s:\n"
             "  AUC                %.3f  95%% interval %.3f to %.3f; 0.5 is chance, 1 is perfect\n",
-            figures->auc.value, figures->auc.low, figures->auc.high);
-    fprintf(text, "  Brier score        %.3f  0 is perfect; the prevalence alone scores %.3f\n",
-            figures->brier, figures->baseline_brier);
-    if (!isnan(figures->slope))
-        fprintf(text,
-                "  calibration slope  %-5.2f  1 is right; below it the risks are too extreme\n",
-                figures->slope);
+            heading, figures->auc.value, figures->auc.low, figures->auc.high);
+    describe_calibration(run, metrics, figures);
     if (figures->auc.low <= 0.5)
         kith_warn(run, "these labels do not show that the model does better than chance");
+    return KITH_OK;
+}
+
+static void withhold(kith_run *run, const char *reason) {
+    kith_put(run, kith_put(run, run->summary, "metrics", json_object()), "withheld",
+             json_string(reason));
+    fprintf(run->text, "\nNo AUC, Brier score or calibration slope is given:\n%s.\n", reason);
 }
 
 kith_status kith_assess_fit(kith_run *run, const kith_label_sets *sets,
@@ -93,14 +113,43 @@ kith_status kith_assess_fit(kith_run *run, const kith_label_sets *sets,
         KITH_TRY(kith_measure_performance(&judged, &results->performance, run->error));
         if (isnan(results->performance.auc.value)) reason = TOO_FEW_GROUPS;
     }
-
-    json_t *metrics = kith_put(run, run->summary, "metrics", json_object());
     if (reason) {
-        kith_put(run, metrics, "withheld", json_string(reason));
-        fprintf(run->text, "\nNo AUC, Brier score or calibration slope is given:\n%s.\n", reason);
+        withhold(run, reason);
     } else {
         results->judged = judged;
-        describe(run, metrics, results, tested ? 0 : validation->fold_count);
+        const int32_t count = judged.examples.count, folds = validation->fold_count;
+        const char *heading =
+            tested ? kith_arena_format(&run->arena, " on the %d test rows", count)
+                   : kith_arena_format(&run->arena, ", in %d-fold cross-validation on %d labels",
+                                       folds, count);
+        KITH_TRY(describe(run, tested ? "test" : "cross-validation", heading, results));
+        if (!tested)
+            kith_put(run, json_object_get(run->summary, "metrics"), "folds", json_integer(folds));
+    }
+    kith_end_stage(run, "assessment");
+    return KITH_OK;
+}
+
+kith_status kith_assess_external(kith_run *run, const kith_judged_risks *judged,
+                                 kith_results *results) {
+    if (!kith_has_enough_labels(run, &judged->examples, judged->class_count)) {
+        withhold(run, "the new labels are too few; it takes 10 of each class");
+        return KITH_OK;
+    }
+    KITH_TRY(kith_measure_performance(judged, &results->performance, run->error));
+    results->judged = *judged;
+    const char *heading =
+        kith_arena_format(&run->arena, " on %d labels that it never saw", judged->examples.count);
+    KITH_TRY(describe(run, "external", heading, results));
+    /* With --prevalence the labelled rows need not be the cohort's mix, and the ratio says nothing.
+     */
+    if (results->cohort.has_positive && run->options->prevalence == 0) {
+        const kith_interval ratio = results->performance.observed_over_expected;
+        put_figure(run, json_object_get(run->summary, "metrics"), "observed_over_expected", ratio);
+        fprintf(run->text,
+                "  observed/expected  %-5.2f  %.2f to %.2f; 1 is right; above it the risks are too "
+                "low\n",
+                ratio.value, ratio.low, ratio.high);
     }
     kith_end_stage(run, "assessment");
     return KITH_OK;

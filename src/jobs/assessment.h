@@ -9,4 +9,11 @@ kith_status kith_assess_fit(kith_run *run, const kith_label_sets *sets,
                             const kith_validation *validation, const kith_selection *selection,
                             kith_results *results);
 
+/* The same for risks that a saved model gave. */
+kith_status kith_assess_external(kith_run *run, const kith_judged_risks *judged,
+                                 kith_results *results);
+
+/* Whether there are 10 of two classes. */
+bool kith_has_enough_labels(kith_run *run, const kith_examples *examples, int32_t class_count);
+
 #endif

@@ -14,6 +14,13 @@ static double oddness(const kith_matrix *features, int32_t row) {
     return sum / features->columns;
 }
 
+double kith_greatest_oddness(const kith_matrix *features) {
+    double greatest = 0;
+    for (int32_t row = 0; row < features->rows; row++)
+        greatest = fmax(greatest, oddness(features, row));
+    return greatest;
+}
+
 /* Each feature's squared covariance with the logits, as a share of all the features'. */
 static void measure_relevance(const kith_predictor *predictor, double *covariances,
                               float *relevance) {
@@ -46,8 +53,7 @@ kith_status kith_learn_what_is_usual(kith_run *run, const kith_cohort *cohort,
     if (run->arena.failed) return kith_out_of_memory(run->error);
     measure_relevance(predictor, covariances, relevance);
     predictor->relevance = relevance;
-    for (int32_t row = 0; row < features->rows; row++)
-        predictor->oddness = fmax(predictor->oddness, oddness(features, row));
+    predictor->oddness = kith_greatest_oddness(features);
     return KITH_OK;
 }
 

@@ -12,4 +12,7 @@ kith_status kith_learn_what_is_usual(kith_run *run, const kith_cohort *cohort,
 /* Fills the predictions' cautions, each from its own row alone, and tells how many there are. */
 void kith_add_cautions(kith_run *run, kith_results *results);
 
+/* How far the oddest row lies from the centre, in many features at once. */
+double kith_greatest_oddness(const kith_matrix *features);
+
 #endif

@@ -80,6 +80,12 @@ static kith_status measure_share(kith_run *run, const kith_predictor *predictor,
                                  const bool *lacking, double *share) {
     const kith_basis *basis = &predictor->basis;
     const int32_t probes = (int32_t)kith_min(PROBES, basis->features.rows);
+    if (probes == 0) { /* a shareable model has no patients, and its relevance is this share */
+        *share = 0;
+        for (int32_t f = 0; f < basis->features.columns; f++)
+            if (lacking[f]) *share += predictor->relevance[f];
+        return KITH_OK;
+    }
     const bool linked = kith_data_for(predictor->model, basis, NULL).graph != NULL;
     const kith_matrix guests =
         kith_new_matrix(&run->arena, VERSIONS * probes, basis->features.columns);

@@ -6,8 +6,11 @@
 #include "jobs/assessment.h"
 #include "jobs/cautions.h"
 #include "jobs/commands.h"
+#include "jobs/comparison.h"
+#include "jobs/external.h"
 #include "jobs/load.h"
 #include "jobs/reasons.h"
+#include "jobs/shareable.h"
 
 static const char EDGES_FILE[] = "edges.csv";
 
@@ -32,6 +35,8 @@ static kith_status read_cohort(kith_run *run, kith_cohort *cohort) {
     KITH_TRY(kith_load_cohort(run, false, cohort));
     KITH_TRY(kith_check_risk_options(run, cohort));
     KITH_TRY(kith_check_training_rows(run, cohort));
+    KITH_TRY(kith_check_comparison(run, cohort));
+    if (run->options->shareable) KITH_TRY(kith_check_shareable(run, cohort));
     kith_describe_cohort(run, cohort);
     return KITH_OK;
 }
@@ -77,12 +82,15 @@ static kith_status learn(kith_run *run, kith_results *results) {
     kith_describe_risks(run, results);
     KITH_TRY(kith_learn_what_is_usual(run, cohort, predictor));
     kith_add_cautions(run, results);
-    return kith_assess_fit(run, &sets, &validation, &selection, results);
+    KITH_TRY(kith_assess_fit(run, &sets, &validation, &selection, results));
+    KITH_TRY(kith_compare_with_score(run, results));
+    KITH_TRY(kith_store_learned_rows(run, results));
+    return run->options->shareable ? kith_write_shareable(run, &validation, results) : KITH_OK;
 }
 
 static kith_status write_files(kith_run *run, kith_results *results) {
     KITH_TRY(kith_write_predictions(run, &results->cohort, &results->predictions));
-    KITH_TRY(kith_save_predictor(run, &results->cohort, &results->predictor));
+    KITH_TRY(kith_save_predictor(run, KITH_MODEL_FILE, &results->cohort, &results->predictor));
     if (run->options->write_graph) {
         const kith_csr graph =
             kith_graph_in_use(&results->predictor.basis, &results->predictor.prepared);

@@ -38,6 +38,7 @@ kith_cohort_options kith_cohort_options_of(const kith_run *run) {
                                  .id = options->id,
                                  .split = options->split,
                                  .group = options->group,
+                                 .compare = options->compare,
                                  .positive = options->positive,
                                  .drop = options->drop,
                                  .keep = options->keep,
@@ -168,9 +169,7 @@ void kith_describe_cohort(kith_run *run, const kith_cohort *cohort) {
     fprintf(run->text, "%d patient%s, described by %d column%s.", cohort->rows,
             kith_plural(cohort->rows), columns, kith_plural(columns));
     if (missing)
-        fprintf(run->text,
-                " %.3g%% of the values were missing, and were\nfilled in from similar "
-                "patients.",
+        fprintf(run->text, " %.3g%% of the values were missing, and were filled in.",
                 ceil(1000.0 * (double)missing / cohort->rows / columns) / 10);
     fputc('\n', run->text);
     describe_columns(run, cohort);

@@ -63,6 +63,12 @@ static const option_entry TABLE[] = {
     {{"threshold", 0, "P", NULL, "the risk from which a patient is predicted to have the "
                                  "condition; without it, 0.5 or the one that fit was given"},
      OPTION(RISK, REAL, threshold), .low = 0, .high = 1},
+    {{"compare", 0, "COL", NULL, "a score that the clinic already uses: its AUC is compared with "
+                                 "kith's, and it is never learned from"},
+     OPTION(RISK, TEXT, compare)},
+    {{"shareable", 0, NULL, NULL, "also write shareable.kith, a model that holds no patient's "
+                                  "values, and say what AUC that costs"},
+     OPTION(FIT, FLAG, shareable)},
     {{"no-report", 0, NULL, NULL, "write no explanations and no report pages"},
      OPTION(RISK, FLAG, no_report)},
     {{"allow-absent", 0, NULL, NULL, "go on although columns that the model leans on are absent"},

@@ -46,6 +46,9 @@ typedef struct {
     const char *method;
     int32_t steps, patient_groups, column_groups;
     bool mask_links, correct_only;
+
+    const char *compare;
+    bool shareable;
 } kith_options;
 
 /* A command takes whole sets of options. */

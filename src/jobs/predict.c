@@ -4,6 +4,8 @@
 #include "jobs/cautions.h"
 #include "jobs/columns.h"
 #include "jobs/commands.h"
+#include "jobs/comparison.h"
+#include "jobs/external.h"
 #include "jobs/load.h"
 #include "jobs/reasons.h"
 #include "jobs/risks.h"
@@ -85,6 +87,7 @@ kith_status kith_predict_table(kith_run *run, kith_results *results) {
     KITH_TRY(kith_load_predictor(run, run->options->inputs.items[0], &results->predictor));
     KITH_TRY(load_patients(run, results));
     KITH_TRY(apply_risk_options(run, results));
+    KITH_TRY(kith_check_comparison(run, &results->cohort));
     KITH_TRY(kith_check_absent_columns(run, results));
     KITH_TRY(kith_place_rows(run, &results->predictor, &results->cohort, &results->placement));
     KITH_TRY(kith_check_units(run, results));
@@ -97,7 +100,8 @@ kith_status kith_predict_table(kith_run *run, kith_results *results) {
     kith_describe_model(run, &results->predictor);
     kith_describe_risks(run, results);
     kith_add_cautions(run, results);
-    return KITH_OK;
+    KITH_TRY(kith_assess_new_rows(run, results));
+    return kith_compare_with_score(run, results);
 }
 
 static kith_status run_stages(kith_run *run, kith_results *results) {

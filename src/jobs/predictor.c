@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "io/model_file.h"
+#include "models/additive.h"
 
 static const char NAME[] = "predictor.model", LOGITS[] = "predictor.logits",
                   RELEVANCE[] = "predictor.relevance", OFFSETS[] = "predictor.offsets",
@@ -44,7 +45,7 @@ static void keep_texts(kith_store *store, const char *name, kith_strings texts) 
     for (int32_t i = 0; at && i < texts.count; i++) at = stpcpy(at, texts.items[i]) + 1;
 }
 
-kith_status kith_save_predictor(kith_run *run, const kith_cohort *cohort,
+kith_status kith_save_predictor(kith_run *run, const char *name, const kith_cohort *cohort,
                                 kith_predictor *predictor) {
     kith_store *state = &predictor->basis.state;
     const kith_matrix *features = &predictor->basis.features;
@@ -64,7 +65,8 @@ kith_status kith_save_predictor(kith_run *run, const kith_cohort *cohort,
     KITH_TRY(kith_cohort_save(cohort, state, run->error));
 
     FILE *stream = NULL;
-    KITH_TRY(kith_folder_add(run->folder, KITH_MODEL_FILE, KITH_OWNER_ONLY, &stream, run->error));
+    const kith_access access = features->rows > 0 ? KITH_OWNER_ONLY : KITH_SHAREABLE;
+    KITH_TRY(kith_folder_add(run->folder, name, access, &stream, run->error));
     const kith_store *const stores[STORE_COUNT] = {state, &predictor->prepared, &predictor->fitted};
     kith_write_model_file(stream, stores, STORE_COUNT);
     return KITH_OK;
@@ -130,11 +132,13 @@ kith_status kith_load_predictor(kith_run *run, const char *path, kith_predictor 
     kith_strings name = {0};
     KITH_TRY(restore_texts(run, stores[0], NAME, &name));
     KITH_TRY(restore_texts(run, stores[0], MISSING, &predictor->missing));
-    if (name.count != 1 || !restore_calibration(predictor) || !restore_cohort(predictor))
+    const bool shareable = name.count == 1 && strcmp(name.items[0], kith_additive.name) == 0;
+    if (name.count != 1 || !restore_calibration(predictor) || !restore_cohort(predictor) ||
+        shareable != (predictor->basis.features.rows == 0))
         return kith_fail(
             run->error, KITH_ERR_INPUT,
             "%s is damaged: its parts do not fit together. Make it again with kith fit", path);
-    predictor->model = kith_find_model(name.items[0]);
+    predictor->model = shareable ? &kith_additive : kith_find_model(name.items[0]);
     if (!predictor->model)
         return kith_fail(run->error, KITH_ERR_INPUT,
                          "%s holds the model '%.40s', which needs a newer kith", path,

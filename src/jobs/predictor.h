@@ -28,8 +28,8 @@ typedef struct {
 kith_status kith_score(kith_run *run, const kith_predictor *predictor, const kith_store *fitted,
                        const kith_query *query, float *logits, const kith_monitor *monitor);
 
-/* Adds model.kith to the run's folder. */
-kith_status kith_save_predictor(kith_run *run, const kith_cohort *cohort,
+/* Adds a model file to the run's folder. */
+kith_status kith_save_predictor(kith_run *run, const char *name, const kith_cohort *cohort,
                                 kith_predictor *predictor);
 
 /* The caller frees `predictor`, even after a failure. */

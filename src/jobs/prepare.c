@@ -79,9 +79,17 @@ kith_status kith_prepare_basis(kith_run *run, const kith_cohort *cohort, bool wa
     return KITH_OK;
 }
 
+kith_status kith_start_empty_basis(const double *scale, int32_t columns, kith_basis *basis,
+                                   kith_error *error) {
+    basis->features = kith_store_add_matrix(&basis->state, FEATURES, 0, columns);
+    int32_t *facts = kith_store_add(&basis->state, FACTS, KITH_INT32, FACT_COUNT);
+    if (facts) facts[COLUMNS] = columns;
+    return kith_store_plain_imputation(scale, columns, &basis->state, error);
+}
+
 kith_status kith_restore_basis(kith_basis *basis, kith_error *error) {
     const int32_t *facts = kith_store_get(&basis->state, FACTS, KITH_INT32, FACT_COUNT);
-    if (facts && facts[ROWS] > 0 && facts[COLUMNS] > 0 && facts[COLUMNS] < INT32_MAX - KITH_PAD)
+    if (facts && facts[ROWS] >= 0 && facts[COLUMNS] > 0 && facts[COLUMNS] < INT32_MAX - KITH_PAD)
         basis->features =
             kith_store_get_matrix(&basis->state, FEATURES, facts[ROWS], facts[COLUMNS]);
     if (!facts || !basis->features.values)

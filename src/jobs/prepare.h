@@ -22,6 +22,10 @@ typedef struct {
 kith_status kith_prepare_basis(kith_run *run, const kith_cohort *cohort, bool wants_graph,
                                kith_basis *basis);
 
+/* A basis of no rows, which standardises new ones by `scale`: see kith_store_plain_imputation. */
+kith_status kith_start_empty_basis(const double *scale, int32_t columns, kith_basis *basis,
+                                   kith_error *error);
+
 /* Points `basis` at what basis->state holds, after checking it. */
 kith_status kith_restore_basis(kith_basis *basis, kith_error *error);
 

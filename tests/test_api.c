@@ -58,7 +58,7 @@ static void separate_jobs_run_at_once(void **state) {
         assert_non_null(result);
         kith_job_free(jobs[i]);
     }
-    assert_string_equal(listing("b"), "model.kith predictions.csv summary.json ");
+    assert_string_equal(listing("b"), listing("a"));
     assert_string_equal(read_whole("a/predictions.csv", NULL),
                         read_whole("b/predictions.csv", NULL));
 }

@@ -34,7 +34,7 @@ static void every_command_explains_itself(void **state) {
 static void the_manual_names_every_option(void **state) {
     (void)state;
     const char *manual = read_whole(KITH_SOURCE_DIR "/docs/command-line.md", NULL);
-    static const char *const COMMANDS[] = {"fit", "predict", "synth"};
+    static const char *const COMMANDS[] = {"fit", "predict", "explain", "synth"};
     for (size_t c = 0; c < sizeof COMMANDS / sizeof *COMMANDS; c++) {
         kith_job *job;
         assert_int_equal(kith_job_new(COMMANDS[c], &job, NULL), KITH_OK);
@@ -110,7 +110,7 @@ static void files_with_patients_are_private(void **state) {
     const mode_t mask = umask(0);
     assert_string_equal(assert_runs(FIT " --write-graph --quiet -o out"), "");
     umask(mask);
-    assert_string_equal(listing("out"), "edges.csv model.kith predictions.csv summary.json ");
+    assert_contains(listing("out"), "edges.csv explanations.csv ");
     char *names = (char *)listing("out");
     for (const char *name; *(name = strsep(&names, " "));) {
         struct stat facts;
@@ -122,7 +122,7 @@ static void files_with_patients_are_private(void **state) {
 static void a_full_disk_spares_the_earlier_results(void **state) {
     (void)state;
     write_small_table();
-    assert_runs(FIT " -o out");
+    assert_runs(FIT " --no-report -o out");
     const char *earlier = read_whole("out/predictions.csv", NULL);
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
@@ -185,7 +185,7 @@ static void a_written_graph_reads_back(void **state) {
     /* An earlier run's file stays while it is an input, and otherwise goes. */
     assert_runs(FIT " --edges out/edges.csv -o out");
     assert_contains(listing("out"), "edges.csv");
-    assert_runs(FIT " -o again");
+    assert_runs(FIT " --no-report -o again");
     assert_string_equal(listing("again"), "model.kith predictions.csv summary.json ");
 }
 
@@ -205,7 +205,7 @@ static void the_demo_finds_the_planted_signal(void **state) {
     assert_contains(assert_runs("synth cohort --rows 600 --labels 300 -o data"), "synthetic");
     assert_string_equal(column_of("data/cohort.csv", "id")[599], "synthetic-00600");
     assert_runs("fit data/cohort.csv --label fatty_liver --id id -o data");
-    assert_string_equal(listing("data"), "cohort.csv model.kith predictions.csv summary.json ");
+    assert_contains(listing("data"), "cohort.csv column_groups.csv explanations.csv ");
     assert_int_equal(summary_number("data", "rows"), 600);
     assert_int_equal(summary_number("data", "labelled"), 300);
     assert_true(summary_number("data", "missing_cells") > 600);

@@ -4,7 +4,7 @@
 
 /* The prior blend moves from `diffusion` alone to this one as the labels grow, and is half way at
  * `half_way` labels. */
-static const double ample_blend[KITH_CANDIDATES] = {0.4, 0.2, 0.1, 0.3}, half_way = 400;
+static const double ample_blend[KITH_CANDIDATES] = {0.4, 0.2, 0.1, 0.3}, half_way = 250;
 static const double prior_precision = 4; /* of each weight */
 /* The gain in log-likelihood at which the labels' own blend counts as much as the prior's. */
 static const double convincing = 2.5;

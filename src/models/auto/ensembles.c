@@ -45,7 +45,9 @@ kith_status kith_learn_forest(const kith_lesson *lesson, kith_arena *arena, kith
                               const kith_monitor *monitor, kith_error *error) {
     static const float log_odds_per_share = 6;
     const int32_t rows = lesson->rows, sampled = within(rows, 1, MOST_ROWS);
-    const int32_t trees = within(1e5 / rows, 40, 60), leaf = within(sampled / 600.0, 1, sampled);
+    /* A forest counts for little with few labels, and is slow and steady with many. */
+    const int32_t trees = within(fmin(rows / 3.0, 1e5 / rows), 40, 120);
+    const int32_t leaf = within(sampled / 600.0, 1, sampled);
     const kith_tree_settings settings = {.most_leaves = sampled / leaf + 1,
                                          .tried_columns =
                                              within(2 * sqrt(lesson->columns), 1, KITH_PAD),

@@ -152,10 +152,11 @@ static void share_variance(const ridge_fit *fit, float total) {
     }
 }
 
-/* The unlabelled rows say which columns follow the first score. */
+/* The unlabelled rows say which columns follow the first score. The wider the table, the less is
+ * left for each of the others. */
 static void favour_followers(const ridge_fit *fit) {
-    static const float least = 0.15f;
     const kith_lesson *lesson = fit->lesson;
+    const float least = fminf(fmaxf(6 / (float)lesson->columns, 0.05f), 0.15f);
     for (int32_t c = 0; c < lesson->columns; c++)
         fit->direction[lesson->features[c]] =
             own_weight(fit, c) + near_follows * near_weight(fit, c);
@@ -179,11 +180,12 @@ static void favour_lone_columns(const ridge_fit *fit) {
     for (int32_t c = 0; c < columns; c++) fit->variances[c] += lone_variance * chances[c] / total;
 }
 
-/* Turns the regression into log-odds as a linear discriminant does. */
+/* Turns the regression into log-odds as a linear discriminant does. Several classes share one
+ * residual variance, or the class that is easiest to tell would drown the others. */
 static void write_formula(const ridge_fit *fit, const kith_matrix *terms, float *scores,
                           kith_formula *formula) {
-    static const double most_explained = 0.7;
     const kith_lesson *lesson = fit->lesson;
+    const double most_explained = lesson->two_classes ? 0.7 : 0;
     fit->weights[fit->extras + CONSTANT] = 0;
     kith_combine_rows(terms, fit->weights, scores);
     double mean = 0, squares = 0;

@@ -167,6 +167,23 @@ static void referral_is_noticed(void **state) {
             simulate(&(scenario){2, {0.7, 0.3}, 1, .per_class = 25, .least = 0.3}, seed).differs);
 }
 
+static void a_rare_flag_among_few_labels_is_no_selection(void **state) {
+    (void)state;
+    kith_arena arena = {0};
+    const kith_matrix features = kith_new_matrix(&arena, ROWS, 1);
+    const int32_t rows[] = {0, 1, 100, 2}, classes[] = {1, 0, 1, 0};
+    const kith_interval shares[] = {{0.5, 0.4, 0.6}, {0.5, 0.4, 0.6}};
+    for (int32_t row = 0; row < ROWS; row++) *kith_row(&features, row) = row % 100 ? -0.1f : 9.9f;
+    for (int32_t count = 2; count <= 4; count += 2) {
+        const kith_examples known = {count, rows, classes, rows};
+        kith_selection selection;
+        kith_error error;
+        assert_ok(kith_test_selection(&features, &known, 2, shares, &selection, &error), error);
+        assert_false(selection.differs);
+    }
+    kith_arena_free(&arena);
+}
+
 static void folds_keep_groups_whole_and_classes_even(void **state) {
     (void)state;
     enum { COUNT = 90, FOLDS = 5 };
@@ -194,6 +211,7 @@ int main(void) {
         cmocka_unit_test(balanced_labels_find_a_rarer_condition),
         cmocka_unit_test(a_random_sample_keeps_its_own_share),
         cmocka_unit_test(referral_is_noticed),
+        cmocka_unit_test(a_rare_flag_among_few_labels_is_no_selection),
         cmocka_unit_test(folds_keep_groups_whole_and_classes_even),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

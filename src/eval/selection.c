@@ -8,6 +8,10 @@
 /* The chance of a false alarm over all the features, and the least shift that matters. */
 static const double FALSE_ALARMS = 0.002, LEAST_SHIFT = 0.2;
 
+/* A few rows can share a rare value by chance, and then seem to have no spread. So a class's rows
+ * are measured from a mean that leans towards the cohort's, with this weight in rows. */
+static const double PRIOR_ROWS = 4;
+
 /* Outliers would spoil the normal approximation. */
 static const float LIMIT = 2.5f;
 
@@ -63,8 +67,9 @@ static double compare(const tester *work, moments cohort, double *shift) {
     }
     for (int32_t i = 0; i < known->count; i++) {
         const int32_t k = known->classes[i];
-        work->terms[i] =
-            (work->terms[i] - work->means[k]) * work->shares[k].value / work->counts[k];
+        const double count = work->counts[k];
+        const double centre = (count * work->means[k] + PRIOR_ROWS * mean) / (count + PRIOR_ROWS);
+        work->terms[i] = (work->terms[i] - centre) * work->shares[k].value / count;
     }
     const double observed = kith_variance_of_sum(known, work->terms, work->totals);
     const double difference = mixed - others / unlabelled;

@@ -61,6 +61,7 @@ SCENARIOS = {
     "100+100, given": Scenario(by_class(100, 100), given=True),
     "100+100": Scenario(by_class(100, 100)),
     "130+70": Scenario(by_class(130, 70)),
+    "2+2": Scenario(by_class(2, 2)),
     "20+20": Scenario(by_class(20, 20)),
     "random 200": Scenario(lambda table, rng: rng.permutation(len(table.truth))[:200]),
     "random 90%": Scenario(lambda t, rng: rng.permutation(len(t.truth))[len(t.truth) // 10 :]),
@@ -170,7 +171,7 @@ def main() -> None:
     parser.add_argument("--program", default=str(ROOT / "build/kith"))
     end = [*sys.argv, "--"].index("--")
     args = parser.parse_args(sys.argv[1:end])
-    command = [args.program, "fit", *sys.argv[end + 1 :]]
+    command = [args.program, "fit", "--no-report", *sys.argv[end + 1 :]]
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

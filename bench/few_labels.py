@@ -30,7 +30,6 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.neighbors import kneighbors_graph
 
 ROOT = Path(__file__).resolve().parents[1]
-SIZES = (1, 2, 5, 10, 20, 50, 100)
 # The columns that Kim, Wang and Choe 2024 withhold, and their stand-ins in NHANES.
 WITHHELD = (
     "id,bmi,waist_cm,height_cm,weight_kg,triglycerides,ggt,ast,alt,alp,albumin,hip_cm,"
@@ -118,7 +117,7 @@ def kith(program: str, *options: str) -> Method:
     """One fold skips the cross-validation of kith's own report, which ranks nobody."""
 
     def fit(cohort: Cohort, rows: np.ndarray) -> np.ndarray:
-        command = [program, "fit", "--folds", "1", *options]
+        command = [program, "fit", "--no-report", "--folds", "1", *options]
         found = run_kith(command, cohort, rows, "predictions.csv")
         return (found["risk"] if "risk" in found else found.filter(regex="^p_")).to_numpy()
 
@@ -136,7 +135,7 @@ def mean_auc(method: Method, cohort: Cohort, draws: list[np.ndarray]) -> float:
 
 
 def per_class(cohort: Cohort, size: int, draws: int) -> list[np.ndarray]:
-    members = [np.flatnonzero(cohort.classes == k) for k in (0, 1)]
+    members = [np.flatnonzero(cohort.classes == k) for k in np.unique(cohort.classes)]
     generators = (np.random.default_rng([size, draw]) for draw in range(draws))
     return [np.concatenate([rng.choice(m, size, False) for m in members]) for rng in generators]
 
@@ -151,10 +150,12 @@ def print_row(*cells: Any, heading: bool = False) -> None:
     print("|---" + "|---:" * (len(cells) - 1) + "|\n" if heading else "", end="", flush=True)
 
 
-def print_curves(methods: dict[str, Method], cohort: Cohort, draws: int) -> None:
-    print_row("labels per class", *SIZES, heading=True)
+def print_curves(methods: dict[str, Method], args: argparse.Namespace) -> None:
+    cohort = read_nhanes(args.data)
+    draws = [per_class(cohort, size, args.draws) for size in args.sizes]
+    print_row("labels per class", *args.sizes, heading=True)
     for name, method in methods.items():
-        print_row(name, *(mean_auc(method, cohort, per_class(cohort, n, draws)) for n in SIZES))
+        print_row(name, *(mean_auc(method, cohort, each) for each in draws))
 
 
 def read_nhanes(data: Path) -> Cohort:
@@ -164,12 +165,12 @@ def read_nhanes(data: Path) -> Cohort:
 
 
 def few(args: argparse.Namespace) -> None:
-    methods = {f"`{name}`": kith(args.program, "--model", name) for name in ("auto", "diffusion")}
-    print_curves({**methods, "two ridges": two_ridges}, read_nhanes(args.data), args.draws)
+    methods = {f"`{name}`": kith(args.program, "--model", name) for name in args.models}
+    print_curves({**methods, "two ridges": two_ridges}, args)
 
 
 def peers(args: argparse.Namespace) -> None:
-    print_curves(PEERS, read_nhanes(args.data), args.draws)
+    print_curves(PEERS, args)
 
 
 def priors(args: argparse.Namespace) -> None:
@@ -179,7 +180,7 @@ def priors(args: argparse.Namespace) -> None:
     }
     healthy = kith(args.program, "--positive", "0")
     methods["the healthy as positive"] = lambda cohort, rows: -healthy(cohort, rows)
-    print_curves(methods, read_nhanes(args.data), args.draws)
+    print_curves(methods, args)
 
 
 def suggest(args: argparse.Namespace) -> None:
@@ -222,6 +223,8 @@ def read_as_found(folder: Path) -> Iterator[tuple[str, Cohort]]:
     stage = table.pop("Category")
     yield "hepatitis C, 5 classes", Cohort(table, stage)
     yield "hepatitis C or not", Cohort(table, stage.str[0] != "0")
+    # Only patients lack ALP, and trees can find those whom the median has filled in.
+    yield "the same without ALP", Cohort(table.drop(columns="ALP"), stage.str[0] != "0")
     table = pd.read_excel(folder / "CTG.xls", "Raw Data").dropna(subset="NSP")
     yield "cardiotocography, 3 classes", Cohort(table.loc[:, "LBE":"Tendency"], table.NSP)
     table = pd.read_csv(folder / "kidney_disease.csv", index_col=0).replace(r"\s", "", regex=True)
@@ -229,12 +232,25 @@ def read_as_found(folder: Path) -> Iterator[tuple[str, Cohort]]:
     yield "chronic kidney disease", Cohort(table, ill)
 
 
-def many(args: argparse.Namespace) -> None:
+def start_comparison(program: str) -> Callable[[str, Cohort, list[np.ndarray]], None]:
     def compare(name: str, cohort: Cohort, draws: list[np.ndarray]) -> None:
-        ours, *others = (mean_auc(m, cohort, draws) for m in (kith(args.program), *PEERS.values()))
+        ours, *others = (mean_auc(m, cohort, draws) for m in (kith(program), *PEERS.values()))
         print_row(name, len(draws[0]), ours, *others, f"{ours - max(others):+.1f}")
 
     print_row("cohort", "labels", "`auto`", *PEERS, "beyond the best", heading=True)
+    return compare
+
+
+def elsewhere(args: argparse.Namespace) -> None:
+    compare = start_comparison(args.program)
+    for name, cohort in read_as_found(args.data / "as_found"):
+        for size in args.sizes:
+            if 2 * size <= np.bincount(cohort.classes).min():
+                compare(name, cohort, per_class(cohort, size, args.draws))
+
+
+def many(args: argparse.Namespace) -> None:
+    compare = start_comparison(args.program)
     nhanes = read_nhanes(args.data)
     for size in (1000, 5000):
         compare("NHANES", nhanes, at_random(nhanes, size, 3))
@@ -247,13 +263,15 @@ def many(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (few, peers, priors, suggest, many)}
+    parts = {part.__name__: part for part in (few, peers, priors, suggest, elsewhere, many)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data/cohorts")
     parser.add_argument("--only", action="append", choices=parts)
     parser.add_argument("--draws", type=int, default=50)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1, 2, 5, 10, 20, 50, 100])
+    parser.add_argument("--models", nargs="+", default=["auto", "diffusion"])
     parser.add_argument("--program", default=str(ROOT / "build/kith"))
     args = parser.parse_args()
     for name in args.only or parts:

@@ -52,8 +52,8 @@ def main() -> None:
     table[args.label] = table[args.label].astype("Int64").where(table.index.isin(shown))
     peer = imputer_seconds(table.drop(columns=[args.id, args.label]))
     print(f"KNNImputer alone takes {peer:.2f} s on {len(table)} rows.\n")
-    print("| model | fit, s | KNNImputer over fit | predict one patient, ms | model.kith, MB |")
-    print("|---|---:|---:|---:|---:|")
+    print("| model | fit, s | KNNImputer over fit | predict, ms | with reasons | model.kith, MB |")
+    print("|---|---:|---:|---:|---:|---:|")
 
     missed = False
     with tempfile.TemporaryDirectory() as name:
@@ -63,16 +63,17 @@ def main() -> None:
         common = ["--id", args.id, "--quiet", "-o"]
         for kind in args.models.split(","):
             fit = [args.program, "fit", cohort, "--label", args.label, "--model", kind]
-            fitting = median_seconds([*fit, *common, model.parent], 3 if kind == "auto" else 1)
+            fit += ["--no-report", *common, model.parent]
+            fitting = median_seconds(fit, 3 if kind == "auto" else 1)
             predict = [args.program, "predict", model, patient, *common, Path(name, "new")]
-            milliseconds = 1e3 * median_seconds(predict, 21)
+            bare, whole = (1e3 * median_seconds(predict + end, 21) for end in (["--no-report"], []))
             print(
-                f"| {kind} | {fitting:.2f} | {peer / fitting:.1f}x | {milliseconds:.0f} "
+                f"| {kind} | {fitting:.2f} | {peer / fitting:.1f}x | {bare:.0f} | {whole:.0f} "
                 f"| {model.stat().st_size / 1e6:.0f} |",
                 flush=True,
             )
             if kind == "auto":
-                missed = peer / fitting < LEAST_RATIO or milliseconds > MOST_MILLISECONDS
+                missed = peer / fitting < LEAST_RATIO or whole > MOST_MILLISECONDS
     sys.exit(int(missed))
 
 

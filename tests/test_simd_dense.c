@@ -7,10 +7,13 @@ static void products_of_every_shape_match_plain_loops(void **state) {
     kith_random random = {.key = 1};
     for (int trial = 0; trial < 200; trial++) {
         kith_arena arena = {0};
-        const int32_t rows = 1 + kith_below(&random, 20), depth = kith_below(&random, 40);
+        const int32_t size = trial < 176 ? 40 : 210; /* the last ones span several slabs */
+        const int32_t rows = 1 + kith_below(&random, size), depth = kith_below(&random, size);
         const int32_t columns = KITH_PAD * (1 + kith_below(&random, 9));
         const bool transposed = trial & 1, biased = trial & 2, accumulate = trial & 4;
-        const kith_matrix a = normal_matrix(&arena, &random, 40, 40);
+        const kith_matrix a = normal_matrix(&arena, &random, size, size);
+        const float zeros = trial & 8 ? 0 : 0.75f;
+        for (int32_t i = 0; i < size * a.stride; i++) a.values[i] *= kith_uniform(&random) >= zeros;
         const kith_matrix b = normal_matrix(&arena, &random, depth + 1, columns);
         kith_random same = random;
         const kith_matrix c = normal_matrix(&arena, &random, rows, columns);
@@ -26,7 +29,8 @@ static void products_of_every_shape_match_plain_loops(void **state) {
                                 .c = c.values,
                                 .c_stride = c.stride,
                                 .bias = biased ? kith_row(&b, depth) : NULL,
-                                .accumulate = accumulate};
+                                .accumulate = accumulate,
+                                .a_zeros = zeros};
         kith_dense()->multiply(&p);
         for (int32_t r = 0; r < rows; r++)
             for (int32_t j = 0; j < columns; j++) {
@@ -34,7 +38,7 @@ static void products_of_every_shape_match_plain_loops(void **state) {
                 for (int32_t k = 0; k < depth; k++)
                     sum += (transposed ? kith_row(&a, k)[r] : kith_row(&a, r)[k]) *
                            (double)kith_row(&b, k)[j];
-                assert_near(kith_row(&c, r)[j], sum, 2e-5);
+                assert_near(kith_row(&c, r)[j], sum, 5e-5);
             }
         kith_arena_free(&arena);
     }

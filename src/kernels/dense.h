@@ -20,6 +20,7 @@ typedef struct {
     ptrdiff_t c_stride;
     const float *bias; /* if not NULL, added to every row */
     bool accumulate;   /* add to C instead of replacing it */
+    float a_zeros;     /* the share of A that is expected to be 0, which chooses the method */
 } kith_product;
 
 typedef struct {

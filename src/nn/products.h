@@ -33,9 +33,9 @@ static inline void kith_clear(kith_matrix matrix) {
 enum { KITH_REPLACE = 0, KITH_ADD = 1, KITH_TRANSPOSE_A = 2 };
 
 /* c = a b + bias, which may be NULL. The shape is that of `a` and the columns of `b`; the columns
- * of b and c are rounded up to a multiple of KITH_PAD. */
-static inline void kith_multiply(kith_matrix a, kith_matrix b, const float *bias, kith_matrix c,
-                                 int how) {
+ * of b and c are rounded up to a multiple of KITH_PAD. `zeros` is their expected share of `a`. */
+static inline void kith_multiply_thinned(kith_matrix a, float zeros, kith_matrix b,
+                                         const float *bias, kith_matrix c, int how) {
     const bool transposed = how & KITH_TRANSPOSE_A;
     kith_dense()->multiply(&(kith_product){.rows = transposed ? a.columns : a.rows,
                                            .columns = kith_padded(b.columns),
@@ -48,7 +48,13 @@ static inline void kith_multiply(kith_matrix a, kith_matrix b, const float *bias
                                            .c = c.values,
                                            .c_stride = c.stride,
                                            .bias = bias,
-                                           .accumulate = how & KITH_ADD});
+                                           .accumulate = how & KITH_ADD,
+                                           .a_zeros = zeros});
+}
+
+static inline void kith_multiply(kith_matrix a, kith_matrix b, const float *bias, kith_matrix c,
+                                 int how) {
+    kith_multiply_thinned(a, 0, b, bias, c, how);
 }
 
 /* Writes the transpose of `from` into the corner of `space`, and returns it. */

@@ -38,6 +38,7 @@ struct kith_tensor {
     bool kept;               /* its value is read after a run */
     bool learned;            /* a parameter: its gradient is read after a run */
     bool frozen;             /* a shared tensor that holds another tape's value */
+    float zeros;             /* the share of its values that is expected to be 0 */
     float loss_weight;       /* not 0: its first value is a term of the loss */
     const char *name;        /* of a parameter or other stored tensor */
     kith_buffer value, gradient;

@@ -1,6 +1,9 @@
 #include "kernels/dense.h"
 
 #include "kernels/simd/vector.h"
+#if LANES == 8
+#include "kernels/simd/skip_zeros.h"
+#endif
 
 /* A tile of C lives in registers: 24 of AVX-512's 32, or 12 of the other levels' 16. */
 enum { TILE_ROWS = 6, TILE_VECTORS = LANES == 16 ? 4 : 2 };
@@ -51,6 +54,9 @@ SPECIALISED void multiply_panel(const kith_product *p, int32_t column, const int
 static void multiply(const kith_product *product) {
     const kith_product p = *product; /* a copy, which the stores to C cannot alias */
     int32_t column = 0;
+#if LANES == 8
+    if (skipping_pays(&p)) column = multiply_skipping_zeros(&p);
+#endif
     for (; column + TILE_VECTORS * LANES <= p.columns; column += TILE_VECTORS * LANES)
         multiply_panel(&p, column, TILE_VECTORS);
 #if LANES == 16

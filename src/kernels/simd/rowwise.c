@@ -25,7 +25,7 @@ static inline vector mask_at(const dropout_mask *mask, uint32_t number) {
 SPECIALISED vector nonlinear(const kith_nonlinearity kind, vector x) {
     if (kind == KITH_RELU) return choose(x > 0, x, splat(0));
     if (kind == KITH_LEAKY_RELU) return choose(x > 0, x, leaky_slope * x);
-    if (kind == KITH_ELU) return choose(x > 0, x, exp_lanes(x) - 1);
+    if (kind == KITH_ELU) return choose(x > 0, x, bounded_exp(x) - 1);
     return x;
 }
 

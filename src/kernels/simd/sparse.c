@@ -276,7 +276,7 @@ static void softmax(const kith_link_block *links, const kith_matrix *x, const ki
     /* Over the whole block, where the vectors are full. */
     const int64_t count = (int64_t)x->rows * x->stride;
     for (int64_t i = 0; i < count; i += LANES)
-        store_some(to + i, exp_lanes(load_some(to + i, count - i)), count - i);
+        store_some(to + i, bounded_exp(load_some(to + i, count - i)), count - i);
     for (int32_t row = 0; row < links->rows; row++)
         for (int32_t c = 0; c < x->stride; c += 4) {
             const link_column at = column_of(links, row, x->stride, c);

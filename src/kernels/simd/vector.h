@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-#ifdef __AVX512F__
+#ifdef __AVX2__
 #include <immintrin.h>
 #endif
 
@@ -79,6 +79,8 @@ static inline vector choose(int_vector condition, vector if_true, vector if_fals
 static inline vector larger(vector a, vector b) {
 #if LANES == 16
     return _mm512_max_ps(a, b);
+#elif LANES == 8
+    return _mm256_max_ps(a, b);
 #else
     return choose(a > b, a, b);
 #endif
@@ -87,6 +89,8 @@ static inline vector larger(vector a, vector b) {
 static inline vector smaller(vector a, vector b) {
 #if LANES == 16
     return _mm512_min_ps(a, b);
+#elif LANES == 8
+    return _mm256_min_ps(a, b);
 #else
     return choose(a < b, a, b);
 #endif

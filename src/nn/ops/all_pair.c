@@ -19,7 +19,8 @@ enum { Z, MOMENTS, GRAM, PULL };
 
 static void sum_gram(const kith_call *call) {
     const kith_matrix z = call->value[Z], gram = call->value[GRAM];
-    kith_multiply(z, z, NULL, gram, KITH_TRANSPOSE_A | KITH_ADD);
+    kith_multiply_thinned(z, call->op->operands[Z]->zeros, z, NULL, gram,
+                          KITH_TRANSPOSE_A | KITH_ADD);
     kith_rowwise()->sum_columns(&z, NULL, kith_row(&gram, z.columns), NULL);
 }
 
@@ -55,7 +56,8 @@ static void make_pull(const kith_call *call) {
 
 static void apply_pull(const kith_call *call) {
     const kith_matrix z = call->value[Z], pull = call->value[PULL];
-    kith_multiply(z, pull, kith_row(&pull, z.columns), call->gradient[Z], KITH_ADD);
+    kith_multiply_thinned(z, call->op->operands[Z]->zeros, pull, kith_row(&pull, z.columns),
+                          call->gradient[Z], KITH_ADD);
 }
 
 static kith_tensor *moments_of(kith_tape *tape, kith_tensor *z) {

@@ -15,13 +15,15 @@ static float *bias_of(const kith_matrix *weights, const kith_matrix *x) {
 
 static void forward(const kith_call *call) {
     const kith_matrix x = call->value[X], weights = call->value[WEIGHTS];
-    kith_multiply(x, weights, bias_of(&weights, &x), call->value[OUT], KITH_REPLACE);
+    kith_multiply_thinned(x, call->op->operands[X]->zeros, weights, bias_of(&weights, &x),
+                          call->value[OUT], KITH_REPLACE);
 }
 
 static void weights_backward(const kith_call *call) {
     const kith_matrix x = call->value[X], d_out = call->gradient[OUT];
     const kith_matrix d_weights = call->gradient[WEIGHTS];
-    kith_multiply(x, d_out, NULL, d_weights, KITH_TRANSPOSE_A | KITH_ADD);
+    kith_multiply_thinned(x, call->op->operands[X]->zeros, d_out, NULL, d_weights,
+                          KITH_TRANSPOSE_A | KITH_ADD);
     float *d_bias = bias_of(&d_weights, &x);
     if (d_bias) kith_rowwise()->sum_columns(&d_out, NULL, d_bias, NULL);
 }

@@ -65,10 +65,12 @@ static void what_is_no_number(void **state) {
     static const char *const texts[] = {
         "1O",  "1..2", "1,2,3", "12,", "1 2",      "120/80", "2.5-", "(2.5)", "1e", "1e999",
         "inf", "0x10", "+",     "<",   "1,23,456", "none",   "1:40", "4+",    "e5"};
-    static const char *const dates[] = {"2024-01-31",       "31/01/2024",           "1/31/24",
-                                        "31.01.2024",       "31 Jan 2024",          "31JAN2024",
-                                        "January 31, 2024", "2024-01-31T08:00:00Z", "08:30:00"};
-    static const char *const missing[] = {"NA", "n/a", "NaN", "NULL", ".", "?", "#DIV/0!", "<NA>"};
+    static const char *const dates[] = {
+        "2024-01-31",  "31/01/2024", "1/31/24",          "31.01.2024",
+        "31 Jan 2024", "31JAN2024",  "January 31, 2024", "2024-01-31T08:00:00Z",
+        "08:30:00",    "8:30 am",    "2024-01",          "Jan-24"};
+    static const char *const missing[] = {"NA",      "n/a",  "NaN",    "NULL", ".", "?",
+                                          "#DIV/0!", "<NA>", "#WERT!", "#NV",  ".a"};
     for (int32_t i = 0; i < KITH_COUNT(texts); i++)
         assert_means(texts[i], '.', KITH_CELL_TEXT, NAN);
     for (int32_t i = 0; i < KITH_COUNT(dates); i++)

@@ -70,6 +70,32 @@ static void a_slip_is_an_error_unless_it_is_not_used(void **state) {
                     "line 2, column 'b': '1,020' may have a decimal mark or");
 }
 
+/* Thirty patients, whose cell x is `even` or `odd` around a number of their own. */
+static const char *thirty(const char *even, const char *odd, int32_t first) {
+    const char *table = "x,age\n";
+    for (int32_t row = 0; row < 30; row++) {
+        const char *form = row % 2 ? odd : even, *place = strchr(form, '@');
+        table = spelled("%s%.*s%d%s,%d.5\n", table, (int)(place - form), form, first + row * 7 % 25,
+                        place + 1, row);
+    }
+    return table;
+}
+
+static void a_measurement_never_passes_for_text(void **state) {
+    (void)state;
+    assert_contains(fit(thirty("(@)", "@", 10), OPTIONS(0)),
+                    "line 2, column 'x': '(10)' is not a number");
+    assert_contains(fit(thirty("@-", "@", 10), OPTIONS(0)), "'10-' is not a number");
+    assert_contains(fit(thirty("@ H", "@", 10), OPTIONS(0)), "'10 H' is not a number");
+    assert_contains(fit(thirty("@ kg", "@ lb", 10), OPTIONS(0)), "Give its values in one unit");
+    assert_contains(fit(spelled("%s7O kg,1\n", thirty("@ kg", "@kg", 10)), OPTIONS(0)),
+                    "line 32, column 'x': '7O kg' is not");
+    assert_contains(fit(thirty("@A", "@B", 10), OPTIONS(0)), "- x: free text");
+    assert_contains(fit(thirty("@", "@", 45300), OPTIONS(0)), "- x: it looks like dates");
+    assert_contains(fit(thirty("@", "@", 20240101), OPTIONS(0)), "- x: it looks like dates");
+    assert_contains(fit(thirty("@", "@", 4530), OPTIONS(0)), "|x|age\n");
+}
+
 static const char *classes_of(const char *cells, const char *positive) {
     const char *table = "x,y\n";
     int32_t row = 0;
@@ -105,6 +131,12 @@ static void the_positive_class_is_never_guessed(void **state) {
     assert_contains(classes_of("NA NA", NULL), "is empty for every row");
     assert_contains(classes_of("yes no yse no", NULL),
                     "line 4, column 'y': 'yse' would be a class of one");
+    assert_contains(classes_of("ckd ckd ckd ckd ckd well cdk", NULL),
+                    "'cdk' would be a class of one");
+    assert_contains(fit(NULL, OPTIONS(.label = "y=ckd")), "line 8, column 'y': 'cdk' would be");
+    assert_contains(fit(NULL, OPTIONS(.label = "y=ckd", .categorical = STRINGS("y"))),
+                    "\n7 0|6.5\n");
+    assert_string_equal(classes_of("ckd ckd ckd ckd ckd well aki", NULL), "aki ckd well ");
     assert_contains(classes_of("0 1 l 0", NULL), "line 4, column 'y': 'l' is not a number");
     assert_contains(classes_of("5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25", NULL),
                     "give a threshold");
@@ -129,14 +161,21 @@ static void a_missing_value_neither_excludes_nor_diagnoses(void **state) {
     assert_contains(fit("\"a<b\",x\n0=no,1\n1=yes,2\n", OPTIONS(.label = "a<b='1=yes'")),
                     "1 0|1\n2 1|2\n");
 
-    static const char *const faults[][2] = {{"age", "is not a comparison"},
-                                            {"age<", "is not a comparison"},
-                                            {"aeg<18", "has no column 'aeg'"},
-                                            {"age<young", "'young' is not plainly a number"},
-                                            {"age=old", "holds numbers"},
-                                            {"cancer=1", "holds words"},
-                                            {"cancer=unknwn", "Did you mean 'unknown'?"},
-                                            {"cap>1,000", "not plainly a number"}};
+    assert_contains(fit("a,x\n6.4%,1.5\n6.5%,2\n", OPTIONS(.label = "a>=6.5%")),
+                    "1 0|1.5\n2 1|2\n");
+
+    static const char *const faults[][2] = {
+        {"age", "is not a comparison"},
+        {"age<", "is not a comparison"},
+        {"aeg<18", "has no column 'aeg'"},
+        {"age<young", "'young' is not plainly a number"},
+        {"age=old", "holds numbers"},
+        {"cancer=1", "holds words"},
+        {"cancer=yes & age<18", "Give one value and one comparison"},
+        {"cancer=yes,no", "Give one value"},
+        {"age=17,40", "Give one value"},
+        {"cancer=unknwn", "Did you mean 'unknown'?"},
+        {"cap>1,000", "not plainly a number"}};
     for (int32_t i = 0; i < KITH_COUNT(faults); i++)
         assert_contains(fit(table, OPTIONS(.exclude = STRINGS(faults[i][0]))), faults[i][1]);
     assert_contains(fit("a,b\n1,2\n3,4\n", OPTIONS(.exclude = STRINGS("a>0"))), "leaves no rows");
@@ -251,6 +290,7 @@ int main(void) {
         scratch_test(columns_become_features_or_give_their_reason),
         scratch_test(names_match_exactly_first_and_may_hold_commas),
         scratch_test(a_slip_is_an_error_unless_it_is_not_used),
+        scratch_test(a_measurement_never_passes_for_text),
         scratch_test(the_positive_class_is_never_guessed),
         scratch_test(a_missing_value_neither_excludes_nor_diagnoses),
         scratch_test(ids_splits_and_groups),

@@ -49,6 +49,51 @@ static void rows_that_are_no_patients_are_skipped_and_noted(void **state) {
                             spelled(CLEAN "# t.csv: skipped %s\n", cases[i][1]));
 }
 
+static const char *twelve_patients(void) {
+    const char *table = "id,a,b,y\n";
+    for (int32_t row = 0; row < 12; row++) table = spelled("%sP%d,1,2,0\n", table, row);
+    return table;
+}
+
+static void summaries_are_skipped_whatever_they_are_called(void **state) {
+    (void)state;
+    static const char *const ends[] = {"合計,12,24,\n",
+                                       ",12,24,0\n",
+                                       "Mittelwert:,1,2,\n",
+                                       "Total (n=12),,,\n",
+                                       "Exported by the clinic,,,\n",
+                                       "N,12,12,12\nMean,1,2,\nMin,1,2,\nMax,1,2,\n"};
+    for (int32_t i = 0; i < KITH_COUNT(ends); i++)
+        assert_contains(csv_text(spelled("%s%s", twelve_patients(), ends[i])),
+                        "P11|1|2|0\n# t.csv: skipped");
+}
+
+static void a_header_may_take_two_rows(void **state) {
+    (void)state;
+    static const char *const headers[] = {
+        "id,age,BP,,y\n,,sys,dia,\n", "id,age,BP,,y\n,(years),sys,dia,\n",
+        "id,Visit,,,y\n,age,sys,dia,\n",
+        "Patient,Patient,Values,Values,Values\nid,age,sys,dia,y\n"};
+    for (int32_t i = 0; i < KITH_COUNT(headers); i++)
+        assert_string_equal(
+            csv_text(spelled("%s1,50,120,80,0\n", headers[i])),
+            "id|age|sys|dia|y\n1|50|120|80|0\n# t.csv: the column names are in lines 1 and 2\n");
+    write_string("t.csv", "Study,Liver,Site,Oslo\nid,age,bmi,y\n1,50,22,0\n");
+    assert_contains(table_text(STRINGS("t.csv"), (kith_read_options){.label = "BMI > 30"}),
+                    "id|age|bmi|y\n1|50|");
+}
+
+static void units_in_cells_are_read_where_all_agree(void **state) {
+    (void)state;
+    assert_string_equal(
+        csv_text("w;age;crp;x\n70,5 kg;1 year;<5 mg/L;1,5\n1.200Kg;2 Years;NA;2\n"),
+        "w|age|crp|x\n70.5|1|2.5|1.5\n1200|2||2\n# 'w' is read as numbers, in kg\n"
+        "# 'age' is read as numbers, in year\n# 'crp' is read as numbers, in mg/L\n");
+    assert_string_equal(
+        csv_text("a,b,c,d,e\n70,70 kg,1a,none,0 days\n150 lb,150 lb,2a,5 mg,1-2 days\n"),
+        "a|b|c|d|e\n70|70 kg|1a|none|0 days\n150 lb|150 lb|2a|5 mg|1-2 days\n");
+}
+
 static void patients_are_never_taken_for_such_rows(void **state) {
     (void)state;
     assert_string_equal(csv_text("id,a,b\nP1,NA,-\nP2,1,2\n"), "id|a|b\nP1||-\nP2|1|2\n");
@@ -57,8 +102,12 @@ static void patients_are_never_taken_for_such_rows(void **state) {
     assert_string_equal(csv_text("state,sex\nNY,f\nSD,m\n"), "state|sex\nNY|f\nSD|m\n");
     assert_string_equal(csv_text(",a,b\np,x,y\nq,x,z\n"), "column_1|a|b\np|x|y\nq|x|z\n");
     assert_string_equal(csv_text("id,0,30,60\np,5,4,3\n"), "id|0|30|60\np|5|4|3\n");
-    const char *late = "id,a,b,y\n";
-    for (int32_t row = 0; row < 12; row++) late = spelled("%sP%d,1,2,0\n", late, row);
+    const char *late = twelve_patients();
+    assert_contains(csv_text(spelled("%sMax,12,2,0\n", late)), "P11|1|2|0\nMax|12|2|0\n");
+    assert_contains(csv_text(spelled("%sP12,,,0\n", late)), "P11|1|2|0\nP12|||0\n");
+    write_string("t.csv", "id,a,\nP1,x,y\nP2,x,z\n");
+    assert_string_equal(table_text(STRINGS("t.csv"), (kith_read_options){.id = "id"}),
+                        "id|a|column_3\nP1|x|y\nP2|x|z\n");
     assert_contains(csv_text(spelled("%s\nP99,,,\n", late)), "P11|1|2|0\nP99|||\n");
     assert_contains(csv_text(spelled("%s\n,12,,\n", late)), "P11|1|2|0\n# t.csv: skipped line 15");
 }
@@ -73,6 +122,13 @@ static void open_numbers_follow_the_evidence_or_stay_unread(void **state) {
     /* One slip, here or in another column, must not make 1020 of 1.020. */
     assert_string_equal(csv_text("a,b\n2.5,1.020\n3.5,\"1,01\"\n"), "a|b\n2.5|1.020\n3.5|1.01\n");
     assert_string_equal(csv_text("a,b\n\"1,2\",1.020\n"), "a|b\n1.2|1.02\n");
+    const char *gravity = "a,b\n", *counts = "a,b\n";
+    for (int32_t row = 0; row < 10; row++) {
+        gravity = spelled("%sx,1.02\n", gravity);
+        counts = spelled("%sx,80.5\n", counts);
+    }
+    assert_contains(csv_text(spelled("%sx,1.015\nx,\"1,020\"\n", gravity)), "x|1.015\nx|1,020\n");
+    assert_contains(csv_text(spelled("%sx,\"1,020\"\n", counts)), "x|1020\n");
     write_string("t.csv", "a;b\nx;1,020\n");
     assert_string_equal(table_text(STRINGS("t.csv"), (kith_read_options){.decimal = "."}),
                         "a|b\nx|1020\n");
@@ -167,6 +223,9 @@ static void missing_codes_belong_to_their_column(void **state) {
         "# --missing A,id=999 emptied 2 cells\n# --missing b=lost emptied 1 cell\n");
     assert_contains(table_text(STRINGS("t.csv"), (kith_read_options){.missing = STRINGS("999")}),
                     "not COLUMN=CODE");
+    assert_contains(
+        table_text(STRINGS("t.csv"), (kith_read_options){.missing = STRINGS("a=777,999")}),
+        "For several codes, repeat the option");
 }
 
 enum { ROWS = 30000, COLUMNS = 12 };
@@ -234,6 +293,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(ordinary_forms_give_the_clean_result),
         scratch_test(rows_that_are_no_patients_are_skipped_and_noted),
+        scratch_test(summaries_are_skipped_whatever_they_are_called),
+        scratch_test(a_header_may_take_two_rows),
+        scratch_test(units_in_cells_are_read_where_all_agree),
         scratch_test(patients_are_never_taken_for_such_rows),
         scratch_test(open_numbers_follow_the_evidence_or_stay_unread),
         scratch_test(faults_name_their_line),

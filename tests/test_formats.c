@@ -27,6 +27,15 @@ static void workbooks_give_values_dates_and_formula_results(void **state) {
                     "row 4, column 4: the formula has no stored result");
 }
 
+static void numbers_are_read_as_the_sheet_shows_them(void **state) {
+    (void)state;
+    static const char *const books[] = {TABLE_FIXTURE("styled.xlsx"), TABLE_FIXTURE("styled.xls")};
+    for (int32_t i = 0; i < KITH_COUNT(books); i++)
+        assert_contains(file_text(books[i], (kith_read_options){0}),
+                        "id|hba1c|hct|seen\n2|5.7|25|2024-01-31\n3|6.1|37.5|2024-02-01\n"
+                        "4|7.12345|50|2024-02-02\n");
+}
+
 static void a_sheet_is_named_or_the_only_one_that_fits(void **state) {
     (void)state;
     const char *book = TABLE_FIXTURE("book.xlsx"), *labs = "id|crp\n101|4.5\n102|2.5\n";
@@ -45,7 +54,11 @@ static void labels_and_declared_missing_values_are_honoured(void **state) {
                            "101|54|1:male|2024-01-31|Zürich|1:sick\n"
                            "102|80|2:female|1958-12-01|Oslo|0:well\n"
                            "103||2:female|||\n"
-                           "104|47.5|1:male|2000-02-29|Oslo|0:well\n";
+                           "104|47.5|1:male|2000-02-29|Oslo|0:well\n"
+                           "# in 'age', 99 ('Refused') is read as missing\n";
+    assert_contains(file_text(TABLE_FIXTURE("coded.sav"), (kith_read_options){0}),
+                    "pain|age\n0|20\n2|30\n3|40\n5|50\n6|60\n9|70\n10|89\n|89\n|\n"
+                    "# in 'pain', 99 ('keine Angabe') is read as missing\n");
     assert_string_equal(file_text(TABLE_FIXTURE("labelled.sav"), (kith_read_options){0}), labelled);
     assert_string_equal(file_text(TABLE_FIXTURE("labelled.dta"), (kith_read_options){0}), labelled);
     assert_contains(file_text(TABLE_FIXTURE("plain.xpt"), (kith_read_options){0}),
@@ -129,6 +142,16 @@ static void files_join_on_the_id(void **state) {
                     "b.csv: none of its ids is in another file");
     assert_contains(joined("id,a\n1,x\n", "pid,b\n2,x\n"),
                     "--id: b.csv has no column 'id'. Did you mean 'pid'?");
+    assert_contains(joined("id,sex\n7.0,F\n8.0,m\n", "id,sex,b\n8,M,1\n"),
+                    "id|sex|b\n7.0|F|\n8.0|m|1\n#");
+    assert_contains(joined("id,w\n1,70 kg\n", "id,w\n2,150 lb\n"), "1|70 kg\n2|150 lb\n");
+    assert_contains(joined("id,a\n1.2E+17,x\n1.2E+17,y\n", "id,b\n1,x\n"),
+                    "has cut these ids short");
+    write_string("a.csv", "id,sex,ill\n104,1,0\n105,2,1\n");
+    assert_contains(table_text(STRINGS("a.csv", TABLE_FIXTURE("labelled.sav")),
+                               (kith_read_options){.id = "id"}),
+                    "id|sex|ill|age|seen|town\n104|1:male|0:well|47.5|2000-02-29|Oslo\n105|2:"
+                    "female|1:sick|||\n");
     assert_refused(2, "name its column with --id", "check a.csv b.csv");
 
     write_string("a.csv", "id,crp\n104,1\n101,2\n102,3\n103,l\n");
@@ -177,6 +200,7 @@ static void published_files_read_as_they_are(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(workbooks_give_values_dates_and_formula_results),
+        scratch_test(numbers_are_read_as_the_sheet_shows_them),
         scratch_test(a_sheet_is_named_or_the_only_one_that_fits),
         scratch_test(labels_and_declared_missing_values_are_honoured),
         scratch_test(sas_data_sets_are_read),

@@ -7,7 +7,7 @@
 #include "cohort/patients.h"
 #include "cohort/profile.h"
 
-enum { MOST_CLASSES = 200, MOST_NUMBERED_CLASSES = 20 };
+enum { MOST_CLASSES = 200, MOST_NUMBERED_CLASSES = 20, COMMON_CLASS = 5 };
 
 /* The label as it was found. Its classes are in their own order, not yet the cohort's. */
 typedef struct {
@@ -93,22 +93,53 @@ static kith_status read_comparison(const kith_table *table, const char *text,
     return KITH_OK;
 }
 
-/* One stray cell beside yes and no would turn a risk into three classes. */
+/* Whether a word is a common class's name, but for one letter or two swapped ones. */
+static bool is_misspelt(const kith_category *word, const kith_category *common) {
+    if (common->size < COMMON_CLASS || strlen(common->key) < 3 || strpbrk(word->key, "0123456789"))
+        return false;
+    size_t at = 0;
+    while (word->key[at] && word->key[at] == common->key[at]) at++;
+    const char *a = word->key + at, *b = common->key + at;
+    return kith_edit_distance(a, b) == 1 ||
+           (a[0] && b[0] && a[0] == b[1] && a[1] == b[0] && strcmp(a + 2, b + 2) == 0);
+}
+
+/* One stray cell would turn a risk into three classes or, in a comparison, pass for healthy. */
 static kith_status check_strays(kith_slice slice, const kith_categories *classes,
                                 kith_error *error) {
-    const int32_t positive = positive_word(classes);
-    for (int32_t i = 0; i < classes->count && positive >= 0; i++) {
+    const bool yes_and_no = positive_word(classes) >= 0;
+    for (int32_t i = 0; i < classes->count; i++) {
         const kith_category *item = &classes->items[i];
         if (item->size > 1 || kith_is_one_of(item->key, "no|yes|false|true|negative|positive"))
             continue;
-        const kith_excerpt text = kith_show(item->name);
-        return kith_fail(error, KITH_ERR_INPUT,
-                         "%s: '%s' would be a class of one patient. Correct it, or count it as "
-                         "undiagnosed with --missing '%s=%s'",
-                         kith_table_place(slice.table, slice.column, item->first_row).text,
-                         text.text, kith_show(kith_slice_column(slice)->name).text, text.text);
+        const bool misspelt =
+            classes->count == 3 && (is_misspelt(item, &classes->items[(i + 1) % 3]) ||
+                                    is_misspelt(item, &classes->items[(i + 2) % 3]));
+        if (!yes_and_no && !misspelt) continue;
+        const kith_excerpt text = kith_show(item->name),
+                           name = kith_show(kith_slice_column(slice)->name);
+        return kith_fail(
+            error, KITH_ERR_INPUT,
+            "%s: '%s' would be a class of one patient. Correct it, or count it as "
+            "undiagnosed with --missing '%s=%s'. If it is right, add --categorical '%s'",
+            kith_table_place(slice.table, slice.column, item->first_row).text, text.text, name.text,
+            text.text, name.text);
     }
     return KITH_OK;
+}
+
+static kith_status check_compared_column(kith_slice slice, kith_error *error) {
+    const kith_tally tally = kith_tally_cells(slice);
+    if (kith_holds_numbers(&tally)) return KITH_OK;
+    kith_categories found = {0};
+    kith_status status = KITH_OK;
+    if (!kith_find_categories(slice, kith_missing_kinds(slice, &tally) | KITH_KIND(UNKNOWN),
+                              MOST_CLASSES, &found))
+        status = kith_out_of_memory(error);
+    else if (found.count <= MOST_CLASSES)
+        status = check_strays(slice, &found, error);
+    kith_arena_free(&found.arena);
+    return status;
 }
 
 static kith_status read_column(kith_slice slice, bool categorical, label *self, kith_error *error) {
@@ -136,11 +167,14 @@ static kith_status read_column(kith_slice slice, bool categorical, label *self, 
 static kith_status read_label(const kith_table *table, const kith_cohort_options *options,
                               kith_cohort *cohort, label *self, kith_error *error) {
     KITH_TRY(kith_table_lookup(table, options->label, &self->column, error));
-    if (self->column < 0 && kith_has_comparison_sign(options->label))
-        return read_comparison(table, options->label, cohort, self, error);
     bool *categorical = KITH_NEW(&cohort->arena, bool, table->column_count);
     if (!categorical) return kith_out_of_memory(error);
     KITH_TRY(kith_table_select(table, options->categorical, "--categorical", categorical, error));
+    if (self->column < 0 && kith_has_comparison_sign(options->label)) {
+        KITH_TRY(read_comparison(table, options->label, cohort, self, error));
+        if (categorical[self->column] || cohort->replayed) return KITH_OK;
+        return check_compared_column(kith_kept_cells(table, cohort, self->column), error);
+    }
     KITH_TRY(kith_table_find(table, options->label, "--label", &self->column, error));
     return read_column(kith_kept_cells(table, cohort, self->column), categorical[self->column],
                        self, error);

@@ -68,7 +68,10 @@ static kith_status parse(const kith_table *table, comparison *self, kith_arena *
     if (self->column < 0)
         return kith_table_find(table, first_name, self->option, &self->column, error);
     self->accepted = SIGNS[sign].accepted;
-    self->number = kith_lone_number(self->value, strlen(self->value));
+    const char *number = self->value;
+    const size_t length = kith_trim(&number, strcspn(number, "%"));
+    const char *percent = strchr(self->value, '%');
+    self->number = percent && percent[1] ? NAN : kith_lone_number(number, length);
     return KITH_OK;
 }
 
@@ -131,6 +134,19 @@ static kith_status compare_values(const comparison *self, kith_slice slice, uint
     return KITH_OK;
 }
 
+static kith_status fail_as_list(const comparison *self, kith_error *error) {
+    return kith_fail(error, KITH_ERR_USAGE,
+                     "%s: in '%s', no cell holds '%s'. Give one value and one comparison to an "
+                     "option; --exclude may be repeated",
+                     self->option, kith_show(self->text).text, kith_show(self->value).text);
+}
+
+/* Whether the value is rather several, or goes on to another comparison. */
+static bool looks_like_list(const comparison *self) {
+    return !self->few_rows && (strpbrk(self->value, ",;&|") || strcasestr(self->value, " or ") ||
+                               strcasestr(self->value, " and "));
+}
+
 /* A text that no cell holds would make 'status!=compelte' true of everyone. */
 static kith_status require_value(const comparison *self, kith_slice slice, bool numeric,
                                  kith_error *error) {
@@ -149,6 +165,7 @@ static kith_status require_value(const comparison *self, kith_slice slice, bool 
         nearest = text;
     }
     free(is_value);
+    if (!occurs && !nearest && looks_like_list(self)) return fail_as_list(self, error);
     if (occurs || (!numeric && (!nearest || self->few_rows))) return KITH_OK;
     if (numeric)
         return kith_fail(error, KITH_ERR_INPUT,
@@ -157,6 +174,13 @@ static kith_status require_value(const comparison *self, kith_slice slice, bool 
     return kith_fail(error, KITH_ERR_INPUT, "%s: column '%s' has no value '%s'. Did you mean '%s'?",
                      self->option, kith_show(column->name).text, kith_show(self->value).text,
                      kith_show(nearest).text);
+}
+
+/* 'stage=3,4' reads as 3.4. */
+static bool holds_number(kith_slice slice, double number) {
+    for (int32_t i = 0; i < slice.count; i++)
+        if (kith_cell(kith_slice_column(slice), slice.rows[i]).number == number) return true;
+    return false;
 }
 
 static kith_status evaluate(const comparison *self, kith_slice slice, int32_t *verdicts,
@@ -172,6 +196,8 @@ static kith_status evaluate(const comparison *self, kith_slice slice, int32_t *v
                              "1234.5 or 2024-01-31, with one comparison to an option",
                              self->option, kith_show(self->text).text, kith_show(self->value).text);
         KITH_TRY(require_value(self, slice, numeric, error));
+    } else if (!is_ordering(self) && looks_like_list(self) && !holds_number(slice, self->number)) {
+        return fail_as_list(self, error);
     } else if (numeric || is_ordering(self)) {
         KITH_TRY(kith_require_numbers(slice, &tally, error));
     } else if (tally.of_kind[KITH_CELL_TEXT] > 0 && isnan(tally.minimum)) {

@@ -5,6 +5,8 @@
 /* More distinct values than an age has, in years. */
 enum { MANY_VALUES = 120 };
 
+enum { FEW_DATES = 20, DAY_OF_1985 = 31048, DAY_OF_2050 = 54789 };
+
 static int rising(const void *left, const void *right) {
     const double a = *(const double *)left, b = *(const double *)right;
     return (a > b) - (a < b);
@@ -44,12 +46,25 @@ static bool is_like_an_id(double *values, int32_t count) {
     return ties <= count / 10 && ties_by_chance >= 8 + 3 * ties;
 }
 
+/* A spreadsheet's count of days from 1985 to 2050, or 20240131. No measurement keeps to so narrow
+ * a band, so far from 0. */
+static bool is_like_a_date(const double *values, int32_t count) {
+    int32_t day_counts = 0, packed = 0;
+    for (int32_t i = 0; i < count; i++) {
+        const double day = fmod(values[i], 100), month = fmod(floor(values[i] / 100), 100);
+        day_counts += values[i] >= DAY_OF_1985 && values[i] < DAY_OF_2050;
+        packed += values[i] >= 19e6 && values[i] < 21e6 && day >= 1 && day <= 31 && month >= 1 &&
+                  month <= 12;
+    }
+    return count >= FEW_DATES && (day_counts == count || packed == count);
+}
+
 void kith_drop_if_counter(const kith_table *table, kith_cohort *cohort, int32_t column) {
     kith_cohort_column *about = &cohort->columns[column];
     const double span = about->maximum - about->minimum + 1;
+    const bool may_count = span > MANY_VALUES || span >= 0.9 * (cohort->rows - about->missing);
     if (about->dropped || about->problem || about->kept_by_user ||
-        about->type != KITH_TYPE_NUMBER ||
-        (span <= MANY_VALUES && span < 0.9 * (cohort->rows - about->missing)))
+        about->type != KITH_TYPE_NUMBER || (!may_count && about->minimum < DAY_OF_1985))
         return;
     double *values = KITH_ALLOCATE(double, cohort->rows);
     if (!values) {
@@ -57,7 +72,9 @@ void kith_drop_if_counter(const kith_table *table, kith_cohort *cohort, int32_t 
         return;
     }
     const int32_t count = gather(&table->columns[column], cohort, values);
-    if (count > 0 && is_like_an_id(values, count))
+    if (count > 0 && may_count && is_like_an_id(values, count))
         about->dropped = "it looks like an id or a row counter (see --id and --keep)";
+    else if (is_like_a_date(values, count))
+        about->dropped = "it looks like dates that were saved as numbers (see --keep)";
     free(values);
 }

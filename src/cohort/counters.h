@@ -5,8 +5,8 @@
 
 #include "cohort/cohort.h"
 
-/* Drops the cohort's column of numbers if its values are like an id's; its name plays no part. A
- * failure sets cohort->arena.failed. */
+/* Drops the cohort's column of numbers if its values are like an id's or a date's; its name plays
+ * no part. A failure sets cohort->arena.failed. */
 void kith_drop_if_counter(const kith_table *table, kith_cohort *cohort, int32_t column);
 
 #endif

@@ -65,8 +65,18 @@ static kith_status copy_ids(const kith_table *table, int32_t column, const char 
 static kith_status check_ids(kith_slice slice, kith_error *error) {
     kith_dictionary ids = {0};
     kith_status status = KITH_OK;
-    for (int32_t i = 0; i < slice.count && status == KITH_OK; i++)
-        status = kith_table_add_id(slice.table, slice.column, i, slice.rows, &ids, error);
+    for (int32_t i = 0; i < slice.count && status == KITH_OK; i++) {
+        kith_spelling room;
+        const char *id = kith_cell_text(kith_slice_column(slice), slice.rows[i], &room);
+        const int32_t first = kith_dictionary_add(&ids, id, strlen(id));
+        if (first < 0)
+            status = kith_out_of_memory(error);
+        else if (first < i || !id[0])
+            status = kith_table_bad_id(slice.table, slice.column, slice.rows[i], slice.rows[first],
+                                       "Each row needs its own id; for several rows of one "
+                                       "patient, name this column with --group instead",
+                                       error);
+    }
     kith_dictionary_free(&ids);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "io/limits.h"
+#include "io/units.h"
 
 enum {
     USUAL_CATEGORIES = 100, /* a text column with more is left out unless the user asks for it */
@@ -73,11 +74,18 @@ kith_status kith_require_numbers(kith_slice slice, const kith_tally *tally, kith
     kith_spelling room;
     const kith_excerpt text = kith_show(kith_cell_text(column, row, &room));
     if (kith_cell(column, row).kind == KITH_CELL_UNCLEAR)
-        return kith_fail(error, KITH_ERR_INPUT,
-                         "%s: '%s' may have a decimal mark or a thousands separator. Name the "
-                         "file's decimal mark with --decimal . or --decimal ,",
-                         place.text, text.text);
+        return kith_fail(
+            error, KITH_ERR_INPUT,
+            "%s: '%s' may have a decimal mark or a thousands separator. Correct it, or name the "
+            "file's decimal mark with --decimal . or --decimal ,",
+            place.text, text.text);
     const kith_excerpt name = kith_show(column->name);
+    if (kith_has_unit(text.text))
+        return kith_fail(
+            error, KITH_ERR_INPUT,
+            "%s: '%s' is not a number, and not all of the column has this unit. Give "
+            "its values in one unit. If it holds categories, fit with --categorical '%s'",
+            place.text, text.text, name.text);
     return kith_fail(error, KITH_ERR_INPUT,
                      "%s: '%s' is not a number. Correct it, or read it as missing with "
                      "--missing '%s=%s'. If the column holds categories, fit with "
@@ -120,6 +128,23 @@ static bool is_free_text(const kith_categories *categories, int32_t observed) {
     return 2 * categories->count > observed || bytes > (size_t)categories->count * SENTENCE_BYTES;
 }
 
+/* Whether most cells are numbers or nearly so. Without one plain number or unit, they are rather
+ * codes such as 1042A. */
+static bool is_measurement(kith_slice slice, const kith_tally *tally) {
+    const kith_column *column = kith_slice_column(slice);
+    const int32_t numbers = kith_count_kinds(tally, KITH_NUMERIC_KINDS);
+    int32_t marked = 0, with_unit = 0;
+    for (int32_t i = 0; i < slice.count; i++) {
+        if (kith_cell(column, slice.rows[i]).kind != KITH_CELL_TEXT) continue;
+        kith_spelling room;
+        const char *text = kith_cell_text(column, slice.rows[i], &room);
+        marked += kith_is_marked_number(text);
+        with_unit += kith_has_unit(text);
+    }
+    return !tally->of_kind[KITH_CELL_CODED] && (numbers > 0 || 2 * with_unit > marked) &&
+           numbers + marked > count_words(tally) - marked;
+}
+
 static void keep_categories(const kith_categories *categories, kith_cohort_column *column,
                             kith_cohort *cohort) {
     column->type = KITH_TYPE_CATEGORY;
@@ -152,8 +177,7 @@ static kith_status profile_texts(kith_slice slice, const kith_tally *tally, bool
         cohort->arena.failed = true;
     } else if (!categorical &&
                (categories.count > 2 * FEW_CATEGORIES || is_free_text(&categories, observed)) &&
-               !tally->of_kind[KITH_CELL_CODED] &&
-               kith_count_kinds(tally, KITH_NUMERIC_KINDS) > count_words(tally)) {
+               is_measurement(slice, tally)) {
         profile_numbers(slice, tally, cohort); /* a measurement, with many slips */
     } else if (wanted && categories.count > KITH_MAX_CATEGORIES) {
         column->type = KITH_TYPE_FREE_TEXT;

@@ -46,7 +46,8 @@ kith_status kith_table_mark_id(kith_table *table, const kith_read_options *optio
                                kith_error *error) {
     int32_t id = -1;
     if (options->id) KITH_TRY(kith_table_lookup(table, options->id, &id, error));
-    if (id >= 0) table->columns[id].verbatim = true;
+    for (int32_t c = 0; c < table->column_count; c++)
+        table->columns[c].verbatim = c == id || options->verbatim;
     return KITH_OK;
 }
 
@@ -110,7 +111,8 @@ kith_status kith_table_settle(kith_table *table, const kith_read_options *option
         kith_column *column = &table->columns[c];
         const char mark =
             options->decimal ? options->decimal[0] : decimal_mark(column->marks, file, separator);
-        settled = settled && kith_column_settle(column, table->rows, mark);
+        settled =
+            settled && kith_column_settle(column, table->rows, mark, options->decimal != NULL);
     }
     return settled ? KITH_OK : kith_out_of_memory(error);
 }

@@ -39,6 +39,9 @@ typedef kith_status kith_reader(kith_input *input, const kith_read_options *opti
                                 kith_table *table, const kith_monitor *monitor, kith_error *error);
 kith_reader kith_read_csv, kith_read_xlsx, kith_read_xls, kith_read_stat;
 
+/* The reader for a newly opened input. */
+kith_reader *kith_choose_reader(const kith_input *input);
+
 /* Whether a newly opened input comes from SAS, SPSS or Stata. */
 bool kith_is_stat_file(const kith_input *input);
 

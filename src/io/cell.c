@@ -14,10 +14,11 @@ enum { LONGEST_NUMBER = 80, EXACT_DIGITS = 15, WHOLE_DIGITS = 19, EXACT_POWER = 
 
 static const char MISSING_WORDS[] =
     "|na|n/a|n.a.|n.a|nan|-nan|nat|null|\\n|<na>|.|..|...|?|--|---|missing|(missing)|(blank)|"
-    "#n/a|#na|#div/0!|#value!|#null!|#num!|#ref!|#name?";
+    "#n/a|#na|#nv|#n/b|#n/d|#i/t|#н/д";
 static const char UNKNOWN_WORDS[] =
     "unknown|unk|not known|don't know|do not know|refused|pending|nd|n.d.|n/d|no data|not done|"
-    "not available|not applicable|not measured|not recorded|not tested";
+    "not available|not applicable|not measured|not recorded|not tested|not assessed|no answer|"
+    "nask|asku|navu";
 static const char MONTHS[] = "jan|feb|mar|apr|may|jun|jul|aug|sep|sept|oct|nov|dec|january|"
                              "february|march|april|june|july|august|september|october|november|"
                              "december";
@@ -199,14 +200,26 @@ static void find_shape(const char *text, char *shape, size_t size) {
 static bool is_date(const char *folded) {
     static const char *const dates[] = {"y-d-d", "y/d/d", "y.d.d", "d/d/y", "d.d.y", "d-d-y",
                                         "d/d/d", "d.d.d", "d-d-d", "d-m-y", "d-m-d", "d/m/y",
-                                        "d.my",  "dmy",   "dmd",   "md,y",  "mdy",   "d:d:d"};
+                                        "d.my",  "dmy",   "dmd",   "md,y",  "mdy",   "d:d:d",
+                                        "y-d",   "d/y",   "d-m",   "m-d",   "m-y",   "my"};
     char shape[16];
     find_shape(folded, shape, sizeof shape);
     for (int32_t i = 0; i < KITH_COUNT(dates); i++) {
         const char *rest = shape;
         if (skip_prefix(&rest, dates[i]) && (*rest == '\0' || strstr(rest, "d:d"))) return true;
     }
-    return false;
+    /* A time of day, but no titre such as 1:40. */
+    const char *colon = strchr(folded, ':');
+    return (strcmp(shape, "d:d") == 0 || strcmp(shape, "d:d?") == 0) && colon[1] < '6' &&
+           kith_is_digit(colon[1]) && kith_is_digit(colon[2]) && strncmp(folded, "1:", 2) != 0;
+}
+
+/* Also Stata's .a to .z, and Excel's errors in any language: #VALUE!, #WERT!, #NOM? */
+static bool is_missing(const char *folded) {
+    const size_t length = strlen(folded);
+    return kith_is_one_of(folded, MISSING_WORDS) ||
+           (length == 2 && folded[0] == '.' && folded[1] >= 'a' && folded[1] <= 'z') ||
+           (length > 3 && folded[0] == '#' && strchr("!?", folded[length - 1]));
 }
 
 bool kith_interpret(const char *text, char decimal_mark, kith_meaning *meaning) {
@@ -214,7 +227,7 @@ bool kith_interpret(const char *text, char decimal_mark, kith_meaning *meaning) 
     if (strnlen(text, LONGEST_NUMBER + 1) > LONGEST_NUMBER) return true;
     char *folded = kith_fold(text);
     if (!folded) return false;
-    if (kith_is_one_of(folded, MISSING_WORDS))
+    if (is_missing(folded))
         meaning->kind = KITH_CELL_MISSING;
     else if (kith_is_one_of(folded, UNKNOWN_WORDS))
         meaning->kind = KITH_CELL_UNKNOWN;

@@ -82,19 +82,46 @@ bool kith_set_text(kith_column *column, int32_t row, const char *text, size_t le
     return true;
 }
 
-static bool settle_open_number(kith_column *column, int32_t row, char decimal_mark) {
+/* Its form is KITH_NOT_A_NUMBER unless the cell waits for the decimal mark. */
+static kith_numeral open_number(const kith_column *column, int32_t row) {
     uint64_t bits;
     memcpy(&bits, &column->cells[row], sizeof bits);
-    const bool point = bits >> 32 == OPEN_POINT_TAG;
-    if (!point && bits >> 32 != OPEN_COMMA_TAG) return true;
-    const int32_t digits = (int32_t)(uint32_t)bits;
-    if (decimal_mark) {
-        const kith_numeral numeral = {point ? KITH_OPEN_POINT : KITH_OPEN_COMMA, false, digits};
-        column->cells[row] = kith_numeral_value(numeral, decimal_mark);
-        return true;
+    const kith_number_form form = bits >> 32 == OPEN_POINT_TAG   ? KITH_OPEN_POINT
+                                  : bits >> 32 == OPEN_COMMA_TAG ? KITH_OPEN_COMMA
+                                                                 : KITH_NOT_A_NUMBER;
+    return (kith_numeral){form, false, (int32_t)(uint32_t)bits};
+}
+
+static bool thousands_stand_out(const kith_column *column, int32_t rows, char decimal_mark) {
+    enum { FAR = 20, FEW = 4 };
+    const kith_number_form grouped = decimal_mark == '.' ? KITH_OPEN_COMMA : KITH_OPEN_POINT;
+    const int64_t count =
+        decimal_mark == '.' ? column->marks.open_commas : column->marks.open_points;
+    double least = INFINITY, greatest_other = 0;
+    int64_t others = 0;
+    for (int32_t row = 0; row < rows && count > 0; row++) {
+        const kith_numeral open = open_number(column, row);
+        if (open.form == grouped) {
+            least = fmin(least, fabs(open.value));
+            continue;
+        }
+        const double other =
+            open.form == KITH_NOT_A_NUMBER ? column->cells[row] : open.value / 1000;
+        others += fabs(other) > 0;
+        if (fabs(other) > greatest_other) greatest_other = fabs(other);
     }
+    return count > 0 && others >= FEW * count && least > FAR * greatest_other;
+}
+
+static bool settle_open_number(kith_column *column, int32_t row, bool doubt_thousands) {
+    const kith_numeral open = open_number(column, row);
+    if (open.form == KITH_NOT_A_NUMBER) return true;
+    column->cells[row] = kith_numeral_value(open, column->decimal_mark);
+    if (column->decimal_mark && !(doubt_thousands && column->cells[row] == open.value)) return true;
+    const int32_t digits = (int32_t)open.value;
     char text[24];
-    snprintf(text, sizeof text, "%d%c%03d", digits / 1000, point ? '.' : ',', abs(digits % 1000));
+    snprintf(text, sizeof text, "%d%c%03d", digits / 1000, open.form == KITH_OPEN_POINT ? '.' : ',',
+             abs(digits % 1000));
     return add_word(column, row, text, strlen(text));
 }
 
@@ -105,10 +132,14 @@ static bool reserve_meanings(kith_column *column, int32_t count) {
     return meanings != NULL;
 }
 
-bool kith_column_settle(kith_column *column, int32_t rows, char decimal_mark) {
-    if (column->marks.open_points + column->marks.open_commas > 0)
+bool kith_column_settle(kith_column *column, int32_t rows, char decimal_mark, bool stated) {
+    column->decimal_mark = decimal_mark;
+    const int32_t written_words = column->words.count;
+    if (column->marks.open_points + column->marks.open_commas > 0) {
+        const bool doubt = !stated && thousands_stand_out(column, rows, decimal_mark);
         for (int32_t row = 0; row < rows; row++)
-            if (!settle_open_number(column, row, decimal_mark)) return false;
+            if (!settle_open_number(column, row, doubt)) return false;
+    }
     if (column->words.count == 0) return true;
     if (!reserve_meanings(column, column->words.count)) return false;
     for (int32_t word = 0; word < column->words.count; word++) {
@@ -117,7 +148,7 @@ bool kith_column_settle(kith_column *column, int32_t rows, char decimal_mark) {
         if (column->verbatim) {
             meaning->number = kith_lone_number(text, strlen(text));
             meaning->kind = isnan(meaning->number) ? KITH_CELL_TEXT : KITH_CELL_NUMBER;
-        } else if (!kith_interpret(text, decimal_mark, meaning)) {
+        } else if (!kith_interpret(text, word < written_words ? decimal_mark : 0, meaning)) {
             return false;
         }
     }

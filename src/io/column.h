@@ -31,6 +31,7 @@ typedef struct {
     kith_meaning *meanings; /* of each word */
     size_t meaning_capacity;
     kith_mark_counts marks;
+    char decimal_mark; /* by which it was settled; 0 if unknown */
 } kith_column;
 
 #define KITH_WORD_TAG UINT64_C(0x7ffc0000)
@@ -61,8 +62,10 @@ bool kith_column_reserve(kith_column *column, int32_t rows);
 bool kith_set_number(kith_column *column, int32_t row, double number);
 bool kith_set_text(kith_column *column, int32_t row, const char *text, size_t length); /* trimmed */
 
-/* Gives every word its meaning, and every open number its value by `decimal_mark` (0: unknown). */
-bool kith_column_settle(kith_column *column, int32_t rows, char decimal_mark);
+/* Gives every word its meaning, and every open number its value by `decimal_mark` (0: unknown).
+ * Unless the user `stated` the mark, a few thousands far above all else stay unread: among 1.015
+ * and 1.02, one 1,020 is a slip. */
+bool kith_column_settle(kith_column *column, int32_t rows, char decimal_mark, bool stated);
 
 /* Sets a cell of a settled column. A word that the column has already keeps its meaning. */
 bool kith_set_word(kith_column *column, int32_t row, const char *text, kith_meaning meaning);

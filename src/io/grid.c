@@ -33,26 +33,33 @@ static int32_t next_filled_row(const kith_rows *batch, int32_t row) {
 static kith_status read_header(kith_grid *grid, const kith_rows *batch, int32_t *next,
                                kith_error *error) {
     kith_table *table = grid->table;
-    const int32_t header = kith_find_header(batch);
+    const int32_t found = kith_find_header(batch, grid->options);
     *next = batch->count;
-    if (header < 0) return KITH_OK;
-    const int32_t line = batch->rows[header].line, top = next_filled_row(batch, 0);
-    if (kith_looks_like_data(batch, header))
+    if (found < 0) return KITH_OK;
+    if (kith_looks_like_data(batch, found))
         return kith_fail(error, KITH_ERR_INPUT,
                          "%s, %s %d: this looks like data, not column names. Add a header row",
-                         table->sources->name, table->sources->row_word, line);
-    if (top < header) note_skipped(table, batch->rows[top].line, line - 1, "above the header");
+                         table->sources->name, table->sources->row_word, batch->rows[found].line);
+    const kith_header header = kith_extend_header(batch, found);
+    const int32_t line = batch->rows[header.upper].line, top = next_filled_row(batch, 0);
+    if (top < header.upper)
+        note_skipped(table, batch->rows[top].line, line - 1, "above the header");
+    if (header.lower > header.upper)
+        KITH_NOTE(table, "%s: the column names are in %ss %d and %d", table->sources->name,
+                  table->sources->row_word, line, batch->rows[header.lower].line);
 
-    grid->header_cells = batch->rows[header].cell_count;
-    grid->named_columns = kith_rows_width(batch, header);
+    grid->header_cells = (int32_t)kith_max(batch->rows[header.upper].cell_count,
+                                           batch->rows[header.lower].cell_count);
+    grid->named_columns = (int32_t)kith_max(kith_rows_width(batch, header.upper),
+                                            kith_rows_width(batch, header.lower));
     for (int32_t c = 0; c < grid->named_columns; c++) {
-        const kith_raw_cell cell = kith_rows_cell(batch, header, c);
+        const kith_raw_cell cell = kith_heading(batch, header, c);
         const kith_spelling number = kith_spell_number(cell.number);
         KITH_TRY(kith_table_add_column(table, cell.text ? cell.text : number.text, error));
     }
     KITH_TRY(kith_table_mark_id(table, grid->options, error));
 
-    *next = next_filled_row(batch, header + 1);
+    *next = next_filled_row(batch, header.lower + 1);
     if (*next < batch->count && kith_looks_like_units(batch, *next)) {
         const int32_t units = batch->rows[(*next)++].line;
         note_skipped(table, units, units, "the columns' units");

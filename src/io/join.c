@@ -14,16 +14,20 @@ typedef struct {
     kith_arena arena;
 } join;
 
-/* 007 and 7.0 become 7, and P1 becomes p1. */
+/* 007 becomes 7, and P1 becomes p1. */
 static int32_t add_loose_id(kith_dictionary *loose, const char *id) {
     char *folded = kith_fold(id);
     if (!folded) return -1;
     const char *start = folded + strspn(folded, "0");
-    size_t length = strlen(start);
-    if (length >= 2 && strcmp(start + length - 2, ".0") == 0) length -= 2;
-    const int32_t number = kith_dictionary_add(loose, start, length);
+    const int32_t number = kith_dictionary_add(loose, start, strlen(start));
     free(folded);
     return number;
+}
+
+/* A program that keeps ids as floats writes 7 as 7.0. */
+static size_t length_without_fraction(const char *id) {
+    const size_t digits = strspn(id, "0123456789");
+    return digits > 0 && strcmp(id + digits, ".0") == 0 ? digits : strlen(id);
 }
 
 static kith_status place_rows(join *self, const kith_table *part, int32_t p, kith_error *error) {
@@ -33,9 +37,14 @@ static kith_status place_rows(join *self, const kith_table *part, int32_t p, kit
     for (int32_t row = 0; row < part->rows && status == KITH_OK; row++) {
         kith_spelling room;
         const char *id = kith_cell_text(&part->columns[column], row, &room);
-        status = kith_table_add_id(part, column, row, NULL, &own, error);
-        self->places[p][row] = kith_dictionary_add(&self->ids, id, strlen(id));
-        if (self->places[p][row] < 0) status = kith_out_of_memory(error);
+        const int32_t first = kith_dictionary_add(&own, id, length_without_fraction(id));
+        self->places[p][row] = kith_dictionary_add(&self->ids, id, length_without_fraction(id));
+        if (first < 0 || self->places[p][row] < 0)
+            status = kith_out_of_memory(error);
+        else if (first < row || !id[0])
+            status =
+                kith_table_bad_id(part, column, row, first,
+                                  "To be joined, a file needs one row for each patient", error);
     }
     kith_dictionary_free(&own);
     return status;
@@ -109,15 +118,30 @@ static kith_status join_sources(join *self, const kith_table *parts, int32_t cou
     return KITH_OK;
 }
 
+/* Whether two words differ by letter case or spacing at most. Out of memory, they differ. */
+static bool same_word(const char *a, const char *b) {
+    if (strcmp(a, b) == 0) return true;
+    char *a_key = kith_fold_value(a), *b_key = kith_fold_value(b);
+    const bool same = a_key && b_key && strcmp(a_key, b_key) == 0;
+    free(a_key);
+    free(b_key);
+    return same;
+}
+
+/* A number is also the same as its value label, and as its float. */
 static bool same_cell(const kith_column *a, int32_t a_row, const kith_column *b, int32_t b_row) {
+    const kith_meaning x = kith_cell(a, a_row), y = kith_cell(b, b_row);
+    const uint32_t kinds = 1u << x.kind | 1u << y.kind;
+    if ((kinds & ~(1u << KITH_CELL_CODED)) == 1u << KITH_CELL_NUMBER)
+        return a->single_precision || b->single_precision ? (float)x.number == (float)y.number
+                                                          : x.number == y.number;
     kith_spelling a_room, b_room;
-    return a->cells[a_row] == b->cells[b_row] ||
-           strcmp(kith_cell_text(a, a_row, &a_room), kith_cell_text(b, b_row, &b_room)) == 0;
+    return same_word(kith_cell_text(a, a_row, &a_room), kith_cell_text(b, b_row, &b_room));
 }
 
 static bool agree(const kith_column *joined, const kith_column *column, const int32_t *places,
                   int32_t rows) {
-    for (int32_t row = 0; row < rows; row++)
+    for (int32_t row = 0; row < rows && !column->verbatim; row++)
         if (kith_cell(joined, places[row]).kind != KITH_CELL_MISSING &&
             kith_cell(column, row).kind != KITH_CELL_MISSING &&
             !same_cell(joined, places[row], column, row))
@@ -125,12 +149,16 @@ static bool agree(const kith_column *joined, const kith_column *column, const in
     return true;
 }
 
+/* The first file to give a cell keeps its spelling, but a value label says more than its code. */
 static bool copy_cells(kith_column *joined, const kith_column *column, const int32_t *places,
                        int32_t rows) {
     for (int32_t row = 0; row < rows; row++) {
         const kith_meaning cell = kith_cell(column, row);
         const int32_t word = kith_cell_word(column, row);
-        if (cell.kind == KITH_CELL_MISSING) continue;
+        if (cell.kind == KITH_CELL_MISSING ||
+            (kith_cell(joined, places[row]).kind != KITH_CELL_MISSING &&
+             cell.kind != KITH_CELL_CODED))
+            continue;
         if (word < 0)
             joined->cells[places[row]] = cell.number;
         else if (!kith_set_word(joined, places[row], kith_dictionary_text(&column->words, word),
@@ -138,6 +166,34 @@ static bool copy_cells(kith_column *joined, const kith_column *column, const int
             return false;
     }
     return true;
+}
+
+/* Where one file has value labels and another only their codes, the codes get the labels. */
+static bool spread_value_labels(kith_column *column, int32_t rows) {
+    kith_dictionary codes = {0};
+    kith_buffer labelled = {0}; /* double: a cell with each code's label */
+    bool added = true;
+    for (int32_t row = 0; row < rows && column->words.count > 0 && added; row++) {
+        const kith_meaning cell = kith_cell(column, row);
+        if (isnan(cell.number) || (cell.kind != KITH_CELL_CODED && cell.kind != KITH_CELL_UNKNOWN))
+            continue;
+        const int32_t known = codes.count;
+        const int32_t code =
+            kith_dictionary_add(&codes, (const char *)&cell.number, sizeof(double));
+        added = code >= 0 &&
+                (code < known || kith_buffer_add(&labelled, &column->cells[row], sizeof(double)));
+    }
+    for (int32_t row = 0; row < rows && codes.count > 0 && added; row++) {
+        if (isnan(column->cells[row])) continue;
+        const int32_t code =
+            kith_dictionary_find(&codes, (const char *)&column->cells[row], sizeof(double));
+        if (code >= 0)
+            memcpy(&column->cells[row], labelled.bytes + (size_t)code * sizeof(double),
+                   sizeof(double));
+    }
+    free(labelled.bytes);
+    kith_dictionary_free(&codes);
+    return added;
 }
 
 /* The earlier files' column of the same name, or -1. Tables can be wide, so it is searched for
@@ -171,8 +227,10 @@ static kith_status join_columns(join *self, kith_table *table, kith_table *part,
             KITH_TRY(kith_table_add_column(table, column->heading, error));
             target = table->column_count - 1;
             table->columns[target].source = p;
+            table->columns[target].decimal_mark = column->decimal_mark;
         }
         kith_column *joined = &table->columns[target];
+        if (joined->decimal_mark != column->decimal_mark) joined->decimal_mark = 0;
         joined->verbatim |= column->verbatim;
         joined->single_precision |= column->single_precision;
         if (column->description && !joined->description)
@@ -209,6 +267,9 @@ kith_status kith_table_join(kith_table *parts, int32_t count, const char *id, ki
         if (status == KITH_OK && p > 0)
             status = check_overlap(table, columns_before, &parts[p], p, error);
     }
+    for (int32_t c = 0; c < table->column_count && status == KITH_OK; c++)
+        if (!spread_value_labels(&table->columns[c], table->rows))
+            status = kith_out_of_memory(error);
     kith_dictionary_free(&self.ids);
     kith_dictionary_free(&self.loose);
     kith_dictionary_free(&self.headings);

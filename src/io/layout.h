@@ -8,7 +8,20 @@
 enum { KITH_LONGEST_FOOTER = 10 };
 
 /* The row that names the columns, among a file's first rows; -1 if all are empty. */
-int32_t kith_find_header(const kith_rows *rows);
+int32_t kith_find_header(const kith_rows *rows, const kith_read_options *options);
+
+/* Merged cells spread a header over two rows: `id` and `BP` above, `sys` and `dia` below `BP`. */
+typedef struct {
+    int32_t upper, lower; /* the same row unless there are two */
+} kith_header;
+kith_header kith_extend_header(const kith_rows *rows, int32_t row);
+kith_raw_cell kith_heading(const kith_rows *rows, kith_header header, int32_t column);
+
+/* The column that --id or --label names, without any comparison. */
+typedef struct {
+    char text[256];
+} kith_wanted_name;
+kith_wanted_name kith_name_in(const char *option);
 
 /* Whether that row is more like a patient's, as in a file without a header. */
 bool kith_looks_like_data(const kith_rows *rows, int32_t row);

@@ -4,9 +4,10 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "io/build.h"
+#include "io/units.h"
 
 /* A file's first bytes tell its format, so that standard input and odd names work too. */
-static kith_reader *choose_reader(const kith_input *input) {
+kith_reader *kith_choose_reader(const kith_input *input) {
     if (input->raw.length < 8) return kith_read_csv;
     if (memcmp(input->raw.bytes, "PK\3\4", 4) == 0) return kith_read_xlsx;
     if (memcmp(input->raw.bytes, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", 8) == 0) return kith_read_xls;
@@ -18,7 +19,8 @@ static kith_status read_file(const char *path, const kith_read_options *options,
     kith_input input = {0};
     kith_status status = kith_input_open(&input, path, options->encoding, error);
     if (status == KITH_OK) status = kith_table_start(table, input.name, error);
-    if (status == KITH_OK) status = choose_reader(&input)(&input, options, table, monitor, error);
+    if (status == KITH_OK)
+        status = kith_choose_reader(&input)(&input, options, table, monitor, error);
     if (status == KITH_OK) {
         table->sources->path = kith_arena_format(&table->arena, "%s", path);
         table->sources->rows = table->rows;
@@ -84,6 +86,10 @@ static kith_status apply_missing(kith_table *table, const char *rule, const char
     for (int32_t c = 0; c < table->column_count && cleared; c++)
         if (chosen[c] && !table->columns[c].verbatim)
             cleared = clear_code(&table->columns[c], table->rows, code, &count);
+    if (option && cleared && count == 0 && strchr(code, ','))
+        return kith_fail(error, KITH_ERR_USAGE,
+                         "--missing: no cell holds '%s'. For several codes, repeat the option",
+                         kith_show(code).text);
     if (option || count)
         KITH_NOTE(table, "--missing %s emptied %lld cell%s", kith_show(rule).text, (long long)count,
                   count == 1 ? "" : "s");
@@ -102,6 +108,7 @@ static kith_status finish(kith_table *table, const kith_read_options *options, k
         KITH_TRY(apply_missing(table, options->missing.items[i], "--missing", error));
     for (int32_t i = 0; i < options->missing_if_present.count; i++)
         KITH_TRY(apply_missing(table, options->missing_if_present.items[i], NULL, error));
+    for (int32_t c = 0; c < table->column_count; c++) KITH_TRY(kith_read_units(table, c, error));
     return table->arena.failed ? kith_out_of_memory(error) : KITH_OK;
 }
 

@@ -189,7 +189,7 @@ static kith_status parse(stat_reader *self, const char *path) {
     for (int32_t c = 0; c < table->column_count; c++) {
         const char *set = ((const variable_notes *)self->variables.bytes)[c].label_set;
         if (set && self->labels.codes.count > 0 && !table->columns[c].verbatim &&
-            !kith_apply_value_labels(&self->labels, set, &table->columns[c], table->rows))
+            !kith_apply_value_labels(&self->labels, set, table, c))
             return kith_out_of_memory(self->error);
     }
     return KITH_OK;

@@ -11,6 +11,7 @@ typedef struct {
     const void *book;
     const char *name;
     kith_buffer records;
+    kith_sheet_styles styles;
     kith_arena arena;
 } xls;
 
@@ -71,9 +72,13 @@ static kith_status put_cells(const xls *self, const kith_buffer *formulas, kith_
     for (int32_t row = 0; row < (int64_t)rows; row++) {
         for (int32_t column = 0; column < columns; column++) {
             if (next < count && results[next].row == row && results[next].column == column) {
-                const kith_formula *result = &results[next++];
-                KITH_TRY(kith_sheet_put(sheet, row + 1, column + 1, result->text, result->number,
-                                        error));
+                kith_formula result = results[next++];
+                kith_spelling date;
+                if (!result.text)
+                    result.text =
+                        kith_apply_style(&self->styles, result.style, &result.number, &date);
+                KITH_TRY(
+                    kith_sheet_put(sheet, row + 1, column + 1, result.text, result.number, error));
             } else {
                 KITH_TRY(put_cell(self, row, column, sheet, error));
             }
@@ -87,8 +92,9 @@ static kith_status read_sheet(void *reader, int32_t index, kith_sheet *sheet, ki
     if (freexl_select_active_worksheet(self->book, (unsigned short)index) != FREEXL_OK)
         return unreadable(self, error);
     kith_buffer formulas = {0};
-    kith_status status =
-        worded(self, kith_xls_formulas(&self->records, index, &formulas, &self->arena), error);
+    kith_status status = worded(
+        self, kith_xls_formulas(&self->records, &self->styles, index, &formulas, &self->arena),
+        error);
     if (status == KITH_OK) status = put_cells(self, &formulas, sheet, error);
     free(formulas.bytes);
     return status;
@@ -103,6 +109,7 @@ static kith_status read_book(xls *self, const char *path, const kith_read_option
         freexl_get_info(self->book, FREEXL_BIFF_SHEET_COUNT, &count) != FREEXL_OK)
         return unreadable(self, error);
     KITH_TRY(worded(self, kith_xls_records(path, self->book, &self->records), error));
+    KITH_TRY(worded(self, kith_xls_styles(&self->records, &self->styles, &self->arena), error));
     const char **names = KITH_NEW(&self->arena, const char *, count);
     if (!names) return kith_out_of_memory(error);
     for (unsigned i = 0; i < count; i++)
@@ -121,6 +128,7 @@ kith_status kith_read_xls(kith_input *input, const kith_read_options *options, k
     const kith_status status = read_book(&self, path, options, table, monitor, error);
     if (self.book) freexl_close(self.book);
     free(self.records.bytes);
+    kith_sheet_styles_free(&self.styles);
     kith_arena_free(&self.arena);
     return status;
 }

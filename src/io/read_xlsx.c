@@ -6,10 +6,9 @@
 #include "base/numbers.h"
 #include "io/build.h"
 #include "io/limits.h"
+#include "io/sheet_styles.h"
 #include "io/workbook.h"
 #include "io/zipped_xml.h"
-
-enum { DAY_SECONDS = 86400, DAYS_1900_TO_1970 = 25569, DAYS_1904_TO_1970 = 24107 };
 
 typedef struct {
     kith_archive archive;
@@ -17,17 +16,16 @@ typedef struct {
     kith_buffer targets;                    /* const char *: each link's member of the archive */
     kith_buffer sheet_names, sheet_members; /* const char * */
     const char *strings_member, *styles_member;
-    int32_t epoch_days;
 
     kith_buffer strings, string_starts; /* the shared strings; size_t */
-    kith_dictionary date_formats;       /* the ids of the workbook's own that show dates */
-    kith_buffer style_is_date;          /* bool, for each cell style */
+    kith_sheet_styles styles;
     bool in_cell_styles, in_phonetics;
 
     kith_sheet *sheet;
     int32_t row, column;
     char type[12];
-    bool is_date, has_formula;
+    int64_t style;
+    bool has_formula;
     kith_buffer value;
     kith_arena arena;
 } xlsx;
@@ -74,7 +72,7 @@ static kith_status on_book(void *user, const char *element, const char **attribu
     xlsx *self = user;
     if (is(element, "workbookPr") &&
         kith_is_one_of(kith_xml_attribute(attributes, "date1904"), "1|true"))
-        self->epoch_days = DAYS_1904_TO_1970;
+        self->styles.from_1904 = true;
     if (!is(element, "sheet")) return KITH_OK;
     const char *id = kith_xml_attribute(attributes, "id");
     const int32_t link = kith_dictionary_find(&self->links, id, strlen(id));
@@ -87,39 +85,18 @@ static kith_status on_book(void *user, const char *element, const char **attribu
                   sizeof name, error);
 }
 
-/* Whether a number format shows a day or a time, outside its quoted and bracketed parts. Units
- * may stand unquoted too, as in 0.0 m, but only beside a place for a digit. */
-static bool shows_date(const char *format) {
-    bool date = false;
-    for (; *format && *format != ';'; format++) {
-        if (strchr("\\_*", *format) && format[1])
-            format++;
-        else if (*format == '"' || *format == '[')
-            format += 1 + strcspn(format + 1, *format == '"' ? "\"" : "]");
-        else if (strchr("0#", *format) && !date)
-            return false;
-        else
-            date |= strchr("dmyhsDMYHS", *format) != NULL;
-        if (!*format) break;
-    }
-    return date;
-}
-
 static kith_status on_style(void *user, const char *element, const char **attributes,
                             kith_error *error) {
     xlsx *self = user;
-    const char *format = kith_xml_attribute(attributes, "numFmtId");
+    const int64_t format = index_below(kith_xml_attribute(attributes, "numFmtId"), UINT16_MAX);
+    bool added = true;
     if (is(element, "cellXfs")) self->in_cell_styles = true;
-    if (is(element, "numFmt") && !self->style_is_date.length &&
-        shows_date(kith_xml_attribute(attributes, "formatCode")) &&
-        kith_dictionary_add(&self->date_formats, format, strlen(format)) < 0)
-        return kith_out_of_memory(error);
-    if (!is(element, "xf") || !self->in_cell_styles) return KITH_OK;
-    const int64_t id = index_below(format, 64); /* the built-in formats, with East Asia's */
-    const bool date = (id >= 14 && id <= 22) || (id >= 27 && id <= 36) || (id >= 45 && id <= 47) ||
-                      (id >= 50 && id <= 58) ||
-                      kith_dictionary_find(&self->date_formats, format, strlen(format)) >= 0;
-    return append(&self->style_is_date, &date, sizeof date, error);
+    if (is(element, "numFmt") && format >= 0)
+        added = kith_add_number_format(&self->styles, (uint16_t)format,
+                                       kith_xml_attribute(attributes, "formatCode"));
+    if (is(element, "xf") && self->in_cell_styles)
+        added = kith_add_cell_style(&self->styles, (uint16_t)kith_max(format, 0));
+    return added ? KITH_OK : kith_out_of_memory(error);
 }
 
 static kith_status on_style_end(void *user, const char *element, const char *text,
@@ -170,9 +147,7 @@ static kith_status on_cell(void *user, const char *element, const char **attribu
              *at >= 'A' && *at <= 'Z' && column <= KITH_MAX_COLUMNS; at++)
             column = 26 * column + *at - 'A' + 1;
         self->column = column ? column : self->column + 1;
-        const int64_t style =
-            index_below(kith_xml_attribute(attributes, "s"), self->style_is_date.length);
-        self->is_date = style >= 0 && self->style_is_date.bytes[style];
+        self->style = index_below(kith_xml_attribute(attributes, "s"), INT32_MAX);
         snprintf(self->type, sizeof self->type, "%s", kith_xml_attribute(attributes, "t"));
         self->has_formula = false;
         self->value.length = 0;
@@ -205,10 +180,7 @@ static kith_status put_cell(xlsx *self, kith_error *error) {
     } else if (is(self->type, "n") || !self->type[0]) {
         number = kith_lone_number(text, self->value.length);
     }
-    if (!isnan(number)) {
-        if (self->is_date) date = kith_spell_date((number - self->epoch_days) * DAY_SECONDS);
-        text = self->is_date ? date.text : NULL;
-    }
+    if (!isnan(number)) text = kith_apply_style(&self->styles, self->style, &number, &date);
     return kith_sheet_put(self->sheet, self->row, self->column, text, number, error);
 }
 
@@ -251,17 +223,15 @@ kith_status kith_read_xlsx(kith_input *input, const kith_read_options *options, 
                            const kith_monitor *monitor, kith_error *error) {
     const char *path;
     KITH_TRY(kith_input_as_file(input, &path, monitor, error));
-    xlsx self = {.archive = {zip_open(path, ZIP_RDONLY, NULL), input->name, monitor},
-                 .epoch_days = DAYS_1900_TO_1970};
+    xlsx self = {.archive = {zip_open(path, ZIP_RDONLY, NULL), input->name, monitor}};
     if (!self.archive.zip) return kith_archive_damaged(&self.archive, error);
     const kith_status status = read_parts(&self, options, table, error);
     zip_discard(self.archive.zip);
     kith_buffer *const buffers[] = {&self.targets, &self.sheet_names,   &self.sheet_members,
-                                    &self.strings, &self.string_starts, &self.style_is_date,
-                                    &self.value};
+                                    &self.strings, &self.string_starts, &self.value};
     for (int32_t i = 0; i < KITH_COUNT(buffers); i++) free(buffers[i]->bytes);
     kith_dictionary_free(&self.links);
-    kith_dictionary_free(&self.date_formats);
+    kith_sheet_styles_free(&self.styles);
     kith_arena_free(&self.arena);
     return status;
 }

@@ -153,22 +153,17 @@ kith_place kith_table_place(const kith_table *table, int32_t column, int32_t row
     return place;
 }
 
-kith_status kith_table_add_id(const kith_table *table, int32_t column, int32_t i,
-                              const int32_t *rows, kith_dictionary *ids, kith_error *error) {
-    const int32_t row = rows ? rows[i] : i;
+kith_status kith_table_bad_id(const kith_table *table, int32_t column, int32_t row, int32_t first,
+                              const char *advice, kith_error *error) {
     kith_spelling room;
     const char *id = kith_cell_text(&table->columns[column], row, &room);
+    const kith_place place = kith_table_place(table, column, row);
     if (!id[0])
         return kith_fail(error, KITH_ERR_INPUT,
-                         "%s: the id is empty. Fill it in, or remove the row",
-                         kith_table_place(table, column, row).text);
-    const int32_t first = kith_dictionary_add(ids, id, strlen(id));
-    if (first < 0) return kith_out_of_memory(error);
-    if (first == i) return KITH_OK;
-    return kith_fail(error, KITH_ERR_INPUT,
-                     "%s: the id '%s' is repeated from %s %d. Each row needs its own id; for "
-                     "several rows of one patient, name this column with --group instead",
-                     kith_table_place(table, column, row).text, kith_show(id).text,
-                     source_of(table, column, row)->row_word,
-                     kith_table_line(table, column, rows ? rows[first] : first));
+                         "%s: the id is empty. Fill it in, or remove the row", place.text);
+    if (strstr(id, "E+") && !isnan(kith_lone_number(id, strlen(id))))
+        advice = "A spreadsheet has cut these ids short: export them again, as text";
+    return kith_fail(error, KITH_ERR_INPUT, "%s: the id '%s' is repeated from %s %d. %s",
+                     place.text, kith_show(id).text, source_of(table, column, row)->row_word,
+                     kith_table_line(table, column, first), advice);
 }

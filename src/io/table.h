@@ -37,6 +37,7 @@ typedef struct {
     const char *decimal;  /* "." or ","; NULL: as the file shows */
     kith_strings missing; /* each COLUMN=CODE */
     kith_strings missing_if_present; /* the same, for columns that the table need not have */
+    bool verbatim;                   /* every named column is kept as written, as ids are */
 } kith_read_options;
 
 /* Reads CSV, TSV, Excel, SAS, SPSS and Stata files, gzipped or not. The caller frees `table`,
@@ -82,9 +83,8 @@ kith_place kith_table_place(const kith_table *table, int32_t column, int32_t row
 /* The line or row of its file on which a cell stands. */
 int32_t kith_table_line(const kith_table *table, int32_t column, int32_t row);
 
-/* Adds the id in row rows[i] (or i, without `rows`) to `ids`, which holds those before it. An
- * empty or repeated id is an error. */
-kith_status kith_table_add_id(const kith_table *table, int32_t column, int32_t i,
-                              const int32_t *rows, kith_dictionary *ids, kith_error *error);
+/* The failure for an id that is empty, or that repeats the one in row `first`. */
+kith_status kith_table_bad_id(const kith_table *table, int32_t column, int32_t row, int32_t first,
+                              const char *advice, kith_error *error);
 
 #endif

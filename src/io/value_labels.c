@@ -58,8 +58,33 @@ static bool tell_apart(kith_value_labels *labels, const kith_dictionary *codes,
     return told && !labels->arena.failed;
 }
 
-static bool relabel(kith_value_labels *labels, const char *set, kith_column *column, int32_t rows,
-                    kith_dictionary *codes, int32_t *code_of_row) {
+/* A labelled code off a measurement's scale stands for no answer, in whatever language: one below
+ * 0 where no value is, or one such as 9, 88 or 997 well above them all. "99 and over" is a value.
+ */
+static bool is_off_scale(const char *code, const labelled_value *value, double least,
+                         double greatest) {
+    const double number = value->meaning.number;
+    if (strpbrk(value->text, "123456789") && !strpbrk(value->text, "=:")) return false;
+    return number < 0 ? least >= 0 : number > greatest + 1 && !code[strspn(code, "6789.")];
+}
+
+static void mark_off_scale(const kith_dictionary *codes, labelled_value *values) {
+    double least = INFINITY, greatest = -INFINITY;
+    for (int32_t i = 0; i < codes->count; i++) {
+        const char *code = kith_dictionary_text(codes, i);
+        const double number = values[i].text ? NAN : kith_lone_number(code, strlen(code));
+        least = fmin(least, number);
+        greatest = fmax(greatest, number);
+    }
+    for (int32_t i = 0; i < codes->count && least <= greatest; i++)
+        if (values[i].text &&
+            is_off_scale(kith_dictionary_text(codes, i), &values[i], least, greatest))
+            values[i].meaning.kind = KITH_CELL_UNKNOWN;
+}
+
+static bool relabel(kith_value_labels *labels, const char *set, kith_table *table,
+                    kith_column *column, kith_dictionary *codes, int32_t *code_of_row) {
+    const int32_t rows = table->rows;
     for (int32_t row = 0; row < rows; row++) {
         kith_spelling room;
         const char *code = kith_cell_text(column, row, &room);
@@ -73,7 +98,13 @@ static bool relabel(kith_value_labels *labels, const char *set, kith_column *col
         named += values[i].meaning.kind == KITH_CELL_CODED;
         bare += !values[i].text && code[0];
     }
+    if (bare >= named) mark_off_scale(codes, values);
     if (!tell_apart(labels, codes, values)) return false;
+    for (int32_t i = 0; i < codes->count && bare >= named; i++)
+        if (values[i].meaning.kind == KITH_CELL_UNKNOWN)
+            KITH_NOTE(table, "in '%s', %s ('%s') is read as missing", kith_show(column->name).text,
+                      kith_show(kith_dictionary_text(codes, i)).text,
+                      kith_show(values[i].text).text);
     for (int32_t row = 0; row < rows; row++) {
         const labelled_value *value = &values[code_of_row[row]];
         if (!value->text) continue;
@@ -86,11 +117,12 @@ static bool relabel(kith_value_labels *labels, const char *set, kith_column *col
     return true;
 }
 
-bool kith_apply_value_labels(kith_value_labels *labels, const char *set, kith_column *column,
-                             int32_t rows) {
+bool kith_apply_value_labels(kith_value_labels *labels, const char *set, kith_table *table,
+                             int32_t column) {
     kith_dictionary codes = {0};
-    int32_t *code_of_row = KITH_ALLOCATE(int32_t, rows);
-    const bool applied = code_of_row && relabel(labels, set, column, rows, &codes, code_of_row);
+    int32_t *code_of_row = KITH_ALLOCATE(int32_t, table->rows);
+    const bool applied =
+        code_of_row && relabel(labels, set, table, &table->columns[column], &codes, code_of_row);
     free(code_of_row);
     kith_dictionary_free(&codes);
     return applied;

@@ -18,8 +18,8 @@ bool kith_add_value_label(kith_value_labels *labels, const char *set, const char
 
 /* Turns the codes of a settled column into their texts. A measurement with a few labelled values,
  * such as 80 for "80 and over", stays one, and loses those that stand for no answer. */
-bool kith_apply_value_labels(kith_value_labels *labels, const char *set, kith_column *column,
-                             int32_t rows);
+bool kith_apply_value_labels(kith_value_labels *labels, const char *set, kith_table *table,
+                             int32_t column);
 
 void kith_value_labels_free(kith_value_labels *labels);
 

@@ -115,10 +115,8 @@ static kith_status rate_sheet(const kith_table *table, const kith_read_options *
     const char *const wanted[] = {options->id, options->label};
     for (int i = 0; i < 2 && *rating > 0; i++) {
         if (!wanted[i]) continue;
-        char name[256]; /* a label may be a comparison */
-        snprintf(name, sizeof name, "%.*s", (int)strcspn(wanted[i], "<>=!"), wanted[i]);
         int32_t column;
-        KITH_TRY(kith_table_lookup(table, name, &column, error));
+        KITH_TRY(kith_table_lookup(table, kith_name_in(wanted[i]).text, &column, error));
         *rating += column >= 0;
     }
     return KITH_OK;

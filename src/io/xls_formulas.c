@@ -13,6 +13,12 @@
 enum { HEADER_BYTES = 512, ENTRY_BYTES = 128, MINI_SECTOR_BYTES = 64, SMALLEST_STREAM = 4096 };
 enum {
     FORMULA = 0x06,
+    NUMBER = 0x203,
+    SHORT_NUMBER = 0x27e,
+    SHORT_NUMBERS = 0xbd,
+    DATE_SYSTEM = 0x22,
+    NUMBER_FORMAT = 0x41e,
+    CELL_STYLE = 0xe0,
     TRUTH_OR_ERROR = 0x205,
     END_OF_PART = 0x0a,
     SHEET = 0x85,
@@ -134,6 +140,30 @@ static const char *read_string(record string, bool flagged, kith_arena *arena) {
     return (const char *)text;
 }
 
+static bool has_flagged_texts(record start_of_part) {
+    return start_of_part.size < 2 || read16(start_of_part.body) >= 0x600;
+}
+
+kith_status kith_xls_styles(const kith_buffer *records, kith_sheet_styles *styles,
+                            kith_arena *arena) {
+    bool flagged = true, added = true;
+    record found;
+    for (size_t at = 0; added && next_record(records, &at, &found) && found.type != END_OF_PART;) {
+        if (found.type == START_OF_PART) flagged = has_flagged_texts(found);
+        if (found.type == DATE_SYSTEM && found.size >= 2) styles->from_1904 = found.body[0] != 0;
+        if (found.size < 4) continue;
+        if (found.type == CELL_STYLE)
+            added = kith_add_cell_style(styles, (uint16_t)read16(found.body + 2));
+        if (found.type == NUMBER_FORMAT) {
+            const uint32_t skipped = 1 + flagged; /* Excel 95 counts these letters in one byte */
+            const record text = {STRING, found.size - skipped, found.body + skipped};
+            const char *code = read_string(text, flagged, arena);
+            added = code && kith_add_number_format(styles, (uint16_t)read16(found.body), code);
+        }
+    }
+    return added ? KITH_OK : KITH_ERR_MEMORY;
+}
+
 static const char *truth_or_error(bool is_error, bool value) {
     return is_error ? "#N/A" : value ? "TRUE" : "FALSE";
 }
@@ -142,8 +172,8 @@ static const char *truth_or_error(bool is_error, bool value) {
 static kith_formula read_formula(record found) {
     const char *body = found.body;
     kith_formula formula = {(int32_t)read16(body), (int32_t)read16(body + 2),
-                            .typed = found.type != FORMULA};
-    if (formula.typed) {
+                            .typed = found.type != FORMULA, .style = read16(body + 4)};
+    if (found.type == TRUTH_OR_ERROR) {
         formula.text = truth_or_error(body[7], body[6]);
         return formula;
     }
@@ -155,13 +185,45 @@ static kith_formula read_formula(record found) {
     return formula;
 }
 
+/* Two flags, then a whole number or the top of a double. */
+static double read_short_number(uint32_t packed) {
+    const uint64_t bits = (uint64_t)(packed & ~3u) << 32;
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    if (packed & 2) number = (int32_t)packed >> 2;
+    return packed & 1 ? number / 100 : number;
+}
+
+/* False when out of memory. */
+static bool add_cells(record found, const kith_sheet_styles *styles, kith_buffer *formulas) {
+    if (found.type == SHORT_NUMBER || found.type == SHORT_NUMBERS) {
+        for (uint32_t at = 4; at + 6 <= found.size; at += 6) {
+            const kith_formula cell = {(int32_t)read16(found.body),
+                                       (int32_t)(read16(found.body + 2) + at / 6),
+                                       NULL,
+                                       read_short_number(read32(found.body + at + 2)),
+                                       true,
+                                       read16(found.body + at)};
+            if (!kith_is_plain_style(styles, cell.style) &&
+                !kith_buffer_add(formulas, &cell, sizeof cell))
+                return false;
+        }
+    } else if (((found.type == FORMULA || found.type == NUMBER) && found.size >= 14) ||
+               (found.type == TRUTH_OR_ERROR && found.size >= 8)) {
+        const kith_formula cell = read_formula(found);
+        if (found.type != NUMBER || !kith_is_plain_style(styles, cell.style))
+            return kith_buffer_add(formulas, &cell, sizeof cell);
+    }
+    return true;
+}
+
 static int compare_places(const void *left, const void *right) {
     const kith_formula *a = left, *b = right;
     return a->row != b->row ? a->row - b->row : a->column - b->column;
 }
 
-kith_status kith_xls_formulas(const kith_buffer *records, int32_t sheet, kith_buffer *formulas,
-                              kith_arena *arena) {
+kith_status kith_xls_formulas(const kith_buffer *records, const kith_sheet_styles *styles,
+                              int32_t sheet, kith_buffer *formulas, kith_arena *arena) {
     size_t at = 0;
     record found;
     do {
@@ -171,13 +233,9 @@ kith_status kith_xls_formulas(const kith_buffer *records, int32_t sheet, kith_bu
     at = read32(found.body);
     bool flagged = true;
     for (int32_t depth = 0; next_record(records, &at, &found);) { /* charts are parts within it */
-        if (found.type == START_OF_PART && depth++ == 0 && found.size >= 2)
-            flagged = read16(found.body) >= 0x600;
-        if (depth == 1 && ((found.type == FORMULA && found.size >= 14) ||
-                           (found.type == TRUTH_OR_ERROR && found.size >= 8))) {
-            const kith_formula formula = read_formula(found);
-            if (!kith_buffer_add(formulas, &formula, sizeof formula)) return KITH_ERR_MEMORY;
-        } else if (found.type == STRING && formulas->length > 0) {
+        if (found.type == START_OF_PART && depth++ == 0) flagged = has_flagged_texts(found);
+        if (depth == 1 && !add_cells(found, styles, formulas)) return KITH_ERR_MEMORY;
+        if (found.type == STRING && formulas->length > 0) {
             ((kith_formula *)(formulas->bytes + formulas->length))[-1].text =
                 read_string(found, flagged, arena);
         } else if (found.type == END_OF_PART && --depth <= 0) {

@@ -6,12 +6,11 @@
 #include "support/tables.h"
 
 /* The pairs as positions, then how many were left out; or the failure's message. */
-static const char *edges_in(const char *content) {
-    write_string("e.txt", content);
+static const char *edges_of(const char *path) {
     kith_edges edges = {0};
     kith_error error;
     const kith_status status =
-        kith_edges_read("e.txt", NULL, STRINGS("P1", "P2", "7", "Ann Lee", "a;b", "=x", "#9"),
+        kith_edges_read(path, NULL, STRINGS("P1", "P2", "7", "Ann Lee", "a;b", "=x", "#9"),
                         STRINGS("gone", "P1", ""), &edges, NULL, &error);
     const char *text = "";
     for (int64_t i = 0; i < edges.count; i++)
@@ -23,6 +22,11 @@ static const char *edges_in(const char *content) {
     return text;
 }
 
+static const char *edges_in(const char *content) {
+    write_string("e.txt", content);
+    return edges_of("e.txt");
+}
+
 static void every_form_gives_the_same_pairs(void **state) {
     (void)state;
     static const char *const forms[] = {
@@ -31,7 +35,9 @@ static void every_form_gives_the_same_pairs(void **state) {
         "  P1   P2 \r7 P1\r\r",
         "\xef\xbb\xbfsource,target\n\"P1\", P2\n,\n7,P1,\n",
         "# made by hand\n% and so on\nnode1 node2\nP1 P2\n\n# more\n7\tP1\n",
-        "from;to\nP1;P2\n7;P1\n"};
+        "from;to\nP1;P2\n7;P1\n",
+        "sep=;\nReferrals in May\n;\nTo;From\nP2;P1\nP1;7\n",
+        ",source,target\n0,P1,P2\n1,7,P1\n"};
     for (int32_t i = 0; i < KITH_COUNT(forms); i++)
         assert_string_equal(edges_in(forms[i]), "0-1 2-0 out 0");
 }
@@ -46,6 +52,9 @@ static void weights_and_excluded_rows(void **state) {
     assert_string_equal(edges_in("a b weight\nP1 P2 0.5\nP1 gone 1\nP2 7 0\n7 7 1.250\n"),
                         "0-1:0.5 2-2:1.25 out 1");
     assert_string_equal(edges_in("P1;P2;0,5\n"), "0-1:0.5 out 0");
+    assert_string_equal(edges_in("weight,to,note,from,day\n7,P2,a b,P1,3\n"), "0-1:7 out 0");
+    const char *book = TABLE_FIXTURE("edges.xlsx");
+    assert_string_equal(edges_of(book), "0-1:0.5 2-0:1.234 out 1");
 }
 
 static void faults_name_their_line(void **state) {
@@ -55,6 +64,8 @@ static void faults_name_their_line(void **state) {
         {"P8,P9\nP1,P2\n", "line 1: the id 'P8' is not"},
         {"8 9\nP1 P2\n", "line 1: the id '8' is not"},
         {"a,b\nc,d\n", "line 2: the id 'c' is not"},
+        {"A title\nP8 P9\nP1 P2\n", "line 2: the id 'P8' is not"},
+        {"n,from,to\n1,P1,P2\n", "line 2: it has 3 fields"},
         {"P1\n", "line 1: an edge needs two ids"},
         {"P1 P2 -1\n", "line 1: '-1' is not a weight"},
         {"P1 P2 1\nP1 7\n", "line 2: some edges have a weight"},

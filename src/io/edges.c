@@ -8,12 +8,14 @@
 
 #include "base/error.h"
 #include "base/monitor.h"
-#include "io/cell.h"
-#include "io/input.h"
+#include "io/build.h"
 #include "io/limits.h"
 #include "io/rows.h"
 
-enum { ROUND_BYTES = 1 << 20 };
+enum { ROUND_BYTES = 1 << 20, LONGEST_PREAMBLE = 10 };
+enum { FROM, TO, WEIGHT, ROLES };
+
+static const char *const HEADINGS[ROLES] = {"from|source|src", "to|target|dst", "weight|weights"};
 
 typedef struct {
     kith_input input;
@@ -23,8 +25,12 @@ typedef struct {
     int32_t kept_ids;
     char separator; /* that of the last edge */
     int64_t line;
-    int32_t field_count; /* of the first edge; 0 before it */
-    bool had_header;
+    const char *name, *row_word;
+    int32_t places[ROLES]; /* among the fields; the weight's is -1 if the header has none */
+    bool by_heading;       /* the header gave them, so other fields may be anything */
+    bool had_header, had_edge, weighted;
+    int32_t preamble; /* lines that made no sense, and may prove to be titles */
+    kith_error doubt; /* the first of them */
     kith_edges *edges;
     size_t from_capacity, to_capacity, weight_capacity;
 } edge_reader;
@@ -70,7 +76,7 @@ static bool append_end(int32_t **ends, size_t *capacity, int64_t count, int32_t 
 
 static bool append_edge(edge_reader *reader, const int32_t ends[2], float weight) {
     kith_edges *edges = reader->edges;
-    if (reader->field_count == 3) {
+    if (reader->weighted) {
         float *weights = kith_grow(edges->weights, &reader->weight_capacity,
                                    (size_t)edges->count + 1, sizeof weight);
         if (!weights) return false;
@@ -84,27 +90,42 @@ static bool append_edge(edge_reader *reader, const int32_t ends[2], float weight
     return true;
 }
 
+#define FAIL_AT_LINE(reader, error, format, ...)                                                   \
+    kith_fail(error, KITH_ERR_INPUT, "%s, %s %lld: " format, (reader)->name, (reader)->row_word,   \
+              (long long)(reader)->line, ##__VA_ARGS__)
+
+static kith_status read_weight(edge_reader *reader, int32_t count, double *weight,
+                               kith_error *error) {
+    if (!reader->by_heading && (count > ROLES || reader->places[WEIGHT] < 0))
+        return FAIL_AT_LINE(reader, error,
+                            "it has %d fields. Keep two ids and an optional weight, or add a "
+                            "header that calls them from, to and weight",
+                            count);
+    const char *text = reader->places[WEIGHT] < 0 ? "" : field(reader, reader->places[WEIGHT]);
+    if (!reader->had_edge) reader->weighted = text[0] != '\0';
+    reader->had_edge = true;
+    if (reader->weighted != (text[0] != '\0'))
+        return FAIL_AT_LINE(
+            reader, error,
+            "some edges have a weight and some do not. Give all or none of them one");
+    *weight = reader->weighted ? kith_lone_number(text, strlen(text)) : 1;
+    if (*weight >= 0) return KITH_OK;
+    return FAIL_AT_LINE(reader, error,
+                        "'%s' is not a weight. Write a number of 0 or more, as in 1.5",
+                        kith_show(text).text);
+}
+
+static bool find_ends(const edge_reader *reader, int32_t ends[2]) {
+    ends[0] = find_id(reader, reader->places[FROM]);
+    ends[1] = find_id(reader, reader->places[TO]);
+    return ends[0] >= 0 && ends[1] >= 0;
+}
+
 static kith_status add_edge(edge_reader *reader, const int32_t ends[2], int32_t count,
                             kith_error *error) {
-    const char *name = reader->input.name;
-    const long long line = reader->line;
-    if (!reader->field_count) reader->field_count = count;
-    if (count > 3)
-        return kith_fail(error, KITH_ERR_INPUT,
-                         "%s, line %lld: it has %d fields. Keep two ids and an optional weight",
-                         name, line, count);
-    if (count != reader->field_count)
-        return kith_fail(error, KITH_ERR_INPUT,
-                         "%s, line %lld: some edges have a weight and some do not. Give all or "
-                         "none of them one",
-                         name, line);
-    const double weight =
-        count == 3 ? kith_lone_number(field(reader, 2), strlen(field(reader, 2))) : 1;
-    if (!(weight >= 0))
-        return kith_fail(error, KITH_ERR_INPUT,
-                         "%s, line %lld: '%s' is not a weight. Write a number of 0 or more, as "
-                         "in 1.5",
-                         name, line, kith_show(field(reader, 2)).text);
+    if (reader->preamble > 0) return kith_fail(error, KITH_ERR_INPUT, "%s", reader->doubt.message);
+    double weight = 0;
+    KITH_TRY(read_weight(reader, count, &weight, error));
     if (ends[0] >= reader->kept_ids || ends[1] >= reader->kept_ids)
         reader->edges->left_out++;
     else if (weight > 0 && !append_edge(reader, ends, fmaxf((float)weight, FLT_MIN)))
@@ -123,35 +144,52 @@ static bool looks_like_heading(const edge_reader *reader, const char *text) {
 }
 
 static bool is_header(const edge_reader *reader, int32_t count) {
-    if (reader->had_header || reader->field_count) return false;
     for (int32_t i = 0; i < count; i++)
         if (!looks_like_heading(reader, field(reader, i)) || (i < 2 && find_id(reader, i) >= 0))
             return false;
     return true;
 }
 
-/* A line that does not start with two known ids: a comment, the header, or a mistake. */
-static kith_status read_other(edge_reader *reader, const char *line, size_t length,
-                              kith_error *error) {
-    if (strchr("#%", line[0]) || strspn(line, "\t,; ") >= length) return KITH_OK;
-    int32_t count = split(reader, line, length, reader->separator);
-    for (const char *separator = "\t;, "; *separator && count < 2; separator++)
-        count = split(reader, line, length, *separator);
-    if (reader->fields.failed) return kith_out_of_memory(error);
+/* Takes the fields' roles from a header that has the usual names for both ends. */
+static bool read_headings(edge_reader *reader, int32_t count) {
+    int32_t places[ROLES] = {-1, -1, -1}, named = 0;
+    for (int32_t i = 0; i < count; i++) {
+        named += field(reader, i)[0] != '\0';
+        for (int32_t role = 0; role < ROLES; role++)
+            if (kith_is_one_of(field(reader, i), HEADINGS[role])) places[role] = i;
+    }
+    if (places[FROM] < 0 || places[TO] < 0) return false;
+    /* A column of another name may hold weights or not; one without a name numbers the rows. */
+    const bool ends_first = places[FROM] + places[TO] == 1;
+    reader->by_heading = places[WEIGHT] >= 0 || (named == 2 && !ends_first);
+    if (!reader->by_heading && ends_first) places[WEIGHT] = WEIGHT;
+    memcpy(reader->places, places, sizeof places);
+    return true;
+}
+
+static kith_status fail_as_edge(const edge_reader *reader, int32_t count, kith_error *error) {
     if (count < 2)
-        return kith_fail(error, KITH_ERR_INPUT,
-                         "%s, line %lld: an edge needs two ids, separated by a tab, a comma or "
-                         "spaces",
-                         reader->input.name, (long long)reader->line);
-    if (is_header(reader, count)) {
+        return FAIL_AT_LINE(reader, error,
+                            "an edge needs two ids, separated by a tab, a comma or spaces");
+    const int32_t unknown = reader->places[find_id(reader, reader->places[FROM]) >= 0 ? TO : FROM];
+    return FAIL_AT_LINE(reader, error,
+                        "the id '%s' is not in the table. Edges use the ids of --id, or else row "
+                        "numbers from 1",
+                        kith_show(field(reader, unknown)).text);
+}
+
+/* Fields that do not give two known ids: the header, a title above it, or a mistake. */
+static kith_status read_other(edge_reader *reader, int32_t count, kith_error *error) {
+    if (reader->had_edge) return fail_as_edge(reader, count, error);
+    const bool usual_names = read_headings(reader, count);
+    if (usual_names) reader->preamble = 0;
+    if (usual_names || (count >= 2 && !reader->had_header && is_header(reader, count))) {
         reader->had_header = true;
         return KITH_OK;
     }
-    return kith_fail(error, KITH_ERR_INPUT,
-                     "%s, line %lld: the id '%s' is not in the table. Edges use the ids of --id, "
-                     "or else row numbers from 1",
-                     reader->input.name, (long long)reader->line,
-                     kith_show(field(reader, find_id(reader, 0) >= 0)).text);
+    if (reader->preamble++ == 0) (void)fail_as_edge(reader, count, &reader->doubt);
+    if (reader->preamble <= LONGEST_PREAMBLE) return KITH_OK;
+    return kith_fail(error, KITH_ERR_INPUT, "%s", reader->doubt.message);
 }
 
 /* The separator is whichever gives two known ids, so ids may hold the other ones. */
@@ -162,14 +200,17 @@ static kith_status read_line(edge_reader *reader, const char *line, size_t lengt
     const char separators[] = {reader->separator, '\t', ';', ',', ' '};
     for (size_t i = 0; i < sizeof separators; i++) {
         const int32_t count = split(reader, line, length, separators[i]);
-        if (count < 2) continue;
-        const int32_t ends[2] = {find_id(reader, 0), find_id(reader, 1)};
-        if (ends[0] < 0 || ends[1] < 0) continue;
+        int32_t ends[2];
+        if (count < 2 || !find_ends(reader, ends)) continue;
         reader->separator = separators[i];
         return add_edge(reader, ends, count, error);
     }
-    return reader->fields.failed ? kith_out_of_memory(error)
-                                 : read_other(reader, line, length, error);
+    int32_t count = 0;
+    for (size_t i = 0; i < sizeof separators && count < 2; i++)
+        count = split(reader, line, length, separators[i]);
+    if (reader->fields.failed) return kith_out_of_memory(error);
+    if (strchr("#%", line[0]) || strspn(line, "\t,; ") >= length) return KITH_OK;
+    return read_other(reader, count, error);
 }
 
 /* Reads and consumes the whole lines that the input holds. */
@@ -201,22 +242,68 @@ static bool add_ids(kith_dictionary *dictionary, kith_strings ids) {
     return true;
 }
 
-static kith_status read_all(edge_reader *reader, const kith_monitor *monitor, kith_error *error) {
+static kith_status read_text(edge_reader *reader, const kith_monitor *monitor, kith_error *error) {
     kith_input *input = &reader->input;
     while (!input->ended) {
         KITH_TRY(kith_progress(monitor, "reading edges", kith_input_progress(input), error));
         KITH_TRY(kith_input_fill(input, input->text.length + ROUND_BYTES, error));
         KITH_TRY(read_lines(reader, error));
     }
-    reader->edges->hash = kith_input_hash(input);
-    if (reader->field_count) return KITH_OK;
-    return kith_fail(error, KITH_ERR_INPUT, "%s: it holds no edges", input->name);
+    return KITH_OK;
+}
+
+/* Row -1 is the table's header, which is an edge if the sheet has none. */
+static kith_status read_row(edge_reader *reader, const kith_table *table, int32_t row,
+                            kith_error *error) {
+    kith_rows_clear(&reader->fields);
+    for (int32_t c = 0; c < table->column_count; c++) {
+        kith_spelling room;
+        const kith_column *column = &table->columns[c];
+        const char *text = row < 0 ? column->heading : kith_cell_text(column, row, &room);
+        kith_rows_add_text(&reader->fields, text, strlen(text));
+    }
+    kith_rows_end_row(&reader->fields, 0);
+    if (reader->fields.failed) return kith_out_of_memory(error);
+    reader->line = row < 0 ? kith_table_line(table, 0, 0) - 1 : kith_table_line(table, 0, row);
+    const int32_t count = kith_rows_width(&reader->fields, 0);
+    int32_t ends[2];
+    return find_ends(reader, ends) ? add_edge(reader, ends, count, error)
+                                   : read_other(reader, count, error);
+}
+
+/* A workbook, or a file of SAS, SPSS or Stata. */
+static kith_status read_table(edge_reader *reader, kith_reader *format, const kith_monitor *monitor,
+                              kith_error *error) {
+    const kith_read_options options = {.encoding = reader->input.encoding, .verbatim = true};
+    kith_table table = {0};
+    reader->row_word = "row";
+    kith_status status = kith_table_start(&table, reader->name, error);
+    if (status == KITH_OK) status = format(&reader->input, &options, &table, monitor, error);
+    for (int32_t row = -1; row < table.rows && status == KITH_OK; row++)
+        status = read_row(reader, &table, row, error);
+    kith_table_free(&table);
+    return status;
+}
+
+static kith_status read_all(edge_reader *reader, const kith_monitor *monitor, kith_error *error) {
+    kith_reader *format = kith_choose_reader(&reader->input);
+    reader->name = reader->input.name;
+    KITH_TRY(format == kith_read_csv ? read_text(reader, monitor, error)
+                                     : read_table(reader, format, monitor, error));
+    reader->edges->hash = kith_input_hash(&reader->input);
+    if (reader->had_edge) return KITH_OK;
+    if (reader->preamble > 0) return kith_fail(error, KITH_ERR_INPUT, "%s", reader->doubt.message);
+    return kith_fail(error, KITH_ERR_INPUT, "%s: it holds no edges", reader->name);
 }
 
 kith_status kith_edges_read(const char *path, const char *encoding, kith_strings ids,
                             kith_strings excluded_ids, kith_edges *edges,
                             const kith_monitor *monitor, kith_error *error) {
-    edge_reader reader = {.kept_ids = ids.count, .separator = '\t', .edges = edges};
+    edge_reader reader = {.kept_ids = ids.count,
+                          .separator = '\t',
+                          .row_word = "line",
+                          .places = {0, 1, 2},
+                          .edges = edges};
     csv_init(&reader.parser, CSV_STRICT | CSV_STRICT_FINI);
     kith_status status = add_ids(&reader.ids, ids) && add_ids(&reader.ids, excluded_ids)
                              ? kith_input_open(&reader.input, path, encoding, error)

@@ -1,4 +1,4 @@
-/* Edge lists: two ids and an optional weight on each line. */
+/* Edge lists: two ids and an optional weight on each line of a text, or each row of a table. */
 #ifndef KITH_IO_EDGES_H
 #define KITH_IO_EDGES_H
 

@@ -9,6 +9,7 @@
 
 #define FIT "fit t.csv --label y --id id -o fitted"
 #define PREDICT "predict fitted/model.kith new.csv --id id -o out"
+#define MODEL_FIXTURE(name) KITH_SOURCE_DIR "/tests/fixtures/model/" name
 
 enum { ROWS = 150 };
 static const table_recipe COHORT = {ROWS, 8, .shift = 1, .prevalence = 0.4, .labelled = 100};
@@ -212,6 +213,17 @@ static void a_spoilt_model_is_refused(void **state) {
     assert_refused(1, "needs a newer kith", PREDICT);
 }
 
+/* A change that fails this needs a new version of the format. fixtures/model/make wrote the files.
+ */
+static void a_model_of_version_1_still_gives_its_risks(void **state) {
+    (void)state;
+    assert_runs(
+        "predict " MODEL_FIXTURE("version1.kith.gz") " " MODEL_FIXTURE("new.csv") " -o out");
+    const char *const *expected = column_of(MODEL_FIXTURE("version1.csv"), "risk");
+    for (int row = 0; row < 3; row++)
+        assert_near(number_in(predicted("risk")[row]), number_in(expected[row]), 1e-5);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(every_model_scores_each_patient_alone),
@@ -222,6 +234,7 @@ int main(void) {
         scratch_test(doubtful_patients_get_a_caution),
         scratch_test(a_users_graph_is_matched_node_by_node),
         scratch_test(a_spoilt_model_is_refused),
+        scratch_test(a_model_of_version_1_still_gives_its_risks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -237,6 +237,15 @@ static void figures_from_referred_patients_are_withheld(void **state) {
     assert_near(summary_number("out", "mean_risk"), 0.3, 0.02);
 }
 
+static void a_guessed_prevalence_is_called_one(void **state) {
+    (void)state;
+    table_recipe recipe = USUAL;
+    recipe.labelled = 6;
+    write_table("t.csv", recipe);
+    assert_contains(assert_runs(FIT " --no-report -o out"), "say little about the prevalence");
+    assert_null(strstr(assert_runs(FIT " --no-report --prevalence 0.4 -o out"), "say little"));
+}
+
 static void a_class_of_one_does_not_stop_the_folds(void **state) {
     (void)state;
     write_table("t.csv", USUAL);
@@ -263,6 +272,7 @@ int main(void) {
         scratch_test(chance_separation_is_no_leak),
         scratch_test(ids_are_no_features),
         scratch_test(figures_from_referred_patients_are_withheld),
+        scratch_test(a_guessed_prevalence_is_called_one),
         scratch_test(a_class_of_one_does_not_stop_the_folds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,9 @@
 
 #include "eval/softmax.h"
 
+/* The width of an interval whose middle is little more than a guess. */
+static const double VAGUE_PREVALENCE = 0.4;
+
 kith_status kith_check_risk_options(kith_run *run, const kith_cohort *cohort) {
     const kith_options *options = run->options;
     if (cohort->has_positive || (options->prevalence == 0 && options->threshold == 0))
@@ -176,6 +179,9 @@ static void describe_two_classes(kith_run *run, const kith_results *results, jso
         (assumed < share[1].low - 0.02 || assumed > share[1].high + 0.02))
         kith_remark(run, "this table suggests a prevalence of %.1f%%, and --prevalence says %.1f%%",
                     100 * share[1].value, 100 * assumed);
+    if (share && !predictor->prevalence_stated && share[1].high - share[1].low > VAGUE_PREVALENCE)
+        kith_warn(run, "these labels say little about the prevalence, so all the risks may be too "
+                       "high or too low; give --prevalence if you know it");
 }
 
 static void describe_each_class(kith_run *run, const kith_results *results, json_t *prevalence,

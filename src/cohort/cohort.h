@@ -10,6 +10,7 @@
 #define KITH_COHORT_COHORT_H
 
 #include "base/matrix.h"
+#include "base/sparse_matrix.h"
 #include "base/store.h"
 #include "io/table.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     const char *positive;
     kith_strings drop, keep, categorical; /* lists of names, or patterns with * */
     kith_strings exclude;                 /* one comparison each */
+    const char *replaced;                 /* not NULL: no column is a feature, for this reason */
     bool labels_optional; /* accept a label column with fewer than two classes so far */
 } kith_cohort_options;
 
@@ -70,7 +72,8 @@ enum { KITH_UNLABELLED = -1 };
 
 /* Start from {0}. */
 typedef struct {
-    bool replayed; /* these are new rows, in the encoding of an earlier fit */
+    bool replayed;         /* these are new rows, in the encoding of an earlier fit */
+    bool columns_replaced; /* `features` has no columns, and the caller supplies `sparse` */
     int32_t rows;
     const char **ids;    /* as written; without an id column, the table's row number from 1 */
     int32_t *table_rows; /* where each lies in the table */
@@ -89,6 +92,8 @@ typedef struct {
     kith_matrix features;       /* NaN where missing. A category is 0 or 1 */
     int32_t *feature_columns;   /* each feature's place in `columns` */
     const char **feature_names; /* "age", "sex=male" */
+
+    kith_sparse_matrix sparse; /* of 0 columns if there is none. Its rows are normalised */
 
     int32_t dropped_row_count;
     kith_dropped_row *dropped_rows;

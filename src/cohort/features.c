@@ -23,7 +23,7 @@ static int32_t feature_count(const kith_cohort_column *column) {
 static kith_status lay_out(kith_cohort *cohort, kith_error *error) {
     int64_t total = 0;
     for (int32_t c = 0; c < cohort->column_count; c++) total += feature_count(&cohort->columns[c]);
-    if (total == 0)
+    if (total == 0 && !cohort->columns_replaced)
         return kith_fail(
             error, KITH_ERR_INPUT,
             "no column is left to learn from. `kith check` shows why each was dropped");

@@ -31,10 +31,13 @@ static const char *role_of(const kith_roles *roles, int32_t column) {
 }
 
 /* The user's reasons come before those that the cells gave. */
-static void decide(kith_cohort *cohort, kith_cohort_column *column, const char *role, bool drop) {
+static void decide(kith_cohort *cohort, kith_cohort_column *column, const char *role, bool drop,
+                   const char *replaced) {
     column->has_role = role != NULL;
     if (role) {
         column->dropped = role;
+    } else if (replaced) {
+        column->dropped = kith_arena_format(&cohort->arena, "%s", replaced);
     } else if (drop && !column->kept_by_user) {
         column->dropped = "named by --drop";
     } else if (2 * (int64_t)column->missing > cohort->rows && !column->kept_by_user &&
@@ -66,6 +69,7 @@ kith_status kith_cohort_plan(const kith_table *table, const kith_cohort_options 
     cohort->columns = KITH_NEW(&cohort->arena, kith_cohort_column, table->column_count);
     if (cohort->arena.failed) return kith_out_of_memory(error);
     cohort->column_count = table->column_count;
+    cohort->columns_replaced = options->replaced != NULL;
 #pragma omp parallel for schedule(dynamic) if (cohort->rows > 1000)
     for (int32_t c = 0; c < table->column_count; c++)
         if (!kith_cancelled(monitor))
@@ -83,7 +87,7 @@ kith_status kith_cohort_plan(const kith_table *table, const kith_cohort_options 
         column->kept_by_user = asked.keep[c];
         KITH_TRY(kith_profile_column(kith_kept_cells(table, cohort, c), &tallies[c],
                                      asked.categorical[c], cohort, error));
-        decide(cohort, column, role_of(&roles, c), asked.drop[c]);
+        decide(cohort, column, role_of(&roles, c), asked.drop[c], options->replaced);
         kith_drop_if_counter(table, cohort, c);
         kith_note_limits(cohort, column);
     }

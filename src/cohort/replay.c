@@ -66,7 +66,7 @@ kith_status kith_cohort_save(const kith_cohort *cohort, kith_store *store, kith_
 
 /* Whether the three arrays fit each other, so that reading them needs no further check. */
 static bool is_sound(const kith_array *shape, const kith_array *texts, const kith_array *codes) {
-    if (!shape || !texts || !codes || shape->count <= FIRST_COLUMN ||
+    if (!shape || !texts || !codes || shape->count < FIRST_COLUMN ||
         shape->count > FIRST_COLUMN + KITH_MAX_COLUMNS)
         return false;
     const int32_t *counts = shape->items;
@@ -127,6 +127,7 @@ static kith_status load(const kith_store *store, kith_cohort *cohort, kith_error
     cohort->class_count = counts[CLASS_COUNT];
     cohort->class_names = take_categories(&at, cohort->class_count, &cohort->class_codes, arena);
     cohort->column_count = (int32_t)shape->count - FIRST_COLUMN;
+    cohort->columns_replaced = cohort->column_count == 0;
     for (int32_t c = 0; c < cohort->column_count; c++) {
         kith_cohort_column *column = &cohort->columns[c];
         column->name = take_text(&at);
@@ -186,7 +187,7 @@ static kith_status match_columns(const kith_table *table, kith_cohort *cohort, i
             kith_note_limits(cohort, column);
         }
     }
-    if (present > 0) return KITH_OK;
+    if (present > 0 || cohort->columns_replaced) return KITH_OK;
     return kith_fail(error, KITH_ERR_INPUT, "%s has none of the model's columns, such as '%s'",
                      table->sources->name, kith_show(cohort->columns[0].name).text);
 }

@@ -8,33 +8,52 @@
 
 /* An open hash table of rows, each stored as its number plus 1. */
 typedef struct {
-    const kith_matrix *cohort;
+    kith_feature_rows cohort;
     int32_t *slots;
     size_t mask;
 } row_index;
 
+typedef struct {
+    const void *values, *indices;
+    size_t value_bytes, index_bytes;
+} row_bytes;
+
+static row_bytes bytes_of(kith_feature_rows rows, int32_t row) {
+    if (!kith_if_sparse(rows.sparse)) {
+        const float *values = kith_row(rows.dense, row);
+        return (row_bytes){values, values, (size_t)rows.dense->columns * sizeof(float), 0};
+    }
+    const kith_sparse_row entries = kith_sparse_row_of(rows.sparse, row);
+    return (row_bytes){entries.values, entries.indices, (size_t)entries.count * sizeof(float),
+                       (size_t)entries.count * sizeof(int32_t)};
+}
+
+static bool are_equal(row_bytes a, row_bytes b) {
+    return a.value_bytes == b.value_bytes && memcmp(a.values, b.values, a.value_bytes) == 0 &&
+           memcmp(a.indices, b.indices, a.index_bytes) == 0;
+}
+
 /* The slot that holds an equal row, or else the empty one where it would go. */
-static int32_t *slot_for(const row_index *index, const float *row) {
-    const size_t bytes = (size_t)index->cohort->columns * sizeof *row;
-    for (size_t at = XXH3_64bits(row, bytes);; at++) {
+static int32_t *slot_for(const row_index *index, row_bytes row) {
+    const uint64_t seed = XXH3_64bits(row.indices, row.index_bytes);
+    for (size_t at = XXH3_64bits_withSeed(row.values, row.value_bytes, seed);; at++) {
         int32_t *slot = &index->slots[at & index->mask];
-        if (!*slot || memcmp((const char *)kith_row(index->cohort, *slot - 1), row, bytes) == 0)
-            return slot;
+        if (!*slot || are_equal(bytes_of(index->cohort, *slot - 1), row)) return slot;
     }
 }
 
-kith_status kith_find_twins(const kith_matrix *cohort, const kith_matrix *rows, int32_t *twins,
+kith_status kith_find_twins(kith_feature_rows cohort, kith_feature_rows rows, int32_t *twins,
                             kith_error *error) {
     size_t size = 2;
-    while (size < 2 * (size_t)cohort->rows) size *= 2;
+    while (size < 2 * (size_t)cohort.dense->rows) size *= 2;
     const row_index index = {cohort, KITH_ALLOCATE(int32_t, size), size - 1};
     if (!index.slots) return kith_out_of_memory(error);
-    for (int32_t row = 0; row < cohort->rows; row++) {
-        int32_t *slot = slot_for(&index, kith_row(cohort, row));
+    for (int32_t row = 0; row < cohort.dense->rows; row++) {
+        int32_t *slot = slot_for(&index, bytes_of(cohort, row));
         if (!*slot) *slot = row + 1;
     }
-    for (int32_t row = 0; row < rows->rows; row++)
-        twins[row] = *slot_for(&index, kith_row(rows, row)) - 1;
+    for (int32_t row = 0; row < rows.dense->rows; row++)
+        twins[row] = *slot_for(&index, bytes_of(rows, row)) - 1;
     free(index.slots);
     return KITH_OK;
 }

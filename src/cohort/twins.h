@@ -2,12 +2,21 @@
 #ifndef KITH_COHORT_TWINS_H
 #define KITH_COHORT_TWINS_H
 
-#include "base/matrix.h"
+#include "base/sparse_matrix.h"
 #include "kith/status.h"
+
+/* The sparse features if they have any columns, and otherwise the dense ones. */
+typedef struct {
+    const kith_matrix *dense;
+    const kith_sparse_matrix *sparse;
+} kith_feature_rows;
+
+/* Of anything that has `features` and `sparse`. */
+#define KITH_ROWS_OF(owner) ((kith_feature_rows){&(owner)->features, &(owner)->sparse})
 
 /* For each of `rows`, the first row of `cohort` that equals it bit for bit, or -1. The two may be
  * one matrix. Time and memory are linear. */
-kith_status kith_find_twins(const kith_matrix *cohort, const kith_matrix *rows, int32_t *twins,
+kith_status kith_find_twins(kith_feature_rows cohort, kith_feature_rows rows, int32_t *twins,
                             kith_error *error);
 
 /* Numbers the sets of rows that must stay on one side of a fold: twins, the rows of one group, and

@@ -87,6 +87,18 @@ int32_t kith_top_class(int32_t class_count, const float *logits) {
     return best;
 }
 
+double kith_logit_loss(int32_t count, int32_t class_count, const float *logits,
+                       const int32_t *classes) {
+    double loss = 0;
+    for (int32_t i = 0; i < count; i++, logits += class_count) {
+        const float top = logits[kith_top_class(class_count, logits)];
+        float sum = 0;
+        for (int32_t c = 0; c < class_count; c++) sum += expf(logits[c] - top);
+        loss += logf(sum) + top - logits[classes[i]];
+    }
+    return loss / count;
+}
+
 double kith_accuracy(int32_t count, int32_t class_count, const float *logits,
                      const int32_t *classes) {
     int32_t right = 0;

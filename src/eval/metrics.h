@@ -23,6 +23,10 @@ double kith_logit_auc(int32_t count, int32_t class_count, const float *logits,
 /* The class of one row's largest logit, or the first such. */
 int32_t kith_top_class(int32_t class_count, const float *logits);
 
+/* The mean softmax cross-entropy. */
+double kith_logit_loss(int32_t count, int32_t class_count, const float *logits,
+                       const int32_t *classes);
+
 /* The share of rows whose top class is their own. NaN for no rows. */
 double kith_accuracy(int32_t count, int32_t class_count, const float *logits,
                      const int32_t *classes);

@@ -108,7 +108,7 @@ kith_status kith_test_selection(const kith_matrix *features, const kith_examples
                                 int32_t class_count, const kith_interval *shares,
                                 kith_selection *out, kith_error *error) {
     *out = (kith_selection){0};
-    if (known->count == features->rows) return KITH_OK;
+    if (known->count == features->rows || features->columns == 0) return KITH_OK;
     kith_arena arena = {0};
     const tester work = {.known = known,
                          .rows = features->rows,

@@ -69,7 +69,7 @@ static double sum_columns(const kith_attribution *parts, int32_t row,
 static kith_status attribute(const kith_explained_model *model, const kith_query *query,
                              const float *logits, const kith_explanations *out, kith_arena *arena,
                              const kith_monitor *monitor, kith_error *error) {
-    const int32_t features = model->data.features->columns;
+    const int32_t features = kith_feature_count(&model->data);
     const int64_t classes = model->class_count;
     float *contrasts = KITH_NEW(arena, float, classes * query->count);
     const kith_attribution parts = {contrasts, kith_new_matrix(arena, query->count, features),

@@ -147,7 +147,7 @@ kith_status kith_learn_masks(const kith_model *model, const kith_model_data *dat
                              const kith_masking *masking, kith_arena *arena, kith_masks *out,
                              const kith_monitor *monitor, kith_error *error) {
     const int64_t count = query->count, reported = masking->mask_links ? REPORTED_LINKS : 0;
-    *out = (kith_masks){.features = kith_new_matrix(arena, query->count, data->features->columns),
+    *out = (kith_masks){.features = kith_new_matrix(arena, query->count, kith_feature_count(data)),
                         .links = KITH_NEW(arena, const kith_link_mask *, count),
                         .link_counts = KITH_NEW(arena, int32_t, count)};
     explainer self = {.query = query,

@@ -7,12 +7,10 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/monitor.h"
 #include "io/build.h"
-#include "io/limits.h"
 #include "io/rows.h"
 
-enum { ROUND_BYTES = 1 << 20, LONGEST_PREAMBLE = 10 };
+enum { LONGEST_PREAMBLE = 10 };
 enum { FROM, TO, WEIGHT, ROLES };
 
 static const char *const HEADINGS[ROLES] = {"from|source|src", "to|target|dst", "weight|weights"};
@@ -24,7 +22,6 @@ typedef struct {
     kith_dictionary ids; /* the kept ones, then the excluded */
     int32_t kept_ids;
     char separator; /* that of the last edge */
-    int64_t line;
     const char *name, *row_word;
     int32_t places[ROLES]; /* among the fields; the weight's is -1 if the header has none */
     bool by_heading;       /* the header gave them, so other fields may be anything */
@@ -92,7 +89,7 @@ static bool append_edge(edge_reader *reader, const int32_t ends[2], float weight
 
 #define FAIL_AT_LINE(reader, error, format, ...)                                                   \
     kith_fail(error, KITH_ERR_INPUT, "%s, %s %lld: " format, (reader)->name, (reader)->row_word,   \
-              (long long)(reader)->line, ##__VA_ARGS__)
+              (long long)(reader)->input.line, ##__VA_ARGS__)
 
 static kith_status read_weight(edge_reader *reader, int32_t count, double *weight,
                                kith_error *error) {
@@ -193,8 +190,8 @@ static kith_status read_other(edge_reader *reader, int32_t count, kith_error *er
 }
 
 /* The separator is whichever gives two known ids, so ids may hold the other ones. */
-static kith_status read_line(edge_reader *reader, const char *line, size_t length,
-                             kith_error *error) {
+static kith_status read_line(void *user, const char *line, size_t length, kith_error *error) {
+    edge_reader *reader = user;
     length = kith_trim(&line, length);
     if (length == 0) return KITH_OK;
     const char separators[] = {reader->separator, '\t', ';', ',', ' '};
@@ -213,43 +210,12 @@ static kith_status read_line(edge_reader *reader, const char *line, size_t lengt
     return read_other(reader, count, error);
 }
 
-/* Reads and consumes the whole lines that the input holds. */
-static kith_status read_lines(edge_reader *reader, kith_error *error) {
-    kith_input *input = &reader->input;
-    const char *at = input->text.bytes, *const end = at + input->text.length;
-    while (at < end) {
-        const size_t length = strcspn(at, "\r\n");
-        if (at + length + 1 >= end && !input->ended) break;
-        reader->line++;
-        if (kith_valid_length(at, length) < length || (at + length < end && !at[length]))
-            return kith_input_bad_text(input, reader->line, error);
-        KITH_TRY(read_line(reader, at, length, error));
-        at = at + length == end ? end : kith_next_line(at + length);
-    }
-    if (end - at > KITH_MAX_CELL_BYTES)
-        return kith_fail(error, KITH_ERR_INPUT,
-                         "%s, line %lld: it is longer than kith's limit of %d bytes", input->name,
-                         (long long)reader->line + 1, KITH_MAX_CELL_BYTES);
-    kith_input_consume(input, (size_t)(at - input->text.bytes));
-    return KITH_OK;
-}
-
 static bool add_ids(kith_dictionary *dictionary, kith_strings ids) {
     for (int32_t i = 0; i < ids.count; i++)
         if (ids.items[i][0] &&
             kith_dictionary_add(dictionary, ids.items[i], strlen(ids.items[i])) < 0)
             return false;
     return true;
-}
-
-static kith_status read_text(edge_reader *reader, const kith_monitor *monitor, kith_error *error) {
-    kith_input *input = &reader->input;
-    while (!input->ended) {
-        KITH_TRY(kith_progress(monitor, "reading edges", kith_input_progress(input), error));
-        KITH_TRY(kith_input_fill(input, input->text.length + ROUND_BYTES, error));
-        KITH_TRY(read_lines(reader, error));
-    }
-    return KITH_OK;
 }
 
 /* Row -1 is the table's header, which is an edge if the sheet has none. */
@@ -264,7 +230,8 @@ static kith_status read_row(edge_reader *reader, const kith_table *table, int32_
     }
     kith_rows_end_row(&reader->fields, 0);
     if (reader->fields.failed) return kith_out_of_memory(error);
-    reader->line = row < 0 ? kith_table_line(table, 0, 0) - 1 : kith_table_line(table, 0, row);
+    reader->input.line =
+        row < 0 ? kith_table_line(table, 0, 0) - 1 : kith_table_line(table, 0, row);
     const int32_t count = kith_rows_width(&reader->fields, 0);
     int32_t ends[2];
     return find_ends(reader, ends) ? add_edge(reader, ends, count, error)
@@ -288,7 +255,8 @@ static kith_status read_table(edge_reader *reader, kith_reader *format, const ki
 static kith_status read_all(edge_reader *reader, const kith_monitor *monitor, kith_error *error) {
     kith_reader *format = kith_choose_reader(&reader->input);
     reader->name = reader->input.name;
-    KITH_TRY(format == kith_read_csv ? read_text(reader, monitor, error)
+    KITH_TRY(format == kith_read_csv ? kith_read_lines(&reader->input, read_line, reader,
+                                                       "reading edges", monitor, error)
                                      : read_table(reader, format, monitor, error));
     reader->edges->hash = kith_input_hash(&reader->input);
     if (reader->had_edge) return KITH_OK;

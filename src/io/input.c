@@ -15,7 +15,7 @@
 #include "io/limits.h"
 #include "io/text.h"
 
-enum { PIECE = 1 << 16 };
+enum { PIECE = 1 << 16, ROUND_BYTES = 1 << 20 };
 
 static bool is_standard_input(const kith_input *input) {
     return strcmp(input->path, "-") == 0;
@@ -138,6 +138,37 @@ kith_status kith_input_fill(kith_input *input, size_t size, kith_error *error) {
 
 void kith_input_consume(kith_input *input, size_t size) {
     drop_front(&input->text, size);
+}
+
+/* Reads and consumes the whole lines that the input holds. */
+static kith_status read_held_lines(kith_input *input, kith_line_reader *read, void *user,
+                                   kith_error *error) {
+    const char *at = input->text.bytes, *const end = at + input->text.length;
+    while (at < end) {
+        const size_t length = strcspn(at, "\r\n");
+        if (at + length + 1 >= end && !input->ended) break;
+        input->line++;
+        if (kith_valid_length(at, length) < length || (at + length < end && !at[length]))
+            return kith_input_bad_text(input, input->line, error);
+        KITH_TRY(read(user, at, length, error));
+        at = at + length == end ? end : kith_next_line(at + length);
+    }
+    if (end - at > KITH_MAX_CELL_BYTES)
+        return kith_fail(error, KITH_ERR_INPUT,
+                         "%s, line %lld: it is longer than kith's limit of %d bytes", input->name,
+                         (long long)input->line + 1, KITH_MAX_CELL_BYTES);
+    kith_input_consume(input, (size_t)(at - input->text.bytes));
+    return KITH_OK;
+}
+
+kith_status kith_read_lines(kith_input *input, kith_line_reader *read, void *user,
+                            const char *stage, const kith_monitor *monitor, kith_error *error) {
+    while (!input->ended) {
+        KITH_TRY(kith_progress(monitor, stage, kith_input_progress(input), error));
+        KITH_TRY(kith_input_fill(input, input->text.length + ROUND_BYTES, error));
+        KITH_TRY(read_held_lines(input, read, user, error));
+    }
+    return KITH_OK;
 }
 
 kith_status kith_input_bad_text(const kith_input *input, int64_t line, kith_error *error) {

@@ -15,6 +15,7 @@ typedef struct {
     const char *name; /* for messages */
     kith_buffer raw;  /* bytes not yet used; after opening, the file's first ones */
     kith_buffer text; /* what kith_input_fill() gave and the reader has not consumed */
+    int64_t line;     /* the one that kith_read_lines() is at, from 1 */
     bool ended;       /* `text` holds all that is left */
 
     gzFile file;
@@ -42,6 +43,12 @@ void kith_input_consume(kith_input *input, size_t size);
 static inline const char *kith_next_line(const char *end) {
     return end + (end[0] == '\r' && end[1] == '\n' ? 2 : 1);
 }
+
+/* Hands each line of valid text, without its end, to `read`, and reports progress as `stage`. */
+typedef kith_status kith_line_reader(void *user, const char *line, size_t length,
+                                     kith_error *error);
+kith_status kith_read_lines(kith_input *input, kith_line_reader *read, void *user,
+                            const char *stage, const kith_monitor *monitor, kith_error *error);
 
 /* The failure for a line that is not valid text. */
 kith_status kith_input_bad_text(const kith_input *input, int64_t line, kith_error *error);

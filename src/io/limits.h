@@ -13,6 +13,8 @@ enum {
     KITH_MAX_LINE_BYTES = 16 << 20,
     KITH_MAX_SHEET_CELLS = 250000000, /* rows x columns: a sheet need not store its empty cells */
     KITH_MAX_CATEGORIES = 1000,
+    KITH_MAX_SPARSE_COLUMNS = 1000000,
+    KITH_MAX_SPARSE_ENTRIES = 250000000,
     KITH_MAX_UNPACKED_GIB = 64,
     KITH_MAX_PACKING = 500 /* unpacked over packed size; real tables stay far below it */
 };

@@ -11,7 +11,7 @@ static double oddness(const kith_matrix *features, int32_t row) {
         const float square = values[f] * values[f];
         sum += square < 16 ? square : 16;
     }
-    return sum / features->columns;
+    return sum / (double)kith_max(features->columns, 1);
 }
 
 double kith_greatest_oddness(const kith_matrix *features) {
@@ -59,6 +59,8 @@ kith_status kith_learn_what_is_usual(kith_run *run, const kith_cohort *cohort,
 
 static const char *lack_of_data(kith_run *run, const kith_results *results, int32_t row) {
     const kith_cohort *cohort = &results->cohort;
+    if (cohort->sparse.columns && kith_sparse_row_of(&cohort->sparse, row).count == 0)
+        return "too little data: all its features are 0";
     const float *raw = kith_row(&cohort->features, row);
     int32_t columns = 0, missing = 0;
     double lost = 0;

@@ -80,7 +80,8 @@ kith_status kith_sort_labels(kith_run *run, const kith_cohort *cohort, const kit
     /* In the user's graph, rows with the same values are still different nodes. */
     for (int32_t row = 0; row < rows; row++) sets->twins[row] = row;
     if (!basis->own_graph)
-        KITH_TRY(kith_find_twins(&basis->features, &basis->features, sets->twins, run->error));
+        KITH_TRY(
+            kith_find_twins(KITH_ROWS_OF(basis), KITH_ROWS_OF(basis), sets->twins, run->error));
     KITH_TRY(kith_join_groups(rows, sets->twins, cohort->groups, groups, run->error));
 
     sets->labels.class_count = cohort->class_count;

@@ -13,7 +13,8 @@ static kith_status join_groups(kith_run *run, const kith_results *results, int32
     if (run->arena.failed) return kith_out_of_memory(run->error);
     for (int32_t row = 0; row < features->rows; row++) twins[row] = row;
     if (!results->predictor.basis.own_graph)
-        KITH_TRY(kith_find_twins(features, features, twins, run->error));
+        KITH_TRY(kith_find_twins(KITH_ROWS_OF(&results->placement),
+                                 KITH_ROWS_OF(&results->placement), twins, run->error));
     return kith_join_groups(features->rows, twins, results->cohort.groups, *groups, run->error);
 }
 

@@ -75,8 +75,9 @@ static kith_status learn(kith_run *run, kith_results *results) {
 
     KITH_TRY(kith_new_predictions(run, cohort, &results->predictions));
     KITH_TRY(kith_calibrate_fit(run, &sets, &validation, results, &selection));
-    results->placement =
-        (kith_placement){.features = predictor->basis.features, .members = sets.twins};
+    results->placement = (kith_placement){.features = predictor->basis.features,
+                                          .sparse = predictor->basis.sparse,
+                                          .members = sets.twins};
     kith_assign_risks(results, predictor->logits);
     assign_roles(results);
     kith_describe_risks(run, results);
@@ -113,7 +114,9 @@ static kith_status run_stages(kith_run *run, kith_results *results) {
     KITH_TRY(kith_prepare_basis(run, &results->cohort, wants_graph, &predictor->basis));
     KITH_TRY(learn(run, results));
     KITH_TRY(write_files(run, results));
-    return run->options->no_report ? KITH_OK : kith_give_reasons(run, results, NULL);
+    return run->options->no_report || run->options->features
+               ? KITH_OK
+               : kith_give_reasons(run, results, NULL);
 }
 
 kith_status kith_run_fit(kith_run *run) {

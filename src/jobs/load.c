@@ -8,6 +8,7 @@
 #include "io/edges.h"
 #include "jobs/directions.h"
 #include "jobs/guard.h"
+#include "jobs/sparse_features.h"
 
 /* The text names this many dropped columns; the summary has them all. */
 enum { COLUMNS_NAMED = 12 };
@@ -43,7 +44,8 @@ kith_cohort_options kith_cohort_options_of(const kith_run *run) {
                                  .drop = options->drop,
                                  .keep = options->keep,
                                  .categorical = options->categorical,
-                                 .exclude = options->exclude};
+                                 .exclude = options->exclude,
+                                 .replaced = options->features ? "replaced by --features" : NULL};
 }
 
 kith_status kith_load_cohort(kith_run *run, bool labels_optional, kith_cohort *cohort) {
@@ -55,10 +57,14 @@ kith_status kith_load_cohort(kith_run *run, bool labels_optional, kith_cohort *c
         status = kith_cohort_plan(&table, &options, cohort, run->monitor, run->error);
     if (status == KITH_OK) status = kith_read_directions(run, &table, cohort);
     if (status == KITH_OK) status = kith_cohort_encode(&table, cohort, run->monitor, run->error);
+    if (status == KITH_OK && run->options->features)
+        status = kith_load_sparse_features(run, table.rows, cohort);
     kith_table_free(&table);
     kith_end_stage(run, "reading");
     KITH_TRY(status);
-    return cohort->class_count < 2 ? KITH_OK : kith_guard_against_leaks(run, cohort);
+    return cohort->class_count < 2 || cohort->columns_replaced
+               ? KITH_OK
+               : kith_guard_against_leaks(run, cohort);
 }
 
 kith_status kith_load_edges(kith_run *run, const kith_cohort *cohort, kith_arena *arena,
@@ -164,10 +170,16 @@ void kith_describe_cohort(kith_run *run, const kith_cohort *cohort) {
         missing += cohort->columns[c].missing;
     }
     kith_put(run, run->summary, "rows", json_integer(cohort->rows));
-    kith_put(run, run->summary, "features", json_integer(cohort->features.columns));
+    kith_put(run, run->summary, "features",
+             json_integer(cohort->features.columns + cohort->sparse.columns));
     kith_put(run, run->summary, "missing_cells", json_integer(missing));
-    fprintf(run->text, "%d patient%s, described by %d column%s.", cohort->rows,
-            kith_plural(cohort->rows), columns, kith_plural(columns));
+    if (cohort->sparse.columns)
+        fprintf(run->text, "%d row%s, described by %d sparse feature%s with %" PRId64 " non-zeros.",
+                cohort->rows, kith_plural(cohort->rows), cohort->sparse.columns,
+                kith_plural(cohort->sparse.columns), kith_entry_count(&cohort->sparse));
+    else
+        fprintf(run->text, "%d patient%s, described by %d column%s.", cohort->rows,
+                kith_plural(cohort->rows), columns, kith_plural(columns));
     if (missing)
         fprintf(run->text, " %.3g%% of the values were missing, and were filled in.",
                 ceil(1000.0 * (double)missing / cohort->rows / columns) / 10);

@@ -113,6 +113,9 @@ static const option_entry TABLE[] = {
     {{"edges", 0, "FILE", NULL, "your own graph, in place of the similarity graph: two ids on "
                                 "each line"},
      OPTION(EDGES, TEXT, edges)},
+    {{"features", 0, "FILE", NULL, "a Matrix Market file with a row for each row of the table, in "
+                                   "place of the table's columns"},
+     OPTION(EDGES, TEXT, features)},
     {{"write-graph", 0, NULL, NULL, "also write the graph, as edges.csv"},
      OPTION(FIT, FLAG, write_graph)},
 

@@ -24,7 +24,7 @@ typedef struct {
     const char *positive, *split;
     kith_strings drop, keep, categorical;
 
-    const char *graph, *edges;
+    const char *graph, *edges, *features;
     int32_t neighbors;
     double mu;
 
@@ -58,7 +58,7 @@ enum {
     KITH_OPTIONS_READING = 1 << 2,  /* how to read a table, and which of it to keep */
     KITH_OPTIONS_COHORT = 1 << 3,   /* the parts that the labelled rows play */
     KITH_OPTIONS_GRAPH = 1 << 4,    /* how to link similar patients */
-    KITH_OPTIONS_EDGES = 1 << 5,    /* the user's own graph */
+    KITH_OPTIONS_EDGES = 1 << 5,    /* the user's own graph and features */
     KITH_OPTIONS_MODEL = 1 << 6,    /* the choice of one model */
     KITH_OPTIONS_TRAINING = 1 << 7, /* how any model is trained */
     KITH_OPTIONS_FIT = 1 << 8,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cohort/densify.h"
 #include "cohort/impute.h"
 #include "cohort/twins.h"
 #include "graph/build.h"
@@ -26,17 +27,24 @@ static kith_status check_edges_option(kith_run *run, const kith_predictor *predi
     return KITH_OK;
 }
 
-static kith_status gather_guests(kith_run *run, kith_placement *placement) {
-    const kith_matrix *features = &placement->features;
-    int32_t count = 0;
-    for (int32_t row = 0; row < features->rows; row++)
-        count += placement->members[row] == KITH_GUEST;
-    placement->guests = kith_new_matrix(&run->arena, count, features->columns);
+/* `dense` gets the guests' part of basis->dense, if the basis has that. */
+static kith_status gather_guests(kith_run *run, const kith_predictor *predictor,
+                                 kith_placement *placement, kith_matrix *dense) {
+    const kith_basis *basis = &predictor->basis;
+    int32_t *rows = KITH_NEW(&run->arena, int32_t, placement->features.rows), count = 0;
+    for (int32_t row = 0; rows && row < placement->features.rows; row++)
+        if (placement->members[row] == KITH_GUEST) rows[count++] = row;
+    *dense = placement->guests = kith_pick_rows(&run->arena, &placement->features, rows, count);
+    if (basis->sparse.columns)
+        placement->sparse_guests =
+            kith_pick_sparse_rows(&run->arena, &placement->sparse, rows, count);
     if (run->arena.failed) return kith_out_of_memory(run->error);
-    for (int32_t row = 0, guest = 0; row < features->rows; row++)
-        if (placement->members[row] == KITH_GUEST)
-            memcpy(kith_row(&placement->guests, guest++), kith_row(features, row),
-                   (size_t)features->columns * sizeof(float));
+    if (!basis->sparse.columns || !basis->dense.values) return KITH_OK;
+    KITH_TRY(
+        kith_densify(&basis->sparse, &placement->sparse_guests, &run->arena, dense, run->error));
+    if (predictor->model->takes_sparse) return KITH_OK;
+    placement->guests = *dense;
+    placement->sparse_guests = (kith_sparse_matrix){0};
     return KITH_OK;
 }
 
@@ -73,17 +81,18 @@ static kith_status link_by_edges(kith_run *run, const kith_csr *given, int32_t m
 }
 
 /* The model holds no ids, so its nodes are known again by their values and their links. */
-static kith_status place_in_own_graph(kith_run *run, const kith_basis *basis,
+static kith_status place_in_own_graph(kith_run *run, const kith_predictor *predictor,
                                       const kith_cohort *rows, kith_placement *placement) {
+    const kith_basis *basis = &predictor->basis;
     kith_csr given;
     KITH_TRY(kith_load_edges(run, rows, &run->arena, &given));
     int32_t *kinds = KITH_NEW(&run->arena, int32_t, basis->features.rows);
     int32_t *nodes = KITH_NEW(&run->arena, int32_t, rows->rows);
     if (run->arena.failed) return kith_out_of_memory(run->error);
-    KITH_TRY(kith_find_twins(&basis->features, &basis->features, kinds, run->error));
+    KITH_TRY(kith_find_twins(KITH_ROWS_OF(basis), KITH_ROWS_OF(basis), kinds, run->error));
     KITH_TRY(kith_match_nodes(&basis->graph, kinds, &given, placement->members, nodes, run->error));
     placement->members = nodes;
-    KITH_TRY(gather_guests(run, placement));
+    KITH_TRY(gather_guests(run, predictor, placement, &(kith_matrix){0}));
     return link_by_edges(run, &given, basis->features.rows, placement);
 }
 
@@ -94,32 +103,38 @@ kith_status kith_place_rows(kith_run *run, const kith_predictor *predictor, cons
     placement->features = kith_new_matrix(&run->arena, rows->rows, rows->features.columns);
     placement->members = KITH_NEW(&run->arena, int32_t, rows->rows);
     if (run->arena.failed) return kith_out_of_memory(run->error);
-    KITH_TRY(kith_replay_imputation(&basis->state, &rows->features, &placement->features,
-                                    run->monitor, run->error));
+    placement->sparse = rows->sparse;
+    if (rows->features.columns)
+        KITH_TRY(kith_replay_imputation(&basis->state, &rows->features, &placement->features,
+                                        run->monitor, run->error));
     kith_end_stage(run, "imputation");
-    KITH_TRY(
-        kith_find_twins(&basis->features, &placement->features, placement->members, run->error));
+    KITH_TRY(kith_find_twins(KITH_ROWS_OF(basis), KITH_ROWS_OF(placement), placement->members,
+                             run->error));
 
     if (reads_graph(predictor) && basis->own_graph) {
-        KITH_TRY(place_in_own_graph(run, basis, rows, placement));
+        KITH_TRY(place_in_own_graph(run, predictor, rows, placement));
     } else {
-        KITH_TRY(gather_guests(run, placement));
+        kith_matrix guests;
+        KITH_TRY(gather_guests(run, predictor, placement, &guests));
         if (reads_graph(predictor) && placement->guests.rows > 0)
-            KITH_TRY(kith_link_guests(&basis->features, &basis->state, &placement->guests,
-                                      &run->arena, &placement->guest_links, run->monitor,
-                                      run->error));
+            KITH_TRY(kith_link_guests(&basis->dense, &basis->state, &guests, &run->arena,
+                                      &placement->guest_links, run->monitor, run->error));
     }
     kith_end_stage(run, "graph");
     return KITH_OK;
 }
 
+kith_query kith_guest_query(const kith_predictor *predictor, const kith_placement *placement) {
+    return (kith_query){.count = placement->guests.rows,
+                        .guests = &placement->guests,
+                        .guest_links = reads_graph(predictor) ? &placement->guest_links : NULL,
+                        .sparse_guests = kith_if_sparse(&placement->sparse_guests)};
+}
+
 kith_status kith_score_placed(kith_run *run, const kith_predictor *predictor,
                               const kith_placement *placement, float **logits) {
     const int64_t classes = predictor->class_count;
-    const kith_query query = {.count = placement->guests.rows,
-                              .guests = &placement->guests,
-                              .guest_links =
-                                  reads_graph(predictor) ? &placement->guest_links : NULL};
+    const kith_query query = kith_guest_query(predictor, placement);
     float *of_guests = KITH_NEW(&run->arena, float, query.count *classes);
     *logits = KITH_NEW(&run->arena, float, placement->features.rows *classes);
     if (run->arena.failed) return kith_out_of_memory(run->error);

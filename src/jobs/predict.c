@@ -9,6 +9,7 @@
 #include "jobs/load.h"
 #include "jobs/reasons.h"
 #include "jobs/risks.h"
+#include "jobs/sparse_features.h"
 
 /* Fit's own --drop may be repeated here, but the model has settled which columns it reads. */
 static kith_status check_dropped(kith_run *run, const kith_table *table,
@@ -34,6 +35,14 @@ static kith_status load_patients(kith_run *run, kith_results *results) {
     const kith_predictor *predictor = &results->predictor;
     const kith_cohort_options options = kith_cohort_options_of(run);
     kith_cohort *cohort = &results->cohort;
+    const int32_t sparse_columns = predictor->basis.sparse.columns;
+    if ((sparse_columns > 0) != (run->options->features != NULL))
+        return kith_fail(
+            run->error, KITH_ERR_USAGE,
+            sparse_columns
+                ? "this model was fitted on sparse features, so give those of these rows with "
+                  "--features"
+                : "this model was fitted on a table's columns, so it cannot read --features");
     kith_table table = {0};
     kith_status status = kith_load_new_table(
         run, (kith_strings){inputs.count - 1, inputs.items + 1}, predictor->missing, &table);
@@ -41,8 +50,14 @@ static kith_status load_patients(kith_run *run, kith_results *results) {
         status = kith_cohort_replay(&table, &options, &predictor->basis.state, cohort, run->monitor,
                                     run->error);
     if (status == KITH_OK) status = check_dropped(run, &table, cohort);
+    if (status == KITH_OK && sparse_columns)
+        status = kith_load_sparse_features(run, table.rows, cohort);
     kith_table_free(&table);
     KITH_TRY(status);
+    if (cohort->sparse.columns != sparse_columns)
+        return kith_fail(run->error, KITH_ERR_INPUT,
+                         "%s has %d columns, and the model was fitted on %d",
+                         run->options->features, cohort->sparse.columns, sparse_columns);
     if (cohort->class_count != predictor->class_count ||
         cohort->features.columns != predictor->basis.features.columns)
         return kith_fail(run->error, KITH_ERR_INPUT,
@@ -109,7 +124,9 @@ static kith_status run_stages(kith_run *run, kith_results *results) {
     KITH_TRY(kith_predict_table(run, results));
     KITH_TRY(kith_write_predictions(run, &results->cohort, &results->predictions));
     kith_end_stage(run, "writing");
-    return run->options->no_report ? KITH_OK : kith_give_reasons(run, results, NULL);
+    return run->options->no_report || run->options->features
+               ? KITH_OK
+               : kith_give_reasons(run, results, NULL);
 }
 
 kith_status kith_run_predict(kith_run *run) {

@@ -143,6 +143,9 @@ kith_status kith_load_predictor(kith_run *run, const char *path, kith_predictor 
         return kith_fail(run->error, KITH_ERR_INPUT,
                          "%s holds the model '%.40s', which needs a newer kith", path,
                          name.items[0]);
+    const kith_basis *basis = &predictor->basis;
+    if (!predictor->model->takes_sparse || (basis->graph.rows && !basis->own_graph))
+        KITH_TRY(kith_write_out_features(&predictor->basis, run->error));
     kith_end_stage(run, "loading the model");
     return KITH_OK;
 }

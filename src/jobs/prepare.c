@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cohort/densify.h"
 #include "cohort/impute.h"
 #include "graph/build.h"
 #include "graph/similarity.h"
+#include "io/limits.h"
 #include "jobs/directions.h"
 #include "jobs/load.h"
 
@@ -45,9 +47,16 @@ static kith_similarity_options similarity_of(const kith_options *options) {
                                      .mu = options->mu};
 }
 
+kith_status kith_write_out_features(kith_basis *basis, kith_error *error) {
+    if (!basis->sparse.columns) basis->dense = basis->features;
+    if (basis->dense.values) return KITH_OK;
+    return kith_densify(&basis->sparse, &basis->sparse, &basis->state.arena, &basis->dense, error);
+}
+
 static kith_status link_similar_rows(kith_run *run, kith_basis *basis) {
     const kith_similarity_options similarity = similarity_of(run->options);
-    KITH_TRY(kith_similarity_graph(&basis->features, &similarity, &basis->state, &basis->graph,
+    KITH_TRY(kith_write_out_features(basis, run->error));
+    KITH_TRY(kith_similarity_graph(&basis->dense, &similarity, &basis->state, &basis->graph,
                                    run->monitor, run->error));
     kith_end_stage(run, "graph");
     return KITH_OK;
@@ -66,8 +75,11 @@ kith_status kith_prepare_basis(kith_run *run, const kith_cohort *cohort, bool wa
     const kith_matrix *raw = &cohort->features;
     basis->features = kith_store_add_matrix(&basis->state, FEATURES, raw->rows, raw->columns);
     int32_t *facts = kith_store_add(&basis->state, FACTS, KITH_INT32, FACT_COUNT);
+    if (cohort->sparse.columns) basis->sparse = kith_store_sparse(&basis->state, &cohort->sparse);
     if (basis->state.arena.failed) return kith_out_of_memory(run->error);
-    KITH_TRY(kith_fit_imputation(raw, &basis->state, &basis->features, run->monitor, run->error));
+    if (raw->columns)
+        KITH_TRY(
+            kith_fit_imputation(raw, &basis->state, &basis->features, run->monitor, run->error));
     kith_end_stage(run, "imputation");
     if (wants_graph && !options->edges && !rule_is(options, "none"))
         KITH_TRY(link_similar_rows(run, basis));
@@ -89,10 +101,12 @@ kith_status kith_start_empty_basis(const double *scale, int32_t columns, kith_ba
 
 kith_status kith_restore_basis(kith_basis *basis, kith_error *error) {
     const int32_t *facts = kith_store_get(&basis->state, FACTS, KITH_INT32, FACT_COUNT);
-    if (facts && facts[ROWS] >= 0 && facts[COLUMNS] > 0 && facts[COLUMNS] < INT32_MAX - KITH_PAD)
+    if (facts && facts[ROWS] >= 0 && facts[COLUMNS] >= 0 && facts[COLUMNS] < INT32_MAX - KITH_PAD)
         basis->features =
             kith_store_get_matrix(&basis->state, FEATURES, facts[ROWS], facts[COLUMNS]);
-    if (!facts || !basis->features.values)
+    if (!facts || !basis->features.values ||
+        !kith_stored_sparse(&basis->state, facts[ROWS], KITH_MAX_SPARSE_COLUMNS, &basis->sparse) ||
+        (facts[COLUMNS] == 0) == (basis->sparse.columns == 0))
         return kith_fail(error, KITH_ERR_INPUT, "the model holds no cohort");
     if (!facts[HAS_GRAPH]) return KITH_OK;
     basis->own_graph = facts[OWN_GRAPH];
@@ -103,8 +117,11 @@ kith_model_data kith_data_for(const kith_model *model, const kith_basis *basis,
                               const kith_store *prepared) {
     const bool linked =
         model->links_itself ? basis->own_graph : model->uses_graph && basis->graph.rows > 0;
-    return (kith_model_data){
-        .features = &basis->features, .graph = linked ? &basis->graph : NULL, .prepared = prepared};
+    const bool written_out = basis->sparse.columns && !model->takes_sparse;
+    return (kith_model_data){.features = written_out ? &basis->dense : &basis->features,
+                             .graph = linked ? &basis->graph : NULL,
+                             .prepared = prepared,
+                             .sparse = written_out ? NULL : kith_if_sparse(&basis->sparse)};
 }
 
 kith_model_settings kith_settings_of(const kith_run *run, const kith_basis *basis) {
@@ -119,8 +136,9 @@ kith_model_settings kith_settings_of(const kith_run *run, const kith_basis *basi
                                  .unlinked = rule_is(options, "none")};
 }
 
-kith_status kith_prepare_model(kith_run *run, const kith_model *model, const kith_basis *basis,
+kith_status kith_prepare_model(kith_run *run, const kith_model *model, kith_basis *basis,
                                const kith_model_settings *settings, kith_store *prepared) {
+    if (!model->takes_sparse) KITH_TRY(kith_write_out_features(basis, run->error));
     if (!model->prepare) return KITH_OK;
     const kith_model_data data = kith_data_for(model, basis, prepared);
     KITH_TRY(model->prepare(&data, settings, prepared, run->monitor, run->error));

@@ -8,10 +8,12 @@
 
 /* A cohort as models see it. Start from {0}, and release it with kith_store_free(&basis.state). */
 typedef struct {
-    kith_store state;     /* owns the rest, and all that replays the preparation on new rows */
-    kith_matrix features; /* imputed, centred and of unit variance */
-    kith_csr graph;       /* of 0 rows if there is none */
-    bool own_graph;       /* the graph is the user's */
+    kith_store state;          /* owns the rest, and all that replays the preparation on new rows */
+    kith_matrix features;      /* imputed, centred and of unit variance */
+    kith_sparse_matrix sparse; /* with --features; `features` then has no columns */
+    kith_matrix dense;         /* see kith_write_out_features. It is not stored */
+    kith_csr graph;            /* of 0 rows if there is none */
+    bool own_graph;            /* the graph is the user's */
 
     /* As in kith_model_settings. They are not stored. */
     bool has_positive;
@@ -29,6 +31,10 @@ kith_status kith_start_empty_basis(const double *scale, int32_t columns, kith_ba
 /* Points `basis` at what basis->state holds, after checking it. */
 kith_status kith_restore_basis(kith_basis *basis, kith_error *error);
 
+/* Fills basis->dense, for the similarity graph and the models that take no sparse features: with
+ * `features`, or else with the sparse ones written out. */
+kith_status kith_write_out_features(kith_basis *basis, kith_error *error);
+
 /* What `model` reads. It points into `basis` and `prepared`. */
 kith_model_data kith_data_for(const kith_model *model, const kith_basis *basis,
                               const kith_store *prepared);
@@ -36,7 +42,7 @@ kith_model_data kith_data_for(const kith_model *model, const kith_basis *basis,
 kith_model_settings kith_settings_of(const kith_run *run, const kith_basis *basis);
 
 /* Runs the model's own label-free work, if it has any. The caller frees `prepared`. */
-kith_status kith_prepare_model(kith_run *run, const kith_model *model, const kith_basis *basis,
+kith_status kith_prepare_model(kith_run *run, const kith_model *model, kith_basis *basis,
                                const kith_model_settings *settings, kith_store *prepared);
 
 /* The basis's graph, or else the one that a model left in `prepared`, which may be NULL. */

@@ -34,6 +34,9 @@ static kith_status refuse(kith_run *run, int32_t rows) {
 }
 
 kith_status kith_check_shareable(kith_run *run, const kith_cohort *cohort) {
+    if (cohort->sparse.columns)
+        return kith_fail(run->error, KITH_ERR_USAGE,
+                         "--shareable needs a table's columns, not --features");
     if (cohort->rows < FEWEST_ROWS) return refuse(run, cohort->rows);
     return kith_folder_check(run->folder, SHAREABLE_FILE, run->error);
 }

@@ -57,12 +57,15 @@ static kith_status choose(kith_run *run, const kith_query *open, suggestion_stat
 }
 
 static const char *reason_for(kith_run *run, const kith_cohort *cohort, const kith_choice *choice) {
+    const char *doubt = choice->in_doubt ? "the diagnosis is in doubt, and " : "";
+    if (cohort->sparse.columns)
+        return kith_arena_format(&run->arena, "%swould teach about rows %s feature %d", doubt,
+                                 choice->high ? "with" : "without", choice->feature + 1);
     const bool category =
         cohort->columns[cohort->feature_columns[choice->feature]].type == KITH_TYPE_CATEGORY;
     const char *trait =
         category ? (choice->high ? "with" : "without") : (choice->high ? "with high" : "with low");
-    return kith_arena_format(&run->arena, "%swould teach about patients %s %s",
-                             choice->in_doubt ? "the diagnosis is in doubt, and " : "", trait,
+    return kith_arena_format(&run->arena, "%swould teach about patients %s %s", doubt, trait,
                              cohort->feature_names[choice->feature]);
 }
 

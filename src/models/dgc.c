@@ -5,15 +5,19 @@
 enum { STEPS = 4 };
 static const float step = 5.15f / STEPS;
 
-static kith_tensor *record(kith_tape *tape, const kith_network *network) {
-    kith_tensor *x = kith_features(tape);
+static kith_tensor *diffuse(kith_tape *tape, kith_tensor *x) {
     kith_tensor *weights = kith_link_weights(tape, kith_tape_links(tape));
     for (int i = 0; i < STEPS; i++)
         x = kith_mix(tape, 1 - step, x, step, kith_spread(tape, weights, x));
-    return kith_dense_layer(tape, "output", x, network->classes);
+    return x;
 }
 
-const kith_model kith_dgc = {.name = "dgc",
-                             .summary = "DGC-Euler: logistic regression on diffused features",
-                             .uses_graph = true,
-                             KITH_NEURAL(record, .hops = STEPS, .linear = true)};
+static kith_tensor *record(kith_tape *tape, const kith_network *network) {
+    return kith_smoothed_layer(tape, "output", kith_features(tape), diffuse, network->classes);
+}
+
+const kith_model kith_dgc = {
+    .name = "dgc",
+    .summary = "DGC-Euler: logistic regression on diffused features",
+    .uses_graph = true,
+    KITH_NEURAL(record, .hops = STEPS, .linear = true, .published = &kith_linear_recipe)};

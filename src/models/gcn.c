@@ -1,4 +1,5 @@
-/* The graph convolutional network of Kipf and Welling 2017, with batch normalisation. */
+/* The graph convolutional network of Kipf and Welling 2017: as published for sparse features, and
+ * with batch normalisation for tables. */
 #include "models/neural.h"
 
 /* Spreading comes before the weights, which makes the first layer's spread a constant. */
@@ -19,8 +20,28 @@ static kith_tensor *record(kith_tape *tape, const kith_network *network) {
     return convolve(tape, "output", z, network->classes);
 }
 
+static kith_tensor *record_published(kith_tape *tape, const kith_network *network) {
+    kith_tensor *links = kith_link_weights(tape, kith_tape_links(tape));
+    kith_tensor *z = kith_features(tape);
+    for (int32_t layer = 1; layer <= network->layers; layer++) {
+        const int32_t outputs = layer < network->layers ? network->hidden : network->classes;
+        kith_tensor *weights =
+            kith_parameter(tape, kith_layer_name(tape, layer), z->columns, outputs,
+                           kith_glorot(z->columns, z->columns, outputs));
+        z = kith_activate(tape, z, layer == 1 ? KITH_IDENTITY : KITH_RELU, network->dropout);
+        z = layer == 1 ? kith_spread(tape, links, kith_linear(tape, z, weights))
+                       : kith_linear(tape, kith_spread(tape, links, z), kith_undecayed(weights));
+    }
+    return z;
+}
+
+static const kith_recipe published = {
+    record_published, .hidden = 16, .layers = 2, .dropout = 0.5f,
+    .training = {
+        .epochs = 200, .rate = 0.01f, .decay = 5e-4f, .rule = KITH_LOSS_WINDOW, .patience = 10}};
+
 const kith_model kith_gcn = {.name = "gcn",
                              .summary = "graph convolutional network",
                              .uses_graph = true,
                              .has_layers = true,
-                             KITH_NEURAL(record, .hops = 1)};
+                             KITH_NEURAL(record, .hops = 1, .published = &published)};

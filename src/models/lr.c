@@ -6,4 +6,4 @@ static kith_tensor *record(kith_tape *tape, const kith_network *network) {
 
 const kith_model kith_lr = {.name = "lr",
                             .summary = "logistic regression, without the graph",
-                            KITH_NEURAL(record, .linear = true)};
+                            KITH_NEURAL(record, .linear = true, .published = &kith_linear_recipe)};

@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "base/matrix.h"
+#include "base/sparse_matrix.h"
 #include "base/store.h"
 #include "eval/labels.h"
 #include "graph/csr.h"
@@ -16,7 +17,14 @@ typedef struct {
     const kith_matrix *features; /* imputed, centred and of unit variance */
     const kith_csr *graph;       /* NULL: no graph */
     const kith_store *prepared;  /* what the model's own prepare() left */
+    /* NULL, or the features, for a model that takes them sparse: each row's absolute values sum to
+     * 1 or 0. `features` then has its rows, but no columns. */
+    const kith_sparse_matrix *sparse;
 } kith_model_data;
+
+static inline int32_t kith_feature_count(const kith_model_data *data) {
+    return data->sparse ? data->sparse->columns : data->features->columns;
+}
 
 typedef struct {
     bool paper;     /* the hyperparameters of Kim, Wang and Choe 2024 */
@@ -42,11 +50,12 @@ typedef struct {
     const kith_matrix *guests; /* count x features, prepared as the cohort's were */
     const kith_csr
         *guest_links; /* each guest's neighbours among the members, if there is a graph */
+    const kith_sparse_matrix *sparse_guests; /* as `sparse` is to `features` */
 } kith_query;
 
-/* How far each feature moves one number for each row of a query: the sum of its logits times its row
- * of `contrasts`. A row of `own` and `neighbors` together adds up to that number, less its value for
- * a typical patient. The caller gives all three, the matrices zeroed. */
+/* How far each feature moves one number for each row of a query: the sum of its logits times its
+ * row of `contrasts`. A row of `own` and `neighbors` together adds up to that number, less its
+ * value for a typical patient. The caller gives all three, the matrices zeroed. */
 typedef struct {
     const float *contrasts; /* count x class_count, without padding */
     kith_matrix own;        /* count x features: through the patient's own values */
@@ -61,6 +70,7 @@ struct kith_model {
     bool links_itself;     /* given no graph, prepare() stores one of its own */
     bool takes_directions; /* whether settings->directions change it */
     bool has_layers;       /* whether settings->layers changes it */
+    bool takes_sparse;     /* false: sparse features are written out for it */
     const void *details;   /* for the functions below, where several models share them */
 
     /* Label-free work, done once for any number of fits. May be NULL. */

@@ -3,6 +3,7 @@
 #define KITH_MODELS_NEURAL_H
 
 #include "models/model.h"
+#include "models/recipe.h"
 #include "nn/ops.h"
 #include "nn/probe.h"
 
@@ -11,6 +12,9 @@ typedef struct {
     int32_t hops;        /* how many links a layer reaches across; without layers, the network */
     bool linear;         /* a logistic regression, which by default shrinks by the label count */
     bool reads_labelled; /* whether network->labelled is needed, and so stored */
+    /* Its settings for sparse features, and for a table's columns. NULL takes common ones, and so
+     * does --preset paper, but for the width, heads, depth and dropout of `on_tables`. */
+    const kith_recipe *published, *on_tables;
 } kith_architecture;
 
 kith_status kith_neural_fit(const kith_model *model, const kith_model_data *data,
@@ -38,8 +42,8 @@ kith_population kith_as_guests(kith_arena *arena, const kith_population *cohort,
 
 /* The rest of a kith_model, from the fields of a kith_architecture. */
 #define KITH_NEURAL(...)                                                                           \
-    .details = &(const kith_architecture){__VA_ARGS__}, .fit = kith_neural_fit,                    \
-    .score = kith_neural_score, .attribute = kith_neural_attribute,                                \
+    .details = &(const kith_architecture){__VA_ARGS__}, .takes_sparse = true,                      \
+    .fit = kith_neural_fit, .score = kith_neural_score, .attribute = kith_neural_attribute,        \
     .describe = kith_neural_describe
 
 /* A dense layer with a bias, under one name. */
@@ -47,5 +51,11 @@ static inline kith_tensor *kith_dense_layer(kith_tape *tape, const char *name, k
                                             int32_t outputs) {
     return kith_linear(tape, x, kith_affine(tape, name, x->columns, outputs));
 }
+
+/* The same of smooth(x), for a `smooth` that is linear. Sparse features are multiplied first, so
+ * that only the outputs are smoothed. Dense ones are smoothed first, which is then done once. */
+kith_tensor *kith_smoothed_layer(kith_tape *tape, const char *name, kith_tensor *x,
+                                 kith_tensor *(*smooth)(kith_tape *, kith_tensor *),
+                                 int32_t outputs);
 
 #endif

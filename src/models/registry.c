@@ -5,6 +5,7 @@
 extern const kith_model kith_auto, kith_diffusion;
 extern const kith_model kith_lr, kith_mlp, kith_gcn, kith_gat, kith_dgc, kith_grand,
     kith_nodeformer, kith_difformer, kith_difformer_a, kith_difformer_attn, kith_difformer_nograph;
+extern const kith_model kith_sgc;
 
 const kith_model *const kith_models[] = {
     &kith_auto,
@@ -20,6 +21,7 @@ const kith_model *const kith_models[] = {
     &kith_difformer_a,
     &kith_difformer_attn,
     &kith_difformer_nograph,
+    &kith_sgc,
     NULL,
 };
 

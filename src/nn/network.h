@@ -10,7 +10,7 @@ struct kith_network {
     /* Records the network from the features to the logits. It may add terms to the loss. */
     kith_tensor *(*record)(kith_tape *tape, const kith_network *network);
     int32_t classes, layers, heads;
-    int32_t hidden; /* a multiple of KITH_PAD */
+    int32_t hidden; /* of one head; a multiple of KITH_PAD wherever it is normalised */
     float dropout;
     /* The rows that it learned from, which GRAND++ treats as sources. Never their labels. */
     const int32_t *labelled;

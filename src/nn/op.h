@@ -53,6 +53,8 @@ typedef struct {
 
 typedef struct {
     kith_step_type forward[KITH_MAX_STEPS], backward[KITH_MAX_STEPS];
+    /* May be NULL. Called once op->rows is known, in the order of recording, to build indexes. */
+    void (*get_ready)(kith_tape *tape, kith_op *op);
 } kith_op_type;
 
 struct kith_op {

@@ -8,7 +8,13 @@
 
 /* ---- Inputs and parameters (ops/inputs.c, ops/parameters.c) ---- */
 
+/* Sparse features stay sparse through dropout and into kith_linear, and the result's `entries` is
+ * then set. Any other operation gets them written out, as wide as they are: multiply first. */
 kith_tensor *kith_features(kith_tape *tape);
+
+/* Dropout of sparse features with a mask for each head, which a kith_linear with the heads side by
+ * side must read next. Of any other tensor, plain dropout. (ops/sparse_features.c) */
+kith_tensor *kith_drop_by_head(kith_tape *tape, kith_tensor *x, float dropout, int32_t heads);
 
 /* The normalised weights of the links, in one column. */
 kith_tensor *kith_link_weights(kith_tape *tape, const kith_links *links);
@@ -26,7 +32,13 @@ kith_start kith_glorot(int32_t drawn_rows, int32_t inputs, int32_t outputs);
 kith_tensor *kith_parameter(kith_tape *tape, const char *name, int32_t rows, int32_t columns,
                             kith_start start);
 
-/* The same, but not learned: an operation keeps it up to date, or it stays as it starts. */
+static inline kith_tensor *kith_undecayed(kith_tensor *parameter) {
+    parameter->undecayed = true;
+    return parameter;
+}
+
+/* As kith_parameter, but not learned: an operation keeps it up to date, or it stays as it starts.
+ */
 kith_tensor *kith_state(kith_tape *tape, const char *name, int32_t rows, int32_t columns,
                         kith_start start);
 
@@ -111,6 +123,10 @@ kith_tensor *kith_weigh_links(kith_tape *tape, kith_tensor *x);
  * `weights` is W for all heads side by side, and `vectors` holds a above a'. */
 kith_tensor *kith_attention(kith_tape *tape, const kith_links *links, kith_tensor *x,
                             kith_tensor *weights, kith_tensor *vectors, int32_t heads);
+
+/* The same where `projected` is x W already. */
+kith_tensor *kith_projected_attention(kith_tape *tape, const kith_links *links,
+                                      kith_tensor *projected, kith_tensor *vectors, int32_t heads);
 
 /* ---- DIFFormer's all-pair terms (ops/heads.c, ops/all_pair.c, ops/sigmoid_attention.c) ---- */
 

@@ -137,6 +137,12 @@ static void prune_rows(const kith_tape *tape, kith_schedule *schedule) {
         if (!is_forward(&schedule->steps[s])) claim_rows(tape, &schedule->steps[s]);
 }
 
+static void get_ready(kith_tape *tape, const kith_schedule *schedule) {
+    for (const kith_step *s = schedule->steps; s < schedule->steps + schedule->step_count; s++)
+        if (s->type == s->op->type->forward && s->op->type->get_ready && !tape->arena.failed)
+            s->op->type->get_ready(tape, s->op);
+}
+
 /* The first phase from `phase` on that keeps a step behind the earlier uses of its buffers. Two
  * uses may share a sweep if each keeps to its own rows, and additions to a shared gradient need no
  * order. */
@@ -209,6 +215,7 @@ kith_status kith_plan(kith_tape *tape, const kith_monitor *monitor, kith_error *
     if (tape->arena.failed) return kith_out_of_memory(error);
     drop_unread_steps(schedule);
     prune_rows(tape, schedule);
+    get_ready(tape, schedule);
     assign_phases(schedule);
     group_by_phase(tape, schedule);
     if (!tape->arena.failed) kith_place(tape);

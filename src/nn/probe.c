@@ -24,7 +24,7 @@ static float *ones(kith_tape *tape, int64_t count) {
 
 static void add_scales(kith_probe *probe, const kith_question *question) {
     kith_tape *tape = &probe->pass.tape;
-    const int32_t columns = question->population->features->columns;
+    const int32_t columns = kith_input_width(question->population);
     probe->features = kith_shared_tensor(tape, 1, columns);
     probe->features->value.memory = ones(tape, kith_padded(columns));
     probe->features->learned = true;
@@ -102,6 +102,41 @@ kith_tensor *kith_scaled_features(kith_tape *tape) {
     kith_tensor *out = kith_row_tensor(tape, probe->features->columns);
     kith_record(tape,
                 &(kith_op){&type, {out, probe->features}, .settings = &probe, sizeof(void *)});
+    return out;
+}
+
+static void scale_entries(const kith_call *call) {
+    const kith_matrix *own = &probe_of(call)->own_scales;
+    float *to = call->value[OUT].values;
+    for (int32_t place = call->begin; place < call->end; place++) {
+        const kith_sparse_row row = kith_sparse_features_at(call->view, place);
+        const float *scales = place < own->rows ? kith_row(own, place) : call->value[SCALES].values;
+        for (int32_t i = 0; i < row.count; i++) *to++ = row.values[i] * scales[row.indices[i]];
+    }
+}
+
+static void scale_entries_backward(const kith_call *call) {
+    const kith_matrix *own = &probe_of(call)->own_slopes;
+    const float *from = call->gradient[OUT].values;
+    for (int32_t place = call->begin; place < call->end; place++) {
+        const kith_sparse_row row = kith_sparse_features_at(call->view, place);
+        const bool apart = place < own->rows;
+        float *slopes = apart ? kith_row(own, place) : call->gradient[SCALES].values;
+        for (int32_t i = 0; i < row.count; i++)
+            slopes[row.indices[i]] = *from++ * row.values[i] + (apart ? 0 : slopes[row.indices[i]]);
+    }
+}
+
+kith_tensor *kith_scaled_entries(kith_tape *tape, kith_tensor *entries) {
+    static const kith_op_type type = {
+        .forward = {{scale_entries, .reads = VALUE(SCALES) | VALUE(WEIGHTS), .writes = VALUE(OUT)}},
+        .backward = {{scale_entries_backward, .reads = GRADIENT(OUT), .writes = GRADIENT(SCALES)}}};
+    const kith_probe *probe = tape->probe;
+    kith_tensor *out = kith_tensor_like(tape, entries);
+    out->stride = 1;
+    kith_record(
+        tape,
+        &(kith_op){&type, {out, probe->features, entries}, .settings = &probe, sizeof(void *)});
     return out;
 }
 

@@ -44,9 +44,10 @@ kith_status kith_plan_probe(kith_probe *probe, const kith_frozen *frozen,
                             const kith_question *question, const kith_monitor *monitor,
                             kith_error *error);
 
-/* For the operations that read features or send messages. Without a probe the second changes
+/* For the operations that read features or send messages. Without a probe the last changes
  * nothing. */
 kith_tensor *kith_scaled_features(kith_tape *tape);
+kith_tensor *kith_scaled_entries(kith_tape *tape, kith_tensor *entries);
 kith_tensor *kith_scaled_links(kith_tape *tape, kith_tensor *weights);
 
 #endif

@@ -34,9 +34,11 @@ struct kith_tensor {
     int32_t rows; /* of a shared tensor; otherwise how many of the view's rows are needed */
     int32_t columns, stride;
     const kith_links *links; /* of a per-link tensor */
+    kith_tensor *entries;    /* of sparse features: their non-zeros, which kith_linear reads */
     bool constant;           /* the same at every run, so computed once */
     bool kept;               /* its value is read after a run */
     bool learned;            /* a parameter: its gradient is read after a run */
+    bool undecayed;          /* a parameter that the weight decay spares */
     bool frozen;             /* a shared tensor that holds another tape's value */
     float zeros;             /* the share of its values that is expected to be 0 */
     float loss_weight;       /* not 0: its first value is a term of the loss */

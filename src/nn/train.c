@@ -7,6 +7,7 @@
 #include "base/monitor.h"
 #include "base/random.h"
 #include "eval/metrics.h"
+#include "kernels/dense.h"
 #include "kernels/rowwise.h"
 
 /* A parameter or a state, with what training keeps for it. */
@@ -14,6 +15,7 @@ typedef struct {
     int64_t floats;
     float *values;
     const float *gradient; /* NULL for a state */
+    bool decays;
     float *first_moment, *second_moment, *best;
 } weights;
 
@@ -37,6 +39,7 @@ static void list_weights(trainer *self) {
             (weights){.floats = floats,
                       .values = t->value.memory,
                       .gradient = t->learned ? t->gradient.memory : NULL,
+                      .decays = t->learned && !t->undecayed,
                       .first_moment = KITH_NEW(&self->arena, float, floats),
                       .second_moment = KITH_NEW(&self->arena, float, floats),
                       .best = KITH_NEW(&self->arena, float, floats)};
@@ -44,12 +47,14 @@ static void list_weights(trainer *self) {
 }
 
 static void adam(const trainer *self, const kith_training *training, int32_t epoch) {
-    const kith_adam_step step = kith_adam_at(epoch, training->rate, training->decay);
+    kith_adam_step step = kith_adam_at(epoch, training->rate, training->decay);
     const uint64_t float_mode = kith_flush_denormals();
-    for (const weights *w = self->weights; w < self->weights + self->weight_count; w++)
+    for (const weights *w = self->weights; w < self->weights + self->weight_count; w++) {
+        step.decay = w->decays ? training->decay : 0;
         if (w->gradient)
             kith_rowwise()->adam(&step, w->floats, w->gradient, w->first_moment, w->second_moment,
                                  w->values);
+    }
     kith_restore_float_mode(float_mode);
 }
 
@@ -59,13 +64,36 @@ static void copy_weights(const trainer *self, bool to_best) {
                (size_t)w->floats * sizeof(float));
 }
 
-static kith_status validate(trainer *self, const kith_labels *labels, double *auc,
-                            const kith_monitor *monitor, kith_error *error) {
+static bool validates(const kith_labels *labels, const kith_training *training) {
+    return labels->val.count > 0 && training->rule != KITH_BEST_TRAINING_LOSS &&
+           training->rule != KITH_LAST_EPOCH;
+}
+
+/* The term of the loss whose gradient is the weight decay. */
+static double penalty(const trainer *self, float decay) {
+    double squares = 0;
+    const uint64_t float_mode = kith_flush_denormals();
+    for (const weights *w = self->weights; w < self->weights + self->weight_count; w++)
+        if (w->decays) squares += kith_dense()->dot(w->floats, w->values, w->values);
+    kith_restore_float_mode(float_mode);
+    return decay * squares / 2;
+}
+
+static kith_status validate(trainer *self, const kith_labels *labels, const kith_training *training,
+                            kith_epoch_figures *figures, const kith_monitor *monitor,
+                            kith_error *error) {
     const kith_examples *val = &labels->val;
+    const int32_t classes = labels->class_count;
     KITH_TRY(kith_run(&self->validation.tape, 0, monitor, error));
     kith_copy_logits(&self->validation, NULL, val->count, self->logits);
-    *auc =
-        kith_logit_auc(val->count, labels->class_count, self->logits, val->classes, self->scratch);
+    if (training->rule == KITH_BEST_AUC) {
+        figures->auc =
+            kith_logit_auc(val->count, classes, self->logits, val->classes, self->scratch);
+        return KITH_OK;
+    }
+    figures->loss = kith_logit_loss(val->count, classes, self->logits, val->classes);
+    figures->accuracy = kith_accuracy(val->count, classes, self->logits, val->classes);
+    if (training->rule == KITH_LOSS_WINDOW) figures->penalty = penalty(self, training->decay);
     return KITH_OK;
 }
 
@@ -73,8 +101,10 @@ static kith_status run_epochs(trainer *self, const kith_labels *labels,
                               const kith_training *training, kith_trained *trained,
                               const kith_monitor *monitor, kith_error *error) {
     const uint64_t noise = kith_derive_named(training->seed, "noise");
-    double best_auc = -1;
-    for (int32_t epoch = 1; epoch <= training->epochs; epoch++) {
+    kith_stopping stopping = {training->rule, training->patience};
+    kith_verdict verdict = {0};
+    bool has_best = false;
+    for (int32_t epoch = 1; epoch <= training->epochs && !verdict.stop; epoch++) {
         KITH_TRY(kith_run(&self->step.tape, kith_derive(noise, (uint64_t)epoch), monitor, error));
         const double loss = kith_loss(&self->step.tape);
         if (!isfinite(loss))
@@ -83,27 +113,28 @@ static kith_status run_epochs(trainer *self, const kith_labels *labels,
                              epoch);
         adam(self, training, epoch);
 
-        double auc = NAN;
-        if (labels->val.count > 0) KITH_TRY(validate(self, labels, &auc, monitor, error));
-        if (auc > best_auc || best_auc < 0) *trained = (kith_trained){epoch, loss};
-        if (auc > best_auc) {
-            best_auc = auc;
-            copy_weights(self, true);
-        }
+        kith_epoch_figures figures = {loss, NAN, NAN, NAN, NAN};
+        if (validates(labels, training))
+            KITH_TRY(validate(self, labels, training, &figures, monitor, error));
+        verdict = kith_judge_epoch(&stopping, &figures);
+        if (verdict.best || !has_best) *trained = (kith_trained){epoch, loss};
+        if (verdict.best) copy_weights(self, true);
+        has_best |= verdict.best;
+        trained->epochs = epoch;
         KITH_TRY(kith_progress(monitor, "training", (double)epoch / training->epochs, error));
     }
-    if (best_auc >= 0) copy_weights(self, false);
+    if (has_best) copy_weights(self, false);
     return KITH_OK;
 }
 
 static kith_status prepare(trainer *self, const kith_network *network,
                            const kith_population *population, const kith_labels *labels,
-                           uint64_t seed, kith_store *parameters, const kith_monitor *monitor,
-                           kith_error *error) {
+                           const kith_training *training, kith_store *parameters,
+                           const kith_monitor *monitor, kith_error *error) {
     const kith_examples *val = &labels->val;
-    KITH_TRY(kith_plan_training(&self->step, network, population, &labels->train, parameters, seed,
-                                monitor, error));
-    if (val->count > 0)
+    KITH_TRY(kith_plan_training(&self->step, network, population, &labels->train, parameters,
+                                training->seed, monitor, error));
+    if (validates(labels, training))
         KITH_TRY(kith_plan_evaluation(&self->validation, network, population, val->rows, val->count,
                                       parameters, monitor, error));
     list_weights(self);
@@ -118,7 +149,7 @@ kith_status kith_train(const kith_network *network, const kith_population *popul
                        kith_error *error) {
     trainer self = {0};
     kith_status status =
-        prepare(&self, network, population, labels, training->seed, parameters, monitor, error);
+        prepare(&self, network, population, labels, training, parameters, monitor, error);
     if (status == KITH_OK) status = run_epochs(&self, labels, training, trained, monitor, error);
     kith_tape_free(&self.validation.tape);
     kith_tape_free(&self.step.tape);

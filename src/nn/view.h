@@ -5,7 +5,7 @@
 #ifndef KITH_NN_VIEW_H
 #define KITH_NN_VIEW_H
 
-#include "base/matrix.h"
+#include "base/sparse_matrix.h"
 #include "graph/csr.h"
 
 typedef struct {
@@ -16,7 +16,13 @@ typedef struct {
     const kith_matrix *guests;
     const kith_csr *guest_links;
     const int32_t *twins; /* NULL, or the member that each guest stands in for */
+    /* NULL, or the features. `features` and `guests` then have their rows, but no columns. */
+    const kith_sparse_matrix *sparse, *sparse_guests;
 } kith_population;
+
+static inline int32_t kith_input_width(const kith_population *population) {
+    return population->sparse ? population->sparse->columns : population->features->columns;
+}
 
 typedef struct {
     kith_population population;
@@ -53,6 +59,11 @@ kith_view kith_view_from_targets(kith_arena *arena, const kith_population *popul
 static inline float *kith_features_at(const kith_view *view, int32_t place) {
     return place < view->guests ? kith_row(view->population.guests, place)
                                 : kith_row(view->population.features, view->member[place]);
+}
+
+static inline kith_sparse_row kith_sparse_features_at(const kith_view *view, int32_t place) {
+    return place < view->guests ? kith_sparse_row_of(view->population.sparse_guests, place)
+                                : kith_sparse_row_of(view->population.sparse, view->member[place]);
 }
 
 /* `graph` is over the members; NULL leaves the self-links alone. */

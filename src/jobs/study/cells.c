@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     kith_run *run;
     const kith_cohort *cohort;
-    const kith_basis *basis;
+    kith_basis *basis;
     const kith_study_grid *grid;
     kith_journal *journal;
     int64_t count;
@@ -169,7 +169,7 @@ static kith_status run_queue(runner *r) {
     return KITH_OK;
 }
 
-kith_status kith_run_cells(kith_run *run, const kith_cohort *cohort, const kith_basis *basis,
+kith_status kith_run_cells(kith_run *run, const kith_cohort *cohort, kith_basis *basis,
                            const kith_study_grid *grid, kith_journal *journal) {
     runner r = {.run = run, .cohort = cohort, .basis = basis, .grid = grid, .journal = journal};
     r.queue = KITH_NEW(&run->arena, kith_study_cell, kith_cell_count(grid));

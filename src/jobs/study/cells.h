@@ -5,7 +5,7 @@
 #include "jobs/study/journal.h"
 
 /* Trains and scores this shard's unfinished cells, one to a thread, and records each. */
-kith_status kith_run_cells(kith_run *run, const kith_cohort *cohort, const kith_basis *basis,
+kith_status kith_run_cells(kith_run *run, const kith_cohort *cohort, kith_basis *basis,
                            const kith_study_grid *grid, kith_journal *journal);
 
 #endif

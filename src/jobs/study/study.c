@@ -27,7 +27,7 @@ static kith_status group_repeated_rows(kith_run *run, kith_cohort *cohort) {
     int32_t *copies = KITH_NEW(&run->arena, int32_t, rows);
     int32_t *joined = KITH_NEW(&run->arena, int32_t, rows), repeats = 0;
     if (run->arena.failed) return kith_out_of_memory(run->error);
-    KITH_TRY(kith_find_twins(&cohort->features, &cohort->features, twins, run->error));
+    KITH_TRY(kith_find_twins(KITH_ROWS_OF(cohort), KITH_ROWS_OF(cohort), twins, run->error));
     for (int32_t row = 0; row < rows; row++) copies[twins[row]]++;
     for (int32_t row = 0; row < rows; row++) {
         if (copies[twins[row]] > most_copies) twins[row] = row;
@@ -49,6 +49,12 @@ static uint64_t hash_on(uint64_t hash, const void *items, int64_t count, size_t 
 static json_t *hash_cohort(const kith_cohort *cohort) {
     const kith_matrix *raw = &cohort->features;
     uint64_t hash = hash_on(0, raw->values, (int64_t)raw->rows * raw->stride, sizeof(float));
+    const kith_sparse_matrix *sparse = &cohort->sparse;
+    if (sparse->columns) {
+        hash = hash_on((uint64_t)sparse->columns, sparse->offsets, sparse->rows, sizeof(int64_t));
+        hash = hash_on(hash, sparse->indices, kith_entry_count(sparse), sizeof(int32_t));
+        hash = hash_on(hash, sparse->values, kith_entry_count(sparse), sizeof(float));
+    }
     hash = hash_on(hash, cohort->classes, cohort->rows, sizeof *cohort->classes);
     return json_sprintf("%016" PRIx64, hash);
 }

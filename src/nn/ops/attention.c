@@ -130,23 +130,62 @@ static void score_sources_backward(const kith_call *call) {
     kith_sparse()->sum_links(&links, &call->gradient[OUT], &d_sources);
 }
 
+/* `halves` has each row's scores as a reader, and then as a source. */
+static kith_tensor *share_out(kith_tape *tape, kith_tensor *halves, kith_tensor *scores) {
+    static const kith_op_type type = {
+        .forward = {{score, .gathers = VALUE(X), .writes = VALUE(OUT)}},
+        .backward = {{score_readers_backward, .reads = GRADIENT(OUT), .writes = GRADIENT(X)},
+                     {score_sources_backward, KITH_OVER_SOURCES, .gathers = GRADIENT(OUT),
+                      .writes = GRADIENT(X)}}};
+    kith_record(tape, &(kith_op){&type, {halves, scores}, scores->links});
+    return kith_link_softmax(tape, kith_activate(tape, scores, KITH_LEAKY_RELU, 0));
+}
+
 kith_tensor *kith_attention(kith_tape *tape, const kith_links *links, kith_tensor *x,
                             kith_tensor *weights, kith_tensor *vectors, int32_t heads) {
-    static const kith_op_type fold_type = {
+    static const kith_op_type type = {
         .forward = {{fold_vectors, KITH_OVER_PARTS, .reads = VALUE(X) | VALUE(VECTORS),
                      .writes = VALUE(OUT)}},
         .backward = {{fold_vectors_backward, KITH_OVER_PARTS,
                       .reads = VALUE(X) | VALUE(VECTORS) | GRADIENT(OUT),
                       .writes = GRADIENT(X) | GRADIENT(VECTORS)}}};
-    static const kith_op_type score_type = {
-        .forward = {{score, .gathers = VALUE(X), .writes = VALUE(OUT)}},
-        .backward = {{score_readers_backward, .reads = GRADIENT(OUT), .writes = GRADIENT(X)},
-                     {score_sources_backward, KITH_OVER_SOURCES, .gathers = GRADIENT(OUT),
-                      .writes = GRADIENT(X)}}};
     kith_tensor *scores = kith_link_tensor(tape, links, heads);
     kith_tensor *folded = kith_shared_tensor(tape, weights->rows, 2 * scores->stride);
-    kith_record(tape, &(kith_op){&fold_type, {weights, folded, vectors}, .parts = heads});
-    kith_tensor *halves = kith_linear(tape, x, folded);
-    kith_record(tape, &(kith_op){&score_type, {halves, scores}, links});
-    return kith_link_softmax(tape, kith_activate(tape, scores, KITH_LEAKY_RELU, 0));
+    kith_record(tape, &(kith_op){&type, {weights, folded, vectors}, .parts = heads});
+    return share_out(tape, kith_linear(tape, x, folded), scores);
+}
+
+/* Folding the vectors into an identity only moves each of their numbers to its head's column. */
+static void transfer_vectors(int32_t heads, kith_matrix vectors, kith_matrix folded,
+                             bool backward) {
+    const int32_t width = vectors.columns / heads, half = folded.columns / 2;
+    for (int32_t r = 0; r < folded.rows; r++)
+        for (int32_t end = 0; end < 2; end++) {
+            float *from = kith_row(&vectors, end) + r,
+                  *to = kith_row(&folded, r) + end * half + r / width;
+            if (backward)
+                *from += *to;
+            else
+                *to = *from;
+        }
+}
+
+static void place_vectors(const kith_call *call) {
+    transfer_vectors(call->op->parts, call->value[VECTORS], call->value[OUT], false);
+}
+
+static void place_vectors_backward(const kith_call *call) {
+    transfer_vectors(call->op->parts, call->gradient[VECTORS], call->gradient[OUT], true);
+}
+
+kith_tensor *kith_projected_attention(kith_tape *tape, const kith_links *links,
+                                      kith_tensor *projected, kith_tensor *vectors, int32_t heads) {
+    static const kith_op_type type = {
+        .forward = {{place_vectors, KITH_ONCE, .reads = VALUE(VECTORS), .writes = VALUE(OUT)}},
+        .backward = {{place_vectors_backward, KITH_ONCE, .reads = GRADIENT(OUT),
+                      .writes = GRADIENT(VECTORS)}}};
+    kith_tensor *scores = kith_link_tensor(tape, links, heads);
+    kith_tensor *folded = kith_shared_tensor(tape, projected->columns, 2 * scores->stride);
+    kith_record(tape, &(kith_op){&type, {NULL, folded, vectors}, .parts = heads});
+    return share_out(tape, kith_linear(tape, projected, folded), scores);
 }

@@ -2,6 +2,7 @@
 
 #include "nn/op.h"
 #include "nn/ops.h"
+#include "nn/ops/sparse_features.h"
 #include "nn/probe.h"
 
 static void copy_features(const kith_call *call) {
@@ -13,6 +14,7 @@ static void copy_features(const kith_call *call) {
 
 kith_tensor *kith_features(kith_tape *tape) {
     static const kith_op_type type = {.forward = {{copy_features, .writes = VALUE(0)}}};
+    if (tape->view.population.sparse) return kith_sparse_features(tape);
     if (tape->probe) return kith_scaled_features(tape);
     kith_tensor *out = kith_row_tensor(tape, tape->view.population.features->columns);
     kith_record(tape, &(kith_op){&type, {out}});

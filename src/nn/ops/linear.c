@@ -1,5 +1,6 @@
 #include "nn/op.h"
 #include "nn/ops.h"
+#include "nn/ops/sparse_features.h"
 #include "nn/products.h"
 
 enum { X, WEIGHTS, OUT, TRANSPOSED };
@@ -39,6 +40,7 @@ kith_tensor *kith_linear(kith_tape *tape, kith_tensor *x, kith_tensor *weights) 
             {transpose_weights, KITH_ONCE, .reads = VALUE(WEIGHTS), .writes = VALUE(TRANSPOSED)},
             {weights_backward, .reads = VALUE(X) | GRADIENT(OUT), .writes = GRADIENT(WEIGHTS)},
             {x_backward, .reads = VALUE(TRANSPOSED) | GRADIENT(OUT), .writes = GRADIENT(X)}}};
+    if (x->entries) return kith_sparse_product(tape, x, weights);
     kith_tensor *out = kith_row_tensor(tape, weights->columns);
     kith_tensor *transposed = kith_shared_tensor(tape, weights->columns, x->columns);
     kith_record(tape, &(kith_op){&type, {x, weights, out, transposed}});

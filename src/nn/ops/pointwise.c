@@ -39,6 +39,7 @@ kith_tensor *kith_activate(kith_tape *tape, kith_tensor *x, kith_nonlinearity no
     const kith_activation how = {.nonlinearity = nonlinearity,
                                  .dropout = tape->training ? dropout : 0};
     if (nonlinearity == KITH_IDENTITY && how.dropout == 0) return x;
+    if (nonlinearity == KITH_IDENTITY && x->entries) return kith_drop_by_head(tape, x, dropout, 1);
     kith_tensor *out = kith_tensor_like(tape, x);
     out->zeros = 1 - (1 - how.dropout) * (nonlinearity == KITH_RELU ? 0.5f : 1);
     kith_record(tape, &(kith_op){nonlinearity == KITH_IDENTITY ? &dropout_alone : &nonlinear,

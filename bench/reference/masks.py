@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Writes tests/fixtures/masks.json: PyTorch Geometric's GNNExplainer on a small GCN.
 
-The masks start from kith's random numbers, since a hundred steps do not forget the start.
+The masks start where kith's do, since a hundred steps do not forget the start.
 """
 
 import json
@@ -29,9 +29,9 @@ def derive(key: int, number: int) -> int:
     return bits ^ bits >> 31
 
 
-def normal(key: int, index: int = 0) -> float:
-    """The draw of kith_normal with this index."""
-    radius, angle = (((derive(key, 2 * index + i) >> 12) + 0.5) / 2**52 for i in (0, 1))
+def normal(key: int) -> float:
+    """The first draw of kith_normal."""
+    radius, angle = (((derive(key, i) >> 12) + 0.5) / 2**52 for i in (0, 1))
     return math.sqrt(-2 * math.log(radius)) * math.cos(2 * math.pi * angle)
 
 
@@ -47,12 +47,11 @@ class Network(nn.Module):
 
 class Seeded(GNNExplainer):
     def _initialize_masks(self, x: Tensor, edge_index: Tensor) -> None:
-        features = [0.1 * normal(derive(SEED, 0), column) for column in range(FEATURES)]
         links = [
-            math.sqrt(2 / ROWS) * normal(derive(derive(derive(SEED, 1), reader + 1), source + 1))
+            math.sqrt(2 / ROWS) * normal(derive(derive(SEED, reader + 1), source + 1))
             for source, reader in edge_index.T.tolist()
         ]
-        self.node_mask = nn.Parameter(torch.tensor([features]))
+        self.node_mask = nn.Parameter(torch.zeros(1, FEATURES))
         self.edge_mask = nn.Parameter(torch.tensor(links))
 
 

@@ -82,8 +82,7 @@ static kith_status learn(const explainer *self, kith_probe *probe, const int32_t
     kith_mask_set *sets = KITH_NEW(arena, kith_mask_set, kinds * count);
     for (int32_t i = 0; sets && i < count; i++) {
         const uint64_t seed = self->masking->seed;
-        sets[i] =
-            kith_feature_masks(arena, columns, kith_row(&scales, i), kith_row(&slopes, i), seed);
+        sets[i] = kith_even_masks(arena, columns, kith_row(&scales, i), kith_row(&slopes, i));
         if (probe->links) sets[count + i] = kith_link_masks(arena, probe, i, i + link_rows, seed);
     }
     if (arena->failed) return kith_out_of_memory(error);

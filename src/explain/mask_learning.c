@@ -1,4 +1,4 @@
-/* The rates, penalties and starts are PyTorch Geometric's defaults. */
+/* The rates, the penalties and the links' starts are PyTorch Geometric's defaults. */
 #include "explain/mask_learning.h"
 
 #include <math.h>
@@ -8,9 +8,7 @@
 #include "base/random.h"
 #include "kernels/rowwise.h"
 
-enum { FEATURE_STREAM, LINK_STREAM };
-
-static kith_mask_set new_set(kith_arena *arena, int32_t count, float *masks, const float *slopes) {
+kith_mask_set kith_even_masks(kith_arena *arena, int32_t count, float *masks, const float *slopes) {
     return (kith_mask_set){.count = count,
                            .masks = masks,
                            .slopes = slopes,
@@ -21,28 +19,19 @@ static kith_mask_set new_set(kith_arena *arena, int32_t count, float *masks, con
                            .active = KITH_NEW(arena, bool, count)};
 }
 
-kith_mask_set kith_feature_masks(kith_arena *arena, int32_t count, float *masks,
-                                 const float *slopes, uint64_t seed) {
-    const kith_mask_set set = new_set(arena, count, masks, slopes);
-    kith_random random = {.key = kith_derive(seed, FEATURE_STREAM)};
-    for (int32_t c = 0; set.logits && c < count; c++)
-        set.logits[c] = (float)(0.1 * kith_normal(&random));
-    return set;
-}
-
 kith_mask_set kith_link_masks(kith_arena *arena, const kith_probe *probe, int32_t begin,
                               int32_t end, uint64_t seed) {
     const kith_view *view = &probe->pass.tape.view;
     const kith_links *links = probe->links->links;
     const int64_t first = links->offsets[begin];
     kith_mask_set set =
-        new_set(arena, (int32_t)(links->offsets[end] - first), probe->links->value.memory + first,
-                probe->links->gradient.memory + first);
+        kith_even_masks(arena, (int32_t)(links->offsets[end] - first),
+                        probe->links->value.memory + first, probe->links->gradient.memory + first);
     set.of_links = true;
     const double spread = sqrt(2.0 / (view->rows - view->guests));
     for (int32_t row = begin; set.logits && row < end; row++)
         for (int64_t link = links->offsets[row]; link < links->offsets[row + 1]; link++) {
-            const uint64_t key = kith_derive(kith_derive(seed, LINK_STREAM), view->member[row] + 1);
+            const uint64_t key = kith_derive(seed, view->member[row] + 1);
             kith_random random = {.key = kith_derive(key, view->member[links->sources[link]] + 1)};
             set.logits[link - first] =
                 links->sources[link] == row ? NAN : (float)(spread * kith_normal(&random));

@@ -16,11 +16,12 @@ typedef struct {
     int32_t active_count;
 } kith_mask_set;
 
-/* Both start from the seed alone, so that patients can be compared. Check arena->failed. */
-kith_mask_set kith_feature_masks(kith_arena *arena, int32_t count, float *masks,
-                                 const float *slopes, uint64_t seed);
+/* Masks that all start at a half, as the features' do. A hundred steps do not forget a random
+ * start, which would rank the same lucky columns high for every patient. Check arena->failed. */
+kith_mask_set kith_even_masks(kith_arena *arena, int32_t count, float *masks, const float *slopes);
 
-/* For the links of the view's rows from `begin` to `end`. Self-links are pinned. */
+/* For the links of the view's rows from `begin` to `end`. They start from the seed alone, so
+ * that patients can be compared. Self-links are pinned. */
 kith_mask_set kith_link_masks(kith_arena *arena, const kith_probe *probe, int32_t begin,
                               int32_t end, uint64_t seed);
 

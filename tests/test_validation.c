@@ -1,0 +1,203 @@
+/* predict --label, --compare and --shareable. */
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/numbers.h"
+#include "base/random.h"
+#include "support/reasons.h"
+
+#define FIT "fit t.csv --label y --id id --threads 1 -o fitted"
+#define VALIDATE "predict fitted/%s.kith new.csv --id id --label y --threads 1 -o out"
+
+enum { ROWS = 300, NEW_ROWS = 400 };
+static const double Z = 1.959964;
+
+/* A weak score in whole points, so with ties, and the same upside down. Few have the second. */
+static const char *scores(int32_t patient, bool ill) {
+    const int points = (int)round(2 * kith_normal(&(kith_random){.key = patient}) + ill);
+    return patient % 4 ? spelled("%d,,", points) : spelled("%d,%d,", points, -points);
+}
+
+static const table_recipe COHORT = {ROWS,
+                                    6,
+                                    .shift = 0.8,
+                                    .prevalence = 0.4,
+                                    .labelled = 200,
+                                    .extra_names = "score,upturned,",
+                                    .extra = scores};
+
+static void write_new_cohort(table_recipe recipe, int32_t first, int32_t rows) {
+    recipe.first = first;
+    recipe.rows = recipe.labelled = rows;
+    write_table("new.csv", recipe);
+}
+
+/* DeLong's placements: the share of the other class that each row is ranked rightly against. */
+static double place(const char *const *values, const char *const *labels, double *placements) {
+    double auc = 0, cases = 0;
+    for (int32_t i = 0; labels[i]; i++) {
+        double right = 0, others = 0;
+        for (int32_t j = 0; labels[j]; j++) {
+            if (*labels[j] == *labels[i]) continue;
+            const double gap = number_in(values[i]) - number_in(values[j]);
+            right += gap == 0 ? 0.5 : (gap > 0) == (*labels[i] == '1');
+            others++;
+        }
+        placements[i] = right / others;
+        if (*labels[i] == '1') auc += placements[i], cases++;
+    }
+    return auc / cases;
+}
+
+static void a_new_cohorts_figures_follow_from_its_risks(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    assert_runs(FIT " --compare score --drop upturned --no-report");
+    assert_int_equal(summary_number("fitted", "features"), 6);
+    assert_near(summary_number("fitted", "comparison.auc"), summary_number("fitted", "metrics.auc"),
+                1e-9);
+
+    write_new_cohort(COHORT, 1000, NEW_ROWS);
+    assert_runs(VALIDATE " --compare score --no-report", "model");
+    const char *const *risks = column_of("out/predictions.csv", "risk");
+    const char *const *labels = column_of("new.csv", "y");
+    double own[NEW_ROWS], other[NEW_ROWS], cases = 0, expected = 0, brier = 0, variance = 0;
+    const double auc = place(risks, labels, own);
+    const double difference = auc - place(column_of("new.csv", "score"), labels, other);
+    for (int32_t i = 0; i < NEW_ROWS; i++) {
+        cases += number_in(labels[i]);
+        expected += number_in(risks[i]);
+        brier += pow(number_in(risks[i]) - number_in(labels[i]), 2) / NEW_ROWS;
+    }
+    for (int32_t i = 0; i < NEW_ROWS; i++)
+        variance += pow(
+            (own[i] - other[i] - difference) / (*labels[i] == '1' ? cases : NEW_ROWS - cases), 2);
+    assert_string_equal(json_string_value(summary_value("out", "metrics.source")), "external");
+    assert_near(summary_number("out", "metrics.auc"), auc, 1e-6);
+    assert_near(summary_number("out", "metrics.brier"), brier, 1e-6);
+    assert_near(summary_number("out", "metrics.observed_over_expected"), cases / expected, 1e-5);
+    assert_near(summary_number("out", "comparison.difference"), difference, 1e-6);
+    assert_near(summary_number("out", "comparison.difference_low"), difference - Z * sqrt(variance),
+                1e-6);
+
+    assert_contains(assert_runs(VALIDATE " --compare upturned --no-report", "model"),
+                    "lower is worse");
+    assert_int_equal(summary_number("out", "comparison.rows"), NEW_ROWS / 4);
+    assert_true(summary_number("out", "comparison.its_auc") > 0.5);
+}
+
+static void a_rarer_condition_shows_as_risks_that_are_too_high(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    assert_runs(FIT " --no-report");
+    table_recipe rare = COHORT;
+    rare.prevalence = 0.1;
+    write_new_cohort(rare, 1000, NEW_ROWS);
+    assert_runs(VALIDATE " --no-report", "model");
+    assert_true(summary_number("out", "metrics.observed_over_expected_high") < 0.7);
+}
+
+static void patients_whom_the_model_learned_from_are_left_out(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    assert_runs(FIT " --no-report");
+    write_new_cohort(COHORT, 150, 200); /* 50 were labelled, 100 were not, and 50 are new */
+    assert_contains(assert_runs(VALIDATE " --no-report", "model"), "leave out 50 rows");
+    assert_int_equal(summary_number("out", "metrics.rows"), 150);
+    write_new_cohort(COHORT, 0, 200);
+    assert_runs(VALIDATE " --no-report", "model");
+    assert_null(summary_value("out", "metrics.auc"));
+}
+
+static void a_comparison_that_cannot_be_made_is_named(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    assert_refused(1, "'score'", FIT " --compare scor");
+    assert_runs(FIT " --no-report");
+    assert_refused(2, "--compare needs --label",
+                   "predict fitted/model.kith t.csv --compare score -o out");
+    write_new_cohort(COHORT, 1000, 100);
+    assert_contains(assert_runs(VALIDATE " --compare score", "model"), "itself reads 'score'");
+    write_string("t.csv", "id,x,score,y\na,1,3,0\nb,2,high,1\nc,3,4,1\n");
+    assert_refused(1, "--compare needs numbers, and 'high'", FIT " --compare score");
+}
+
+static const char *job(int32_t patient, bool ill) {
+    return patient == 7 ? "astronaut," : patient % 3 + ill > 1 ? "farmer," : "teacher,";
+}
+
+static bool file_holds(const char *path, const char *text) {
+    size_t size;
+    const char *bytes = read_whole(path, &size);
+    return memmem(bytes, size, text, strlen(text)) != NULL;
+}
+
+static void a_shareable_model_holds_no_patient(void **state) {
+    (void)state;
+    table_recipe recipe = {
+        ROWS,        6, .shift = 0.8, .prevalence = 0.4, .labelled = 200, .extra_names = "job,",
+        .extra = job};
+    size_t sizes[2];
+    for (int larger = 0; larger < 2; larger++) {
+        recipe.rows = ROWS << 2 * larger;
+        write_table("t.csv", recipe);
+        const mode_t mask = umask(022);
+        assert_runs(FIT " --shareable --no-report");
+        umask(mask);
+        read_whole("fitted/shareable.kith", &sizes[larger]);
+    }
+    assert_int_equal(sizes[0], sizes[1]);
+    assert_true(file_holds("fitted/model.kith", "astronaut"));
+    assert_false(file_holds("fitted/shareable.kith", "astronaut"));
+    assert_true(file_holds("fitted/shareable.kith", "farmer"));
+    struct stat facts;
+    assert_int_equal(stat("fitted/shareable.kith", &facts), 0);
+    assert_int_equal(facts.st_mode & 0777, 0644);
+
+    /* No value of any patient is in it, at any offset. Extremes and medians are in model.kith. */
+    const char *bytes = read_whole("fitted/shareable.kith", NULL);
+    const char *const *cells = column_of("t.csv", "x0");
+    for (int32_t row = 0; cells[row]; row++) {
+        if (!*cells[row] || cells[row][strlen(cells[row]) - 1] == '0') continue;
+        const float value = (float)number_in(cells[row]);
+        assert_null(memmem(bytes, sizes[1], &value, sizeof value));
+    }
+
+    recipe.rows = 99;
+    write_table("t.csv", recipe);
+    assert_refused(1, "--shareable needs 100 different patients", FIT " --shareable");
+}
+
+static void a_shareable_model_works_at_its_stated_cost(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    write_new_cohort(COHORT, 1000, 2000);
+    static const char *const MODELS[] = {"auto", "gcn --epochs 30"};
+    for (int m = 0; m < 2; m++) {
+        assert_contains(assert_runs(FIT " --model %s --shareable --no-report", MODELS[m]), "cost");
+        assert_runs(VALIDATE " --no-report", "model");
+        const double auc = summary_number("out", "metrics.auc");
+        const double mean_risk = summary_number("out", "mean_risk");
+        assert_runs(VALIDATE, "shareable");
+        const double cost = auc - summary_number("out", "metrics.auc");
+        assert_true(cost < 0.02);
+        /* The new cohort's figure has an error of its own. */
+        assert_true(cost > summary_number("fitted", "shareable.cost_low") - 0.01);
+        assert_true(cost < summary_number("fitted", "shareable.cost_high") + 0.01);
+        assert_near(summary_number("out", "mean_risk"), mean_risk, 0.03);
+        assert_near(assert_reasons_add_up("out"), 0, 1e-3);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(a_new_cohorts_figures_follow_from_its_risks),
+        scratch_test(a_rarer_condition_shows_as_risks_that_are_too_high),
+        scratch_test(patients_whom_the_model_learned_from_are_left_out),
+        scratch_test(a_comparison_that_cannot_be_made_is_named),
+        scratch_test(a_shareable_model_holds_no_patient),
+        scratch_test(a_shareable_model_works_at_its_stated_cost),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

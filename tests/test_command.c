@@ -34,7 +34,7 @@ static void every_command_explains_itself(void **state) {
 static void the_manual_names_every_option(void **state) {
     (void)state;
     const char *manual = read_whole(KITH_SOURCE_DIR "/docs/command-line.md", NULL);
-    static const char *const COMMANDS[] = {"fit", "predict", "explain", "synth"};
+    static const char *const COMMANDS[] = {"fit", "predict", "explain", "rank", "synth"};
     for (size_t c = 0; c < sizeof COMMANDS / sizeof *COMMANDS; c++) {
         kith_job *job;
         assert_int_equal(kith_job_new(COMMANDS[c], &job, NULL), KITH_OK);

@@ -21,7 +21,7 @@ typedef struct {
     int32_t count;
     kith_buffer texts;
     size_t *starts, start_capacity; /* count + 1 */
-    int32_t *slots;                 /* a text's number + 1, or 0 */
+    uint32_t *slots;
     size_t slot_count;
 } kith_dictionary;
 
@@ -30,6 +30,24 @@ int32_t kith_dictionary_add(kith_dictionary *dictionary, const char *text, size_
 
 /* -1 if it is absent. */
 int32_t kith_dictionary_find(const kith_dictionary *dictionary, const char *text, size_t length);
+
+/* A text that need not end in a NUL. */
+typedef struct {
+    const char *text;
+    size_t length;
+} kith_substring;
+
+enum { KITH_LOOKUP_BATCH = 128 };
+
+/* Finds up to KITH_LOOKUP_BATCH texts in a dictionary that is not empty. In a large one this is
+ * several times faster than one by one, since the waits for memory overlap. */
+void kith_dictionary_find_batch(const kith_dictionary *dictionary, const kith_substring *texts,
+                                int32_t count, int32_t *numbers);
+
+/* Sets the mark of each text in a list with commas. A text may hold commas itself, so the whole
+ * list is tried first. False if one is absent, which is then `unknown`. */
+bool kith_mark_listed(const kith_dictionary *dictionary, const char *list, bool *marks,
+                      kith_substring *unknown);
 
 /* Valid until the next addition. */
 static inline const char *kith_dictionary_text(const kith_dictionary *dictionary, int32_t number) {

@@ -145,6 +145,8 @@ static kith_status read_held_lines(kith_input *input, kith_line_reader *read, vo
                                    kith_error *error) {
     const char *at = input->text.bytes, *const end = at + input->text.length;
     while (at < end) {
+        if (input->skim) KITH_TRY(input->skim(user, &at, error));
+        if (at == end) break;
         const size_t length = strcspn(at, "\r\n");
         if (at + length + 1 >= end && !input->ended) break;
         input->line++;

@@ -16,7 +16,10 @@ typedef struct {
     kith_buffer raw;  /* bytes not yet used; after opening, the file's first ones */
     kith_buffer text; /* what kith_input_fill() gave and the reader has not consumed */
     int64_t line;     /* the one that kith_read_lines() is at, from 1 */
-    bool ended;       /* `text` holds all that is left */
+    /* May be set for kith_read_lines(): reads and counts any run of whole lines at `*at` that it
+     * has a faster way for, and moves past them. A NUL ends the text. */
+    kith_status (*skim)(void *user, const char **at, kith_error *error);
+    bool ended; /* `text` holds all that is left */
 
     gzFile file;
     bool drained;

@@ -17,23 +17,12 @@ static kith_status refuse_id(kith_run *run, const kith_cohort *cohort, const cha
                      run->options->id ? "" : ". Without --id, the ids are row numbers from 1");
 }
 
-/* An id may hold commas itself, so the whole list is tried as one id first. */
 static kith_status mark_listed(kith_run *run, const kith_cohort *cohort, const kith_dictionary *ids,
                                const char *list, bool *chosen) {
-    const bool whole = kith_dictionary_find(ids, list, strlen(list)) >= 0;
-    for (const char *at = list; at;) {
-        const char *id = at, *comma = whole ? NULL : strchr(at, ',');
-        size_t length = comma ? (size_t)(comma - at) : strlen(at);
-        if (!whole) length = kith_trim(&id, length);
-        const int32_t row = kith_dictionary_find(ids, id, length);
-        if (row < 0) {
-            const char *copy = kith_arena_format(&run->arena, "%.*s", (int)length, id);
-            return copy ? refuse_id(run, cohort, copy) : kith_out_of_memory(run->error);
-        }
-        chosen[row] = true;
-        at = comma ? comma + 1 : NULL;
-    }
-    return KITH_OK;
+    kith_substring id;
+    if (kith_mark_listed(ids, list, chosen, &id)) return KITH_OK;
+    const char *copy = kith_arena_format(&run->arena, "%.*s", (int)id.length, id.text);
+    return copy ? refuse_id(run, cohort, copy) : kith_out_of_memory(run->error);
 }
 
 static kith_status choose_patients(kith_run *run, const kith_cohort *cohort, bool **chosen) {

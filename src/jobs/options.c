@@ -98,7 +98,7 @@ static const option_entry TABLE[] = {
     {{"sheet", 0, "NAME", NULL, "the sheet of a workbook, by name or by number from 1"},
      OPTION(READING, TEXT, sheet)},
     {{"encoding", 0, "NAME", NULL, "the text encoding, if not UTF-8: windows-1252, say"},
-     OPTION(READING, TEXT, encoding)},
+     OPTION(READING | KITH_OPTIONS_EDGE_LIST, TEXT, encoding)},
     {{"decimal", 0, "MARK", NULL, "the decimal mark, where the file leaves it in doubt"},
      OPTION(READING, TEXT, decimal), CHOICES(".", ",")},
 
@@ -152,6 +152,15 @@ static const option_entry TABLE[] = {
     {{"folds", 0, "N", NULL, "the folds of the cross-validation that calibrates and tests the "
                              "risks; without it 5, or 3 for a deep model. 1 skips it"},
      OPTION(FIT, INTEGER, folds), .low = 1, .high = 100},
+
+    {{"from", 0, "ID,ID", NULL, "rank by nearness to these nodes (personalised PageRank); may be "
+                                "repeated"},
+     OPTION(RANK, LIST, from)},
+    {{"undirected", 0, NULL, NULL, "each edge leads both ways; without it, from its first id to "
+                                   "its second"},
+     OPTION(RANK, FLAG, undirected)},
+    {{"damping", 0, "P", "0.85", "the chance of following an edge instead of starting afresh"},
+     OPTION(RANK, REAL, damping), .low = 0, .high = 1},
 
     {{"rows", 0, "N", "2000", "how many patients to make up"},
      OPTION(SYNTH, INTEGER, rows), .low = 10, .high = 10000000},

@@ -42,6 +42,10 @@ typedef struct {
     bool write_graph, no_report, allow_absent, allow_units;
     int32_t rows, labels;
 
+    kith_strings from;
+    double damping;
+    bool undirected;
+
     kith_strings patients;
     const char *method;
     int32_t steps, patient_groups, column_groups;
@@ -70,6 +74,8 @@ enum {
     KITH_OPTIONS_SUGGEST = 1 << 14,
     KITH_OPTIONS_POPULATION = 1 << 15, /* how explanations are grouped */
     KITH_OPTIONS_EXPLAIN = 1 << 16,
+    KITH_OPTIONS_EDGE_LIST = 1 << 20, /* the command reads edges, and no table */
+    KITH_OPTIONS_RANK = 1 << 21,
 };
 
 /* The options in `sets`, in the order of the help text; NULL past the last. */

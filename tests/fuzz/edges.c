@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "fuzz.h"
-#include "io/edges.h"
+#include "io/edge_list.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char *const kept[] = {"a", "b", "1", "2", "P01", "a b", "a,b", "#", "=x", "é"};
@@ -21,5 +21,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         require(!edges.weights || (edges.weights[i] > 0 && isfinite(edges.weights[i])));
     }
     kith_edges_free(&edges);
+
+    kith_edge_list list = {0};
+    const kith_status own = kith_edge_list_read(file_of(data, size), NULL, &list, NULL, &error);
+    require(own == KITH_OK || own == KITH_ERR_INPUT);
+    for (int64_t i = 0; own == KITH_OK && i < list.edges.count; i++) {
+        require(list.edges.from[i] >= 0 && list.edges.from[i] < list.ids.count);
+        require(list.edges.to[i] >= 0 && list.edges.to[i] < list.ids.count);
+    }
+    kith_edge_list_free(&list);
     return 0;
 }

@@ -2,34 +2,12 @@
 
 #include <math.h>
 #include <stdbool.h>
-#include <string.h>
 
-/* A word that sorts by score in its upper half, and says in its lowest bit if the row is positive.
- */
-static uint64_t ranked(float score, bool positive) {
-    const float plain = score + 0.0f; /* -0 must tie with 0 */
-    uint32_t bits;
-    memcpy(&bits, &plain, sizeof bits);
-    bits = bits >> 31 ? ~bits : bits | 0x80000000u;
-    return (uint64_t)bits << 32 | positive;
-}
+#include "base/sort.h"
 
-/* A radix sort, since training asks for an AUC in every epoch and qsort() may allocate. After its
- * four passes the words are back where they began. */
-static void sort_by_score(int32_t count, uint64_t *words, uint64_t *spare) {
-    for (int shift = 32; shift < 64; shift += 8) {
-        int32_t starts[257] = {0};
-        for (int32_t i = 0; i < count; i++) starts[(words[i] >> shift & 255) + 1]++;
-        for (int digit = 0; digit < 256; digit++) starts[digit + 1] += starts[digit];
-        for (int32_t i = 0; i < count; i++) spare[starts[words[i] >> shift & 255]++] = words[i];
-        uint64_t *sorted = spare;
-        spare = words;
-        words = sorted;
-    }
-}
-
+/* The item of each word says whether its row is positive. */
 static double auc_of_ranked(int32_t count, uint64_t *words) {
-    sort_by_score(count, words, words + count);
+    kith_sort_keyed(count, words, words + count);
     int64_t negatives = 0, twice_wins = 0;
     for (int32_t first = 0, end = 0; first < count; first = end) {
         int64_t tied_positives = 0;
@@ -47,7 +25,7 @@ double kith_auc(int32_t count, const float *scores, const int32_t *classes, int3
                 uint64_t *scratch) {
     for (int32_t i = 0; i < count; i++) {
         if (isnan(scores[i])) return NAN;
-        scratch[i] = ranked(scores[i], classes[i] == positive);
+        scratch[i] = kith_keyed(scores[i], classes[i] == positive);
     }
     return auc_of_ranked(count, scratch);
 }
@@ -70,7 +48,7 @@ double kith_logit_auc(int32_t count, int32_t class_count, const float *logits,
         for (int32_t i = 0; i < count; i++) {
             const float score = log_odds(class_count, logits + (int64_t)i * class_count, c);
             if (isnan(score)) return NAN;
-            scratch[i] = ranked(score, classes[i] == c);
+            scratch[i] = kith_keyed(score, classes[i] == c);
         }
         const double auc = auc_of_ranked(count, scratch);
         if (isnan(auc)) continue;

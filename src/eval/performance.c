@@ -79,14 +79,18 @@ static double class_auc(const judge *work, int32_t positive) {
     return pairs > 0 ? wins / pairs : NAN;
 }
 
+kith_interval kith_wilson_interval(double share, double trials) {
+    const double pull = Z_95 * Z_95 / trials, centre = (share + pull / 2) / (1 + pull);
+    const double reach = sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull);
+    return (kith_interval){share, fmax(centre - reach, 0), fmin(centre + reach, 1)};
+}
+
 /* Wilson's interval, at the number of trials that would give this variance. Unlike the usual one it
  * keeps a width when every pair is in the right order. */
 static kith_interval auc_interval(double auc, double variance, int32_t rarest) {
     const double trials =
         variance > 1e-18 ? fmin(auc * (1 - auc) / variance, 12.0 * rarest) : rarest;
-    const double pull = Z_95 * Z_95 / trials, centre = (auc + pull / 2) / (1 + pull);
-    const double reach = sqrt(pull * auc * (1 - auc) + pull * pull / 4) / (1 + pull);
-    return (kith_interval){auc, fmax(centre - reach, 0), fmin(centre + reach, 1)};
+    return kith_wilson_interval(auc, trials);
 }
 
 /* The mean AUC of the classes that have one. Adds each example's influence on their sum. */

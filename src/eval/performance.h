@@ -39,4 +39,7 @@ typedef struct {
 kith_status kith_compare_aucs(const kith_judged_risks *judged, const double *other,
                               kith_auc_comparison *out, kith_error *error);
 
+/* Wilson's 95% interval of a share. */
+kith_interval kith_wilson_interval(double share, double trials);
+
 #endif

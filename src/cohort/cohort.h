@@ -22,6 +22,7 @@ typedef struct {
     kith_strings drop, keep, categorical; /* lists of names, or patterns with * */
     kith_strings exclude;                 /* one comparison each */
     const char *replaced;                 /* not NULL: no column is a feature, for this reason */
+    kith_strings by;                      /* as `drop`: the columns of the subgroups */
     bool labels_optional; /* accept a label column with fewer than two classes so far */
 } kith_cohort_options;
 
@@ -68,6 +69,14 @@ typedef struct {
                            same reason share the pointer. */
 } kith_dropped_row;
 
+/* The patients divided by one column. */
+typedef struct {
+    const char *column, *description; /* the second may be NULL */
+    int32_t count;
+    const char **names;
+    int32_t *of_row; /* -1 where the cell is missing */
+} kith_subgroups;
+
 enum { KITH_UNLABELLED = -1 };
 
 /* Start from {0}. */
@@ -95,6 +104,9 @@ typedef struct {
 
     kith_sparse_matrix sparse; /* of 0 columns if there is none. Its rows are normalised */
 
+    int32_t subgroup_count;
+    kith_subgroups *subgroups;
+
     int32_t dropped_row_count;
     kith_dropped_row *dropped_rows;
     const char **dropped_ids; /* the same rows' ids, for kith_edges_read */
@@ -119,11 +131,15 @@ kith_status kith_cohort_drop(kith_cohort *cohort, const char *const *reasons, ki
 kith_status kith_cohort_save(const kith_cohort *cohort, kith_store *store, kith_error *error);
 
 /* Gives new rows the features and classes of a saved cohort. Of the options it reads id, exclude,
- * group, compare, label and positive. Absent columns and unseen categories become missing, and are
- * noted. It uses up cells as kith_cohort_encode does. */
+ * group, compare, by, label and positive. Absent columns and unseen categories become missing, and
+ * are noted. It uses up cells as kith_cohort_encode does. */
 kith_status kith_cohort_replay(kith_table *table, const kith_cohort_options *options,
                                const kith_store *store, kith_cohort *cohort,
                                const kith_monitor *monitor, kith_error *error);
+
+/* A kept column's number, or the place of its likeliest category, from one row's features in their
+ * own units. NaN if they are. */
+float kith_column_value(const kith_cohort_column *column, const float *features);
 
 /* Leaves the cohort empty. */
 void kith_cohort_free(kith_cohort *cohort);

@@ -162,3 +162,13 @@ kith_status kith_cohort_drop(kith_cohort *cohort, const char *const *reasons, ki
     }
     return KITH_OK;
 }
+
+float kith_column_value(const kith_cohort_column *column, const float *features) {
+    const float *own = features + column->first_feature;
+    if (column->type == KITH_TYPE_NUMBER || isnan(own[0])) return own[0];
+    if (column->feature_count < column->category_count) return own[0] > 0.5f;
+    int32_t likeliest = 0;
+    for (int32_t f = 1; f < column->feature_count; f++)
+        if (own[f] > own[likeliest]) likeliest = f;
+    return (float)likeliest;
+}

@@ -71,3 +71,18 @@ kith_status kith_store_plain_imputation(const double *scale, int32_t columns, ki
     for (int32_t c = 0; c < columns; c++) final_scale[columns + c] = 1;
     return KITH_OK;
 }
+
+kith_status kith_stored_units(const kith_store *state, int32_t columns, kith_units *units,
+                              kith_error *error) {
+    const int64_t figures = 2 * (int64_t)columns;
+    *units = (kith_units){columns, kith_store_get(state, RAW_SCALE, KITH_DOUBLE, figures),
+                          kith_store_get(state, FINAL_SCALE, KITH_DOUBLE, figures)};
+    if (is_usable(units->raw_scale, columns) && is_usable(units->final_scale, columns))
+        return KITH_OK;
+    return kith_fail(error, KITH_ERR_INPUT, "the stored imputation is missing or damaged");
+}
+
+float kith_in_own_unit(const kith_units *units, int32_t feature, float prepared) {
+    const double *last = units->final_scale + feature, *first = units->raw_scale + feature;
+    return (float)((prepared * last[units->columns] + last[0]) * first[units->columns] + first[0]);
+}

@@ -25,4 +25,14 @@ kith_status kith_replay_imputation(const kith_store *state, const kith_matrix *r
 kith_status kith_store_plain_imputation(const double *scale, int32_t columns, kith_store *state,
                                         kith_error *error);
 
+/* The way back from a prepared feature to the table's unit. It points into the state. */
+typedef struct {
+    int32_t columns;
+    const double *raw_scale, *final_scale;
+} kith_units;
+
+kith_status kith_stored_units(const kith_store *state, int32_t columns, kith_units *units,
+                              kith_error *error);
+float kith_in_own_unit(const kith_units *units, int32_t feature, float prepared);
+
 #endif

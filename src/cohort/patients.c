@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "cohort/comparison.h"
 #include "cohort/profile.h"
+#include "cohort/subgroups.h"
 
 /* Takes the rows that meet one exclusion out of the cohort, and writes its reason for each. */
 static kith_status exclude(const kith_table *table, const char *comparison, const char **reasons,
@@ -163,5 +164,6 @@ kith_status kith_choose_patients(const kith_table *table, const kith_cohort_opti
         KITH_TRY(read_groups(kith_kept_cells(table, cohort, roles->group), cohort, error));
     if (roles->compare >= 0)
         KITH_TRY(read_compared(kith_kept_cells(table, cohort, roles->compare), cohort, error));
+    KITH_TRY(kith_read_subgroups(table, options->by, cohort, error));
     return copy_ids(table, roles->id, reasons, cohort, error);
 }

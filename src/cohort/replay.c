@@ -201,6 +201,7 @@ kith_status kith_cohort_replay(kith_table *table, const kith_cohort_options *opt
                                      .compare = options->compare,
                                      .positive = options->positive,
                                      .exclude = options->exclude,
+                                     .by = options->by,
                                      .labels_optional = true};
     kith_roles roles;
     KITH_TRY(load(store, cohort, error));

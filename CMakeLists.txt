@@ -45,6 +45,13 @@ add_library(kith_static STATIC ${LIBRARY_SOURCES})
 set_target_properties(kith_static PROPERTIES OUTPUT_NAME kith)
 target_link_libraries(kith_static PUBLIC kith_common)
 
+# The pages' style sheets and script become arrays in the library.
+file(GLOB ASSETS CONFIGURE_DEPENDS src/report/assets/*)
+add_custom_command(OUTPUT assets.c DEPENDS cmake/embed.cmake ${ASSETS} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} "-DFILES=${ASSETS}" -DOUTPUT=assets.c
+                           -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+target_sources(kith_static PRIVATE ${PROJECT_BINARY_DIR}/assets.c)
+
 # The sources in src/kernels/simd are compiled once for each CPU level.
 set(CPU_LEVELS portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

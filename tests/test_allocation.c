@@ -82,9 +82,9 @@ static void write_small_table(const char *path, int32_t first, int32_t columns) 
 static void the_default_fit(void **state) {
     (void)state;
     write_small_table("t.csv", 0, 3);
-    fail_each_allocation((const char *[]){"fit", "t.csv", "label=y", "id=id", "group=site",
-                                          "exclude=site=3", "prevalence=0.3", "folds=2",
-                                          "write-graph=true", "output=out", NULL});
+    fail_each_allocation((const char *[]){
+        "fit", "t.csv", "label=y", "id=id", "group=site", "exclude=site=3", "prevalence=0.3",
+        "folds=2", "write-graph=true", "no-report=true", "output=out", NULL});
 }
 
 static void a_neural_fit_on_a_users_graph(void **state) {

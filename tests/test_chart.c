@@ -18,12 +18,12 @@ static char *draw(const kith_chart *chart) {
 /* The plot runs from x = 84 to 520, and from y = 422 up to 62. */
 static void points_land_where_the_axes_say(void **state) {
     (void)state;
-    const kith_point points[] = {{1, 50, NAN}, {10, 70, 10}, {100, 90, 0}};
+    const kith_point points[] = {{1, 50, NAN, NAN}, {10, 70, 10, 5}, {100, 90}};
     const kith_series series = {"<script>&", 3, points, false};
     char *text = draw(&(kith_chart){
         "a \"title\"", "", {"x", true, 3, (double[]){1, 10, 100}}, {.title = "y"}, 1, &series});
     assert_contains(text, "M84.0 422.0L302.0 242.0L520.0 62.0");
-    assert_contains(text, "M302.0 332.0V152.0");
+    assert_contains(text, "M302.0 332.0V197.0");
     assert_contains(text, "&#60;script&#62;&#38;");
     assert_null(strstr(text, "<script"));
     assert_null(strstr(text, "nan"));

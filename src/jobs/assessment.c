@@ -88,7 +88,7 @@ static kith_status describe(kith_run *run, const char *source, const char *headi
             heading, figures->auc.value, figures->auc.low, figures->auc.high);
     describe_calibration(run, metrics, figures);
     if (figures->auc.low <= 0.5)
-        kith_warn(run, "these labels do not show that the model does better than chance");
+        kith_warn_openly(run, "these labels do not show that the model does better than chance");
     return KITH_OK;
 }
 

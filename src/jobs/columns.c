@@ -129,8 +129,8 @@ kith_status kith_check_absent_columns(kith_run *run, const kith_results *results
             "is %.0f%%: %s. Add them, fit again without them, or have them filled in "
             "with --allow-absent",
             names.count, kith_plural(names.count), 100 * share, 100 * LARGE_SHARE, names.text);
-    kith_warn(run, "filled in %d absent column%s carrying %.0f%% of the model: %s", names.count,
-              kith_plural(names.count), 100 * share, names.text);
+    kith_warn_openly(run, "filled in %d absent column%s carrying %.0f%% of the model: %s",
+                     names.count, kith_plural(names.count), 100 * share, names.text);
     return KITH_OK;
 }
 

@@ -55,8 +55,9 @@ const int8_t *kith_feature_directions(kith_run *run, const kith_cohort *cohort) 
         const kith_cohort_column *column = &cohort->columns[c];
         if (!column->direction) continue;
         if (column->dropped) {
-            kith_warn(run, "%s has no effect on '%s', which is left out: %s",
-                      option_of(column->direction), kith_show(column->name).text, column->dropped);
+            kith_warn_openly(run, "%s has no effect on '%s', which is left out: %s",
+                             option_of(column->direction), kith_show(column->name).text,
+                             column->dropped);
             continue;
         }
         if (!directions) directions = KITH_NEW(&run->arena, int8_t, cohort->features.columns);

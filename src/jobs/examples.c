@@ -64,10 +64,11 @@ static void warn_of_overlap(kith_run *run, const kith_label_sets *sets, int32_t 
     for (int32_t i = 0; i < sets->known.count; i++) learned[sets->known.groups[i]] = true;
     for (int32_t i = 0; i < sets->test.count; i++) shared += learned[sets->test.groups[i]];
     if (shared)
-        kith_warn(run,
-                  "%d of the %d test rows repeat a train or val row, or share its group, which "
-                  "flatters the test figures",
-                  shared, sets->test.count);
+        kith_warn_openly(
+            run,
+            "%d of the %d test rows repeat a train or val row, or share its group, which "
+            "flatters the test figures",
+            shared, sets->test.count);
 }
 
 kith_status kith_sort_labels(kith_run *run, const kith_cohort *cohort, const kith_basis *basis,

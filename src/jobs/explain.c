@@ -6,6 +6,7 @@
 #include "jobs/predict.h"
 #include "jobs/reason_files.h"
 #include "jobs/reasons.h"
+#include "jobs/report/pages.h"
 
 static kith_status refuse_id(kith_run *run, const kith_cohort *cohort, const char *id) {
     for (int32_t i = 0; i < cohort->dropped_row_count; i++)
@@ -42,10 +43,12 @@ static kith_status choose_patients(kith_run *run, const kith_cohort *cohort, boo
 
 static kith_status run_stages(kith_run *run, kith_results *results) {
     KITH_TRY(kith_folder_check(run->folder, KITH_EXPLANATIONS_FILE, run->error));
+    KITH_TRY(kith_check_page_files(run));
     KITH_TRY(kith_predict_table(run, results));
     bool *chosen = NULL;
     KITH_TRY(choose_patients(run, &results->cohort, &chosen));
-    return kith_give_reasons(run, results, chosen);
+    KITH_TRY(kith_give_reasons(run, results, chosen));
+    return run->options->no_report ? KITH_OK : kith_write_pages(run, results);
 }
 
 kith_status kith_run_explain(kith_run *run) {

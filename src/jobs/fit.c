@@ -10,6 +10,7 @@
 #include "jobs/external.h"
 #include "jobs/load.h"
 #include "jobs/reasons.h"
+#include "jobs/report/pages.h"
 #include "jobs/shareable.h"
 
 static const char EDGES_FILE[] = "edges.csv";
@@ -22,8 +23,9 @@ static kith_status check_request(kith_run *run, kith_predictor *predictor) {
     if (options->layers && !predictor->model->has_layers)
         kith_remark(run, "--layers does not change the model %s", options->model);
     if ((options->higher.count || options->lower.count) && !predictor->model->takes_directions)
-        kith_warn(run, "--higher and --lower do not change the model %s", options->model);
+        kith_warn_openly(run, "--higher and --lower do not change the model %s", options->model);
     KITH_TRY(kith_folder_check(run->folder, KITH_PREDICTIONS_FILE, run->error));
+    KITH_TRY(kith_check_page_files(run));
     KITH_TRY(kith_folder_check(run->folder, KITH_MODEL_FILE, run->error));
     if (!options->write_graph) return KITH_OK;
     if (options->graph && strcmp(options->graph, "none") == 0)
@@ -114,9 +116,9 @@ static kith_status run_stages(kith_run *run, kith_results *results) {
     KITH_TRY(kith_prepare_basis(run, &results->cohort, wants_graph, &predictor->basis));
     KITH_TRY(learn(run, results));
     KITH_TRY(write_files(run, results));
-    return run->options->no_report || run->options->features
-               ? KITH_OK
-               : kith_give_reasons(run, results, NULL);
+    if (run->options->no_report || run->options->features) return KITH_OK;
+    KITH_TRY(kith_give_reasons(run, results, NULL));
+    return kith_write_pages(run, results);
 }
 
 kith_status kith_run_fit(kith_run *run) {

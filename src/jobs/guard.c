@@ -16,14 +16,15 @@ static void warn_of_near_leaks(kith_run *run, const kith_cohort *cohort,
         if (column->dropped || !(found[c].perfect || found[c].auc >= SUSPICIOUS_AUC)) continue;
         kith_push(run, list, kith_json_text(column->name));
         if (count++ < MOST_WARNINGS)
-            kith_warn(run,
-                      "the column '%s' alone %s the diagnosis away (AUC %.2f). If it is known only "
-                      "after the diagnosis, leave it out with --drop",
-                      column->name, found[c].perfect ? "gives" : "nearly gives", found[c].auc);
+            kith_warn_openly(
+                run,
+                "the column '%s' alone %s the diagnosis away (AUC %.2f). If it is known only "
+                "after the diagnosis, leave it out with --drop",
+                column->name, found[c].perfect ? "gives" : "nearly gives", found[c].auc);
     }
     if (count > MOST_WARNINGS)
-        kith_warn(run, "%d more such columns are listed in " KITH_SUMMARY_FILE,
-                  count - MOST_WARNINGS);
+        kith_warn_openly(run, "%d more such columns are listed in " KITH_SUMMARY_FILE,
+                         count - MOST_WARNINGS);
 }
 
 kith_status kith_guard_against_leaks(kith_run *run, kith_cohort *cohort) {
@@ -46,8 +47,9 @@ kith_status kith_guard_against_leaks(kith_run *run, kith_cohort *cohort) {
         leak = column->name;
         reasons[c] = found[c].by_absence ? "it is empty for one class alone, as a leak would be"
                                          : "it alone separates the classes, as a leak would";
-        kith_warn(run, "left out the column '%s': %s. If it is a fair measurement, use --keep",
-                  column->name, reasons[c]);
+        kith_warn_openly(run,
+                         "left out the column '%s': %s. If it is a fair measurement, use --keep",
+                         column->name, reasons[c]);
     }
     if (leak && left == 0)
         return kith_fail(run->error, KITH_ERR_INPUT,

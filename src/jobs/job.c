@@ -180,6 +180,7 @@ static kith_status run_command(kith_job *job, const kith_monitor *monitor, kith_
     char *body = NULL;
     size_t size;
     kith_run run = {.options = &job->options,
+                    .option_sets = option_sets(job),
                     .monitor = monitor,
                     .error = error,
                     .summary = json_object(),

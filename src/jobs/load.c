@@ -44,6 +44,7 @@ kith_cohort_options kith_cohort_options_of(const kith_run *run) {
                                  .drop = options->drop,
                                  .keep = options->keep,
                                  .categorical = options->categorical,
+                                 .by = options->by,
                                  .exclude = options->exclude,
                                  .replaced = options->features ? "replaced by --features" : NULL};
 }

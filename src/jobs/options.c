@@ -69,6 +69,8 @@ static const option_entry TABLE[] = {
     {{"shareable", 0, NULL, NULL, "also write shareable.kith, a model that holds no patient's "
                                   "values, and say what AUC that costs"},
      OPTION(FIT, FLAG, shareable)},
+    {{"by", 0, "A,B", NULL, "report the performance in the subgroups of these columns too"},
+     OPTION(POPULATION, LIST, by)},
     {{"no-report", 0, NULL, NULL, "write no explanations and no report pages"},
      OPTION(RISK, FLAG, no_report)},
     {{"allow-absent", 0, NULL, NULL, "go on although columns that the model leans on are absent"},

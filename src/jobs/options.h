@@ -38,6 +38,7 @@ typedef struct {
     const char *shard;
 
     double prevalence, threshold;
+    kith_strings by;
     int32_t folds;
     bool write_graph, no_report, allow_absent, allow_units;
     int32_t rows, labels;
@@ -72,7 +73,7 @@ enum {
     KITH_OPTIONS_PREDICT = 1 << 12,
     KITH_OPTIONS_DIRECTIONS = 1 << 13, /* what is known of the disease beforehand */
     KITH_OPTIONS_SUGGEST = 1 << 14,
-    KITH_OPTIONS_POPULATION = 1 << 15, /* how explanations are grouped */
+    KITH_OPTIONS_POPULATION = 1 << 15, /* how the report groups patients and reasons */
     KITH_OPTIONS_EXPLAIN = 1 << 16,
     KITH_OPTIONS_EDGE_LIST = 1 << 20, /* the command reads edges, and no table */
     KITH_OPTIONS_RANK = 1 << 21,

@@ -8,6 +8,7 @@
 #include "jobs/external.h"
 #include "jobs/load.h"
 #include "jobs/reasons.h"
+#include "jobs/report/pages.h"
 #include "jobs/risks.h"
 #include "jobs/sparse_features.h"
 
@@ -121,12 +122,13 @@ kith_status kith_predict_table(kith_run *run, kith_results *results) {
 
 static kith_status run_stages(kith_run *run, kith_results *results) {
     KITH_TRY(kith_folder_check(run->folder, KITH_PREDICTIONS_FILE, run->error));
+    KITH_TRY(kith_check_page_files(run));
     KITH_TRY(kith_predict_table(run, results));
     KITH_TRY(kith_write_predictions(run, &results->cohort, &results->predictions));
     kith_end_stage(run, "writing");
-    return run->options->no_report || run->options->features
-               ? KITH_OK
-               : kith_give_reasons(run, results, NULL);
+    if (run->options->no_report || run->options->features) return KITH_OK;
+    KITH_TRY(kith_give_reasons(run, results, NULL));
+    return kith_write_pages(run, results);
 }
 
 kith_status kith_run_predict(kith_run *run) {

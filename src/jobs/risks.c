@@ -106,8 +106,9 @@ kith_status kith_calibrate_fit(kith_run *run, const kith_label_sets *sets,
         KITH_TRY(kith_calibrate(&input, &run->arena, &predictor->calibration, run->error));
     }
     if (validation->fold_count == 0 && sets->labels.val.count == 0)
-        kith_warn(run, "no label could be set aside to calibrate the risks, so trust their order "
-                       "more than their size");
+        kith_warn_openly(run,
+                         "no label could be set aside to calibrate the risks, so trust their order "
+                         "more than their size");
     predictor->prevalence_stated = input.stated > 0;
     predictor->threshold = run->options->threshold > 0 ? run->options->threshold : 0.5;
 

@@ -34,11 +34,12 @@ void kith_record_input(kith_run *run, const char *path, uint64_t hash) {
     kith_put(run, input, "xxh3", json_sprintf("%016" PRIx64, hash));
 }
 
-__attribute__((format(printf, 3, 0))) static void
+__attribute__((format(printf, 3, 0))) static const char *
 add_sentence(kith_run *run, const char *list, const char *format, va_list arguments) {
     kith_error sentence;
     vsnprintf(sentence.message, sizeof sentence.message, format, arguments);
-    kith_push(run, kith_summary_list(run, list), kith_json_text(sentence.message));
+    return json_string_value(
+        kith_push(run, kith_summary_list(run, list), kith_json_text(sentence.message)));
 }
 
 void kith_warn(kith_run *run, const char *format, ...) {
@@ -46,6 +47,14 @@ void kith_warn(kith_run *run, const char *format, ...) {
     va_start(arguments, format);
     add_sentence(run, "warnings", format, arguments);
     va_end(arguments);
+}
+
+void kith_warn_openly(kith_run *run, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *sentence = add_sentence(run, "warnings", format, arguments);
+    va_end(arguments);
+    kith_add_note(&run->open_warnings, &run->arena, sentence);
 }
 
 void kith_remark(kith_run *run, const char *format, ...) {

@@ -12,6 +12,7 @@
 
 typedef struct {
     const kith_options *options;
+    unsigned option_sets; /* those that the command takes */
     const kith_monitor *monitor;
     kith_error *error;
     kith_folder *folder; /* NULL for a command that writes none */
@@ -19,6 +20,7 @@ typedef struct {
     FILE *text;       /* for the terminal */
     kith_arena arena; /* lasts for the run, which fails in the end if arena.failed is set */
     double stage_start;
+    kith_notes open_warnings; /* those that report.html may repeat */
 } kith_run;
 
 /* These take over `value`, and return it, borrowed, so that it can be filled. They accept NULL for
@@ -39,6 +41,9 @@ void kith_record_input(kith_run *run, const char *path, uint64_t hash);
  * make the results wrong. A note goes to "notes" and to the end of the text. */
 void kith_warn(kith_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void kith_remark(kith_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* A warning that can hold no path, id or patient's value, and so may be passed on. */
+void kith_warn_openly(kith_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* "s", unless the count is 1. */
 static inline const char *kith_plural(int64_t count) {

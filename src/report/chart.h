@@ -9,7 +9,7 @@
 
 typedef struct {
     double x, y;
-    double margin; /* an error bar reaches this far up and down; 0 or NaN for none */
+    double below, above; /* how far an error bar reaches; 0 or NaN for none */
 } kith_point;
 
 typedef struct {
@@ -17,6 +17,7 @@ typedef struct {
     int32_t count;
     const kith_point *points; /* finite, and at least one */
     bool bare;                /* a line without markers */
+    bool guide;               /* a bare line in grey, to compare with */
 } kith_series;
 
 /* An axis covers the data. */
@@ -25,13 +26,14 @@ typedef struct {
     bool logarithmic;   /* needs ticks */
     int32_t tick_count; /* 0: round numbers */
     const double *ticks;
-} kith_axis;
+} kith_chart_axis;
 
 typedef struct {
     const char *title, *subtitle;
-    kith_axis x, y;
+    kith_chart_axis x, y;
     int32_t series_count; /* at least one */
     const kith_series *series;
+    bool compact; /* a small square with the legend below it, which fits a phone */
 } kith_chart;
 
 /* Any text is safe in it. A failed write stays in the stream's error flag. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "report/markup.h"
 
 enum { FIGURE_BYTES = 96, LINE_WIDTH = 88 };
 
@@ -15,6 +16,7 @@ typedef struct {
 
 static const spelling PLAIN = {"-", " ±", "", "*", " ", 1};
 static const spelling MARKDOWN = {"−", " ± ", "**", "**", "", 2};
+static const spelling PAGE = {"−", " ± ", "", "", "", 1};
 static const spelling LATEX = {"$-$", " $\\pm$ ", "\\textbf{", "}", "", 2};
 
 static const char *spell(const kith_figure_table *table, int32_t row, int32_t column,
@@ -34,12 +36,6 @@ static const char *spell(const kith_figure_table *table, int32_t row, int32_t co
     return text;
 }
 
-static int characters(const char *text) {
-    int count = 0;
-    for (; *text; text++) count += (*text & 0xc0) != 0x80;
-    return count;
-}
-
 static void write_wrapped(FILE *stream, const char *text) {
     while (*text) {
         size_t length = strlen(text);
@@ -52,12 +48,12 @@ static void write_wrapped(FILE *stream, const char *text) {
 
 void kith_write_plain_table(FILE *stream, const kith_figure_table *table) {
     char text[FIGURE_BYTES];
-    int first = characters(table->corner), width = 0;
+    int first = kith_characters(table->corner), width = 0;
     for (int32_t r = 0; r < table->rows; r++) {
-        first = (int)kith_max(first, characters(table->row_names[r]));
+        first = (int)kith_max(first, kith_characters(table->row_names[r]));
         for (int32_t c = 0; c < table->columns; c++) {
-            width = (int)kith_max(width, characters(spell(table, r, c, &PLAIN, text)));
-            width = (int)kith_max(width, characters(table->column_names[c]) + 1);
+            width = (int)kith_max(width, kith_characters(spell(table, r, c, &PLAIN, text)));
+            width = (int)kith_max(width, kith_characters(table->column_names[c]) + 1);
         }
     }
     write_wrapped(stream, table->caption);
@@ -68,7 +64,7 @@ void kith_write_plain_table(FILE *stream, const kith_figure_table *table) {
         fprintf(stream, "\n%-*s", first, table->row_names[r]);
         for (int32_t c = 0; c < table->columns; c++) {
             spell(table, r, c, &PLAIN, text);
-            fprintf(stream, " %*s%s", width - characters(text), "", text);
+            fprintf(stream, " %*s%s", width - kith_characters(text), "", text);
         }
     }
     fputc('\n', stream);
@@ -86,6 +82,22 @@ void kith_write_markdown_table(FILE *stream, const kith_figure_table *table) {
             fprintf(stream, " %s |", spell(table, r, c, &MARKDOWN, text));
     }
     fputc('\n', stream);
+}
+
+void kith_add_figure_table(kith_page *page, const kith_figure_table *table) {
+    char text[FIGURE_BYTES];
+    kith_page_add(page, KITH_PARAGRAPH, "%s", table->caption);
+    kith_page_add(page, KITH_CORNER, "%s", table->corner);
+    for (int32_t c = 0; c < table->columns; c++)
+        kith_page_add(page, KITH_NUMBER_HEAD, "%s", table->column_names[c]);
+    for (int32_t r = 0; r < table->rows; r++) {
+        kith_page_add(page, KITH_ROW_HEAD, "%s", table->row_names[r]);
+        for (int32_t c = 0; c < table->columns; c++) {
+            const bool strong = table->figures[(int64_t)r * table->columns + c].strong;
+            kith_page_add(page, KITH_NUMBER_CELL, strong ? "<b>%s</b>" : "%s",
+                          spell(table, r, c, &PAGE, text));
+        }
+    }
 }
 
 static void write_latex_text(FILE *stream, const char *text) {

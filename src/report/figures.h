@@ -1,10 +1,12 @@
-/* A table of figures with their margins, for the terminal, Markdown and LaTeX. */
+/* A table of figures with their margins, for the terminal, Markdown, LaTeX and a page. */
 #ifndef KITH_REPORT_FIGURES_H
 #define KITH_REPORT_FIGURES_H
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+
+#include "report/page.h"
 
 typedef struct {
     double value;
@@ -25,5 +27,6 @@ typedef struct {
 void kith_write_plain_table(FILE *stream, const kith_figure_table *table);
 void kith_write_markdown_table(FILE *stream, const kith_figure_table *table);
 void kith_write_latex_table(FILE *stream, const kith_figure_table *table);
+void kith_add_figure_table(kith_page *page, const kith_figure_table *table);
 
 #endif

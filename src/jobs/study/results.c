@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "io/csv_writer.h"
+#include "jobs/report/pages.h"
 #include "jobs/study/views.h"
 
 enum { RESULTS, COMPARISON, MARKDOWN, LATEX, LABEL_CURVE, DEPTH_CURVE };
@@ -13,7 +14,7 @@ enum { DIGITS = 7 };
 kith_status kith_check_study_files(kith_run *run) {
     for (int32_t i = 0; i < KITH_COUNT(FILES); i++)
         KITH_TRY(kith_folder_check(run->folder, FILES[i], run->error));
-    return KITH_OK;
+    return kith_folder_check(run->folder, KITH_REPORT_FILE, run->error);
 }
 
 static kith_status add_file(kith_run *run, int file, FILE **stream) {
@@ -102,37 +103,34 @@ static void write_comparison(kith_run *run, FILE *stream, const kith_study_grid 
                                kith_standing_at(grid, standings, d, s, m));
 }
 
-static kith_status write_tables(kith_run *run, const kith_study_grid *grid,
-                                kith_standing *standings) {
-    const kith_study_tables tables = kith_tabulate_study(grid, standings, &run->arena);
-    if (run->arena.failed) return kith_out_of_memory(run->error);
+static kith_status write_tables(kith_run *run, const kith_study_findings *findings) {
     FILE *stream = NULL;
     for (int file = MARKDOWN; file <= LATEX; file++) {
         KITH_TRY(add_file(run, file, &stream));
-        for (int32_t t = 0; t < tables.count; t++) {
+        for (int32_t t = 0; t < findings->table_count; t++) {
             if (t > 0) fputc('\n', stream);
-            (file == LATEX ? kith_write_latex_table : kith_write_markdown_table)(stream,
-                                                                                 &tables.items[t]);
+            (file == LATEX ? kith_write_latex_table
+                           : kith_write_markdown_table)(stream, &findings->tables[t]);
         }
     }
-    for (int32_t t = 0; t < tables.count; t++) {
+    for (int32_t t = 0; t < findings->table_count; t++) {
         fputc('\n', run->text);
-        kith_write_plain_table(run->text, &tables.items[t]);
+        kith_write_plain_table(run->text, &findings->tables[t]);
     }
     return KITH_OK;
 }
 
-static kith_status write_curve(kith_run *run, const kith_study_grid *grid, kith_standing *standings,
-                               int file) {
-    const kith_chart chart = kith_chart_study(grid, standings, file == DEPTH_CURVE, &run->arena);
-    if (run->arena.failed) return kith_out_of_memory(run->error);
-    FILE *stream = NULL;
-    KITH_TRY(add_file(run, file, &stream));
-    kith_write_chart(stream, &chart);
+static kith_status write_curves(kith_run *run, const kith_study_findings *findings) {
+    for (int32_t i = 0; i < findings->chart_count; i++) {
+        FILE *stream = NULL;
+        KITH_TRY(add_file(run, LABEL_CURVE + i, &stream));
+        kith_write_chart(stream, &findings->charts[i]);
+    }
     return KITH_OK;
 }
 
-kith_status kith_write_study(kith_run *run, const kith_study_grid *grid) {
+kith_status kith_write_study(kith_run *run, const kith_cohort *cohort,
+                             const kith_study_grid *grid) {
     FILE *stream = NULL;
     KITH_TRY(add_file(run, RESULTS, &stream));
     write_results(stream, grid);
@@ -153,7 +151,9 @@ kith_status kith_write_study(kith_run *run, const kith_study_grid *grid) {
 
     KITH_TRY(add_file(run, COMPARISON, &stream));
     write_comparison(run, stream, grid, standings);
-    KITH_TRY(write_tables(run, grid, standings));
-    KITH_TRY(write_curve(run, grid, standings, LABEL_CURVE));
-    return grid->depths.count > 1 ? write_curve(run, grid, standings, DEPTH_CURVE) : KITH_OK;
+    const kith_study_findings findings = kith_sum_up_study(grid, standings, &run->arena);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    KITH_TRY(write_tables(run, &findings));
+    KITH_TRY(write_curves(run, &findings));
+    return kith_write_study_page(run, cohort, &findings);
 }

@@ -151,7 +151,7 @@ static kith_status run_stages(kith_run *run, study_state *study) {
         KITH_TRY(kith_sort_labels(run, &study->cohort, &study->basis, &(kith_label_sets){0}));
     KITH_TRY(resume(run, study));
     KITH_TRY(kith_run_cells(run, &study->cohort, &study->basis, grid, &study->journal));
-    KITH_TRY(kith_write_study(run, grid));
+    KITH_TRY(kith_write_study(run, &study->cohort, grid));
     kith_end_stage(run, "writing");
     return KITH_OK;
 }

@@ -88,17 +88,16 @@ static kith_figure_table tabulate(const slice *s, bool gaps, kith_arena *arena) 
     return table;
 }
 
-kith_study_tables kith_tabulate_study(const kith_study_grid *grid, kith_standing *standings,
-                                      kith_arena *arena) {
+static void add_tables(const kith_study_grid *grid, kith_standing *standings, kith_arena *arena,
+                       kith_study_findings *found) {
     const bool by_depth = grid->depths.count > 1;
     const int32_t slices = by_depth ? grid->sizes.count : 1;
-    kith_study_tables tables = {0, KITH_NEW(arena, kith_figure_table, 2 * slices)};
-    for (int32_t held = 0; tables.items && held < slices; held++) {
+    found->tables = KITH_NEW(arena, kith_figure_table, 2 * slices);
+    for (int32_t held = 0; found->tables && held < slices; held++) {
         const slice s = {grid, standings, by_depth, held};
-        tables.items[tables.count++] = tabulate(&s, false, arena);
-        if (grid->model_count > 1) tables.items[tables.count++] = tabulate(&s, true, arena);
+        found->tables[found->table_count++] = tabulate(&s, false, arena);
+        if (grid->model_count > 1) found->tables[found->table_count++] = tabulate(&s, true, arena);
     }
-    return tables;
 }
 
 static int32_t nearest_place(const kith_counts *counts, int32_t wanted) {
@@ -108,8 +107,8 @@ static int32_t nearest_place(const kith_counts *counts, int32_t wanted) {
     return nearest;
 }
 
-kith_chart kith_chart_study(const kith_study_grid *grid, kith_standing *standings, bool by_depth,
-                            kith_arena *arena) {
+static kith_chart chart_study(const kith_study_grid *grid, kith_standing *standings, bool by_depth,
+                              kith_arena *arena) {
     const slice s = {grid, standings, by_depth,
                      by_depth ? nearest_place(&grid->sizes, DEPTH_CURVE_LABELS) : 0};
     const int32_t steps = steps_of(&s)->count;
@@ -123,7 +122,8 @@ kith_chart kith_chart_study(const kith_study_grid *grid, kith_standing *standing
         series[m] = (kith_series){model->name, steps, points, by_depth && !model->has_layers};
         for (int32_t step = 0; step < steps; step++) {
             const kith_estimate *auc = &standing_in(&s, m, step)->auc;
-            points[step] = (kith_point){ticks[step], 100 * auc->mean, 100 * auc->standard_error};
+            const double margin = 100 * auc->standard_error;
+            points[step] = (kith_point){ticks[step], 100 * auc->mean, margin, margin};
         }
     }
     return (kith_chart){
@@ -137,4 +137,40 @@ kith_chart kith_chart_study(const kith_study_grid *grid, kith_standing *standing
         .y = {.title = "AUC (%)"},
         .series_count = grid->model_count,
         .series = series};
+}
+
+/* Over all depths. The place of its own goes to `depth`. */
+static kith_study_mark best_at(const kith_study_grid *grid, kith_standing *standings, int32_t size,
+                               int32_t *depth) {
+    kith_study_mark best = {.labels_per_class = grid->sizes.items[size], .auc = -1};
+    for (int32_t d = 0; d < grid->depths.count; d++) {
+        const int32_t model = kith_standing_at(grid, standings, d, size, 0)->best;
+        const double auc = kith_standing_at(grid, standings, d, size, model)->auc.mean;
+        if (auc <= best.auc) continue;
+        best.model = grid->models[model]->name;
+        best.layers = grid->models[model]->has_layers ? grid->depths.items[d] : 0;
+        best.auc = auc;
+        *depth = d;
+    }
+    return best;
+}
+
+kith_study_findings kith_sum_up_study(const kith_study_grid *grid, kith_standing *standings,
+                                      kith_arena *arena) {
+    const int32_t most = grid->sizes.count - 1;
+    int32_t depth = 0;
+    kith_study_findings found = {grid->repeats, grid->test_rows, grid->val_rows,
+                                 .rivals = KITH_NEW(arena, const char *, grid->model_count)};
+    found.best_with_fewest = best_at(grid, standings, 0, &depth);
+    found.best_with_most = best_at(grid, standings, most, &depth);
+    for (int32_t m = 0; found.rivals && m < grid->model_count; m++) {
+        const kith_standing *standing = kith_standing_at(grid, standings, depth, most, m);
+        if (m != standing->best && !(standing->gap.mean + standing->gap.margin < 0))
+            found.rivals[found.rival_count++] = grid->models[m]->name;
+    }
+    add_tables(grid, standings, arena, &found);
+    found.charts[found.chart_count++] = chart_study(grid, standings, false, arena);
+    if (grid->depths.count > 1)
+        found.charts[found.chart_count++] = chart_study(grid, standings, true, arena);
+    return found;
 }

@@ -3,9 +3,8 @@
 #define KITH_JOBS_STUDY_VIEWS_H
 
 #include "eval/estimate.h"
+#include "jobs/report/pages.h"
 #include "jobs/study/grid.h"
-#include "report/chart.h"
-#include "report/figures.h"
 
 /* A model at one depth and count of labels, over all repeats. */
 typedef struct {
@@ -21,18 +20,10 @@ static inline kith_standing *kith_standing_at(const kith_study_grid *grid, kith_
     return &standings[((int64_t)depth * grid->sizes.count + size) * grid->model_count + model];
 }
 
-typedef struct {
-    int32_t count;
-    kith_figure_table *items;
-} kith_study_tables;
-
-/* The means, and the differences from the best model: by count of labels, or in a depth study by
- * depth, for each count of labels. */
-kith_study_tables kith_tabulate_study(const kith_study_grid *grid, kith_standing *standings,
+/* The tables hold the means, and the differences from the best model: by count of labels, or in a
+ * depth study by depth, for each count of labels. The label curve is at the first depth, and the
+ * depth curve at the count of labels nearest 10. */
+kith_study_findings kith_sum_up_study(const kith_study_grid *grid, kith_standing *standings,
                                       kith_arena *arena);
-
-/* The label curve is at the first depth, and the depth curve at the count of labels nearest 10. */
-kith_chart kith_chart_study(const kith_study_grid *grid, kith_standing *standings, bool by_depth,
-                            kith_arena *arena);
 
 #endif

@@ -1,0 +1,10 @@
+# Writes each of FILES to the C file OUTPUT as a string: page.css becomes kith_page_css.
+set(code "#include \"report/assets.h\"\n")
+foreach(path ${FILES})
+  get_filename_component(name ${path} NAME)
+  string(MAKE_C_IDENTIFIER kith_${name} name)
+  file(READ ${path} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND code "const char ${name}[] = \"${bytes}\";\n")
+endforeach()
+file(WRITE ${OUTPUT} "${code}")

@@ -1,0 +1,164 @@
+/* A methods paragraph that can be pasted into a paper, and the command that was run. */
+#include <string.h>
+
+#include "jobs/report/sections.h"
+#include "kernels/cpu.h"
+
+enum { MOST_ARGUMENTS = 200 };
+
+void kith_tell_preparation(kith_report *report) {
+    const json_t *graph = json_object_get(report->run->summary, "graph");
+    const char *rule = json_string_value(json_object_get(graph, "rule"));
+    kith_page *page = &report->page;
+    kith_page_more(
+        page, " Each missing value was replaced by the mean of the 10 most similar patients who "
+              "had it, categories were coded as indicators, and all columns were standardised.");
+    if (!rule) return;
+    if (strcmp(rule, "own") == 0)
+        kith_page_more(page, " Patients were linked by a graph that was supplied");
+    else if (strcmp(rule, "kernel") == 0)
+        kith_page_more(
+            page, " Patients were linked by the kernel of Kim, Wang and Choe (2024), with μ = %.4g",
+            json_number_value(json_object_get(graph, "mu")));
+    else
+        kith_page_more(
+            page, " Each patient was linked to the %d most similar ones",
+            (int32_t)kith_min(report->run->options->neighbors, report->cohort->rows - 1));
+    kith_page_more(page, " (mean degree %.1f).",
+                   json_number_value(json_object_get(graph, "mean_degree")));
+}
+
+static void tell_of_model(kith_report *report) {
+    const kith_predictor *predictor = &report->results->predictor;
+    const kith_model *model = predictor->model;
+    kith_page *page = &report->page;
+    if (report->cohort->replayed) {
+        kith_page_more(page,
+                       " A stored model (‘%s’: %s) was applied without refitting. Missing values "
+                       "were filled in, and columns scaled, from the cohort that it was fitted on.",
+                       model->name, model->summary);
+    } else {
+        kith_tell_preparation(report);
+        kith_page_more(page,
+                       " The model ‘%s’ (%s) was fitted to the diagnosed patients, and its scores "
+                       "were turned into probabilities by logistic calibration.",
+                       model->name, model->summary);
+    }
+    if (predictor->prevalence_stated)
+        kith_page_more(page, " The risks assume a prevalence of %.3g%%, which was given.",
+                       100 * predictor->calibration.prevalence[1]);
+    else
+        kith_page_more(page, " They assume the prevalence that was estimated for the %scohort.",
+                       report->cohort->replayed ? "fitted " : "");
+}
+
+static void tell_of_testing(kith_report *report) {
+    const kith_judged_risks *judged = &report->results->judged;
+    const json_t *metrics = json_object_get(report->run->summary, "metrics");
+    const kith_interval auc = report->results->performance.auc;
+    kith_page *page = &report->page;
+    if (judged->examples.count == 0) {
+        kith_page_more(page, " Performance was not assessed.");
+        return;
+    }
+    if (judged->folds)
+        kith_page_more(page,
+                       " Performance was assessed in %d diagnosed patients by %d-fold "
+                       "cross-validation around all model selection and calibration, with "
+                       "identical rows%s kept in one fold.",
+                       judged->examples.count,
+                       (int)json_integer_value(json_object_get(metrics, "folds")),
+                       report->cohort->groups ? " and the rows of a group" : "");
+    else
+        kith_page_more(page, " Performance was assessed in %d %s patients.", judged->examples.count,
+                       report->cohort->replayed ? "new" : "held-out");
+    kith_page_more(page,
+                   " The area under the ROC curve was %.3f (95%% confidence interval %.3f to %.3f, "
+                   "from DeLong's variance). Intervals of proportions are Wilson's.",
+                   auc.value, auc.low, auc.high);
+}
+
+static void tell_of_reasons(kith_report *report) {
+    const kith_results *results = report->results;
+    kith_page_more(&report->page,
+                   results->explanations.method == KITH_GNNEXPLAINER
+                       ? " Predictions were explained by GNNExplainer's feature masks"
+                       : " Predictions were explained by additive, Shapley-style "
+                         "attributions on the log-odds scale");
+    kith_page_more(&report->page,
+                   results->population.size
+                       ? ", which were clustered by patient and by column with Ward's method."
+                       : ".");
+}
+
+/* Quoted for a shell, where it needs that. */
+static void add_argument(kith_page *page, const char *text) {
+    static const char PLAIN[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_,.+-/=";
+    enum { LONGEST = 2000 };
+    const char *quote = text[strspn(text, PLAIN)] ? "'" : "";
+    kith_page_more(page, " %s", quote);
+    int32_t length = 0;
+    for (; *text && (length++ < LONGEST || (*text & 0xc0) == 0x80); text++)
+        kith_page_more(page, "%s", *text == '\'' ? "'\\''" : (const char[]){*text, '\0'});
+    kith_page_more(page, "%s%s", *text ? "…" : "", quote);
+}
+
+/* A path, a sheet's name or a list of ids may name a patient, and gives way to a placeholder. */
+static void add_option(kith_report *report, const kith_option_info *option, const json_t *value) {
+    char number[32];
+    snprintf(number, sizeof number, "%.10g", json_number_value(value));
+    const char *text = json_is_string(value) ? json_string_value(value) : number;
+    if (json_is_false(value) || (option->fallback && strcmp(option->fallback, text) == 0)) return;
+    kith_page_more(&report->page, " --%s", option->name);
+    if (!option->value_name) return;
+    if (kith_is_one_of(option->value_name, "DIR|FILE|ID|ID,ID") ||
+        strcmp(option->name, "sheet") == 0)
+        text = option->value_name;
+    add_argument(&report->page,
+                 strcmp(option->name, "exclude") == 0 ? kith_shareable_rule(report, text) : text);
+}
+
+static void add_options(kith_report *report) {
+    const json_t *given = json_object_get(report->run->summary, "options");
+    const kith_option_info *option;
+    int32_t count = 0;
+    for (int i = 0; (option = kith_option_at(report->run->option_sets, i)); i++) {
+        const json_t *value = json_object_get(given, option->name);
+        if (value && !json_is_array(value)) add_option(report, option, value);
+        for (size_t item = 0; item < json_array_size(value); item++)
+            if (count++ < MOST_ARGUMENTS) add_option(report, option, json_array_get(value, item));
+    }
+    if (count > MOST_ARGUMENTS) kith_page_more(&report->page, " …");
+}
+
+void kith_report_command(kith_report *report) {
+    const kith_run *run = report->run;
+    kith_page *page = &report->page;
+    if (run->arena.failed) return;
+    const bool has_model = report->cohort->replayed;
+    kith_page_add(page, KITH_CODE, "kith %s%s TABLE%s",
+                  json_string_value(json_object_get(run->summary, "command")),
+                  has_model ? " MODEL" : "",
+                  run->options->inputs.count > 1 + has_model ? "..." : "");
+    add_options(report);
+    kith_page_add(page, KITH_ASIDE,
+                  "kith " KITH_VERSION
+                  ", built by compiler version %s, at CPU level %s, with seed %d. "
+                  "Paths, and values that could be a patient's, are left out of the "
+                  "command: " KITH_SUMMARY_FILE " has them, with a hash of each input.",
+                  __VERSION__, kith_cpu_level_name(), run->options->seed);
+}
+
+void kith_report_methods(kith_report *report) {
+    kith_page *page = &report->page;
+    kith_page_add(page, KITH_HEADING, "Methods");
+    kith_page_add(page, KITH_QUOTATION, "The data");
+    if (report->cohort->rows >= report->least)
+        kith_page_more(page, " of %d patients", report->cohort->rows);
+    kith_page_more(page, " were analysed with kith " KITH_VERSION ".");
+    tell_of_model(report);
+    tell_of_testing(report);
+    tell_of_reasons(report);
+    kith_report_command(report);
+}

@@ -1,0 +1,152 @@
+/* What drives the predictions, across the cohort and in groups of patients. */
+#include <math.h>
+
+#include "jobs/report/sections.h"
+
+enum { COLUMNS_RANKED = 12, LEADING_NAMED = 3 };
+
+/* A weaker correlation of a value with its effect is given no direction. */
+static const double CLEAR_TREND = 0.3;
+
+/* The correlation of one feature with the effect of its column. */
+static double trend_of(const kith_results *results, int32_t c) {
+    const kith_explanations *reasons = &results->explanations;
+    double x = 0, y = 0, xx = 0, yy = 0, xy = 0;
+    for (int32_t i = 0; i < reasons->count; i++) {
+        const double value =
+            kith_row(&results->placement.features, reasons->rows[i])[reasons->columns.firsts[c]];
+        const double effect = kith_row(&reasons->values, i)[c];
+        x += value;
+        y += effect;
+        xx += value * value;
+        yy += effect * effect;
+        xy += value * effect;
+    }
+    const double n = reasons->count;
+    return (xy - x * y / n) / sqrt((xx - x * x / n) * (yy - y * y / n));
+}
+
+/* A category is not named, as it may be that of a few patients. */
+static const char *direction_of(const kith_results *results, int32_t c) {
+    if (kith_explained_column(results, c)->type != KITH_TYPE_NUMBER) return "by category";
+    const double trend = trend_of(results, c);
+    return trend > CLEAR_TREND    ? "higher values"
+           : trend < -CLEAR_TREND ? "lower values"
+                                  : "no one direction";
+}
+
+static void add_ranking(kith_report *report) {
+    const kith_results *results = report->results;
+    const double *importance = results->population.importance;
+    kith_page *page = &report->page;
+    const bool masks = results->explanations.method == KITH_GNNEXPLAINER;
+    const bool directed = !masks && report->cohort->has_positive;
+    int32_t ranked[COLUMNS_RANKED];
+    const int32_t count =
+        kith_leading(results->explanations.columns.count, importance, COLUMNS_RANKED, ranked);
+    if (masks)
+        kith_page_add(page, KITH_PARAGRAPH,
+                      "For each patient, GNNExplainer gives each column a mask "
+                      "from 0 to 1: how much the prediction needs it.");
+    else
+        kith_page_add(page, KITH_PARAGRAPH,
+                      "Each patient's log-odds are split into an effect for each "
+                      "column, with what comes through similar patients included. An effect of "
+                      "0.69 doubles the odds.");
+    kith_page_more(page, " These are the model's reasons, and no proof of cause.");
+    kith_page_add(page, KITH_CORNER, "Column");
+    kith_page_add(page, KITH_NUMBER_HEAD, masks ? "Mean mask" : "Mean size of the effect");
+    if (directed) kith_page_add(page, KITH_TEXT_HEAD, "What raises the risk");
+    for (int32_t i = 0; i < count; i++) {
+        const kith_cohort_column *column = kith_explained_column(results, ranked[i]);
+        kith_page_add(page, KITH_ROW_HEAD, "%s", "");
+        kith_name_column(page, column->name, column->description);
+        kith_page_add(page, KITH_NUMBER_CELL, "%s", "");
+        kith_page_bar(page, importance[ranked[i]] / fmax(importance[ranked[0]], 1e-9));
+        kith_page_more(page, "%.2f", importance[ranked[i]]);
+        if (directed) kith_page_add(page, KITH_TEXT_CELL, "%s", direction_of(results, ranked[i]));
+    }
+}
+
+/* The diagnosed patients are often balanced where the cohort is not. */
+static double observed_rate(const kith_report *report, const kith_patient_group *group) {
+    const double *prevalence = report->results->judged.examples.count
+                                   ? report->results->judged.prevalence
+                                   : report->results->predictor.calibration.prevalence;
+    const double cases = group->cases * prevalence[1] / report->class_sizes[1];
+    return cases /
+           (cases + (group->labelled - group->cases) * prevalence[0] / report->class_sizes[0]);
+}
+
+static void add_group(kith_report *report, int32_t number, bool with_rate) {
+    const kith_results *results = report->results;
+    const kith_patient_group *group = &results->population.groups[number];
+    kith_page *page = &report->page;
+    kith_page_add(page, KITH_ROW_HEAD, "Group %d", number + 1);
+    kith_page_add(page, KITH_NUMBER_CELL, "%d", group->size);
+    kith_page_add(page, KITH_NUMBER_CELL, "%.0f%%", 100 * group->mean_risk);
+    if (with_rate && group->labelled >= report->least)
+        kith_page_add(page, KITH_NUMBER_CELL, "%.0f%%", 100 * observed_rate(report, group));
+    else if (with_rate)
+        kith_page_add(page, KITH_NUMBER_CELL, "–");
+    kith_page_add(page, KITH_TEXT_CELL, "%s", "");
+    for (int32_t i = 0; i < kith_min(group->leading_count, LEADING_NAMED); i++)
+        kith_page_more(page,
+                       results->explanations.method == KITH_SHAPLEY ? "%s%.60s <small>%+.2f</small>"
+                                                                    : "%s%.60s <small>%.2f</small>",
+                       i ? ", " : "",
+                       kith_label_of(kith_explained_column(results, group->leading[i])),
+                       group->means[group->leading[i]]);
+}
+
+static void add_groups(kith_report *report) {
+    const kith_population_view *view = &report->results->population;
+    const int32_t count = view->patients.group_count;
+    kith_page *page = &report->page;
+    int32_t *sizes = KITH_NEW(&report->run->arena, int32_t, count);
+    bool *shown = KITH_NEW(&report->run->arena, bool, count);
+    if (report->run->arena.failed) return;
+    for (int32_t g = 0; g < count; g++) sizes[g] = view->groups[g].size;
+    const int32_t rest = kith_choose_shown(count, sizes, report->least, count, shown);
+    if (rest == view->size) return;
+    const bool has_positive = report->cohort->has_positive;
+    const bool with_rate =
+        has_positive && !view->correct_only && report->class_shown[0] && report->class_shown[1];
+    kith_page_add(page, KITH_CORNER, "Group");
+    kith_page_add(page, KITH_NUMBER_HEAD, "Patients");
+    kith_page_add(page, KITH_NUMBER_HEAD,
+                  has_positive ? "Mean risk"
+                               : "Mean probability<small>of the predicted class</small>");
+    if (with_rate) kith_page_add(page, KITH_NUMBER_HEAD, "Observed rate");
+    kith_page_add(page, KITH_TEXT_HEAD, "Leading reasons");
+    for (int32_t g = 0; g < count; g++)
+        if (shown[g]) add_group(report, g, with_rate);
+    if (rest) {
+        kith_page_add(page, KITH_ROW_HEAD, "<i>all others</i>");
+        kith_page_add(page, KITH_NUMBER_CELL, "%d", rest);
+    }
+    kith_page_add(page, KITH_ASIDE,
+                  "Clustering always yields groups: it is no evidence that they are distinct.");
+    if (with_rate)
+        kith_page_more(
+            page, " The observed rate is among the diagnosed, weighted to the prevalence.%s",
+            report->cohort->replayed ? ""
+                                     : " The model has seen those diagnoses, so it is no test.");
+}
+
+void kith_report_reasons(kith_report *report) {
+    if (report->results->population.size < report->least) return;
+    kith_page_add(&report->page, KITH_HEADING, "What the predictions rest on");
+    add_ranking(report);
+    const kith_heatmap *heatmap =
+        kith_population_heatmap(report->run, report->results, report->least);
+    if (!heatmap) return;
+    kith_page_add(&report->page, KITH_SUBHEADING, "Groups of patients with like reasons");
+    add_groups(report);
+    kith_add_picture(report, (kith_picture){"heatmap.svg", .heatmap = heatmap});
+    kith_page_more(
+        &report->page,
+        "Each cell is a mean over neighbouring patients. The trees are Ward's clustering: "
+        "the later two branches join, the more they differ. Numbers mark the groups of "
+        "patients, and letters the groups of columns.");
+}

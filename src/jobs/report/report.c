@@ -1,0 +1,107 @@
+/* What all sections of report.html share. */
+#include <string.h>
+
+#include "base/sort.h"
+#include "jobs/report/pages.h"
+#include "jobs/report/sections.h"
+
+static int32_t least_rows(kith_run *run, const kith_cohort *cohort) {
+    int32_t *sizes = cohort->groups ? KITH_NEW(&run->arena, int32_t, cohort->rows) : NULL;
+    for (int32_t row = 0; sizes && row < cohort->rows; row++) sizes[cohort->groups[row]]++;
+    return kith_least_rows(sizes ? cohort->rows : 0, sizes);
+}
+
+kith_status kith_start_report(kith_run *run, const kith_cohort *cohort, const kith_results *results,
+                              const char *title, kith_report *report) {
+    *report = (kith_report){run,
+                            cohort,
+                            results,
+                            least_rows(run, cohort),
+                            .class_sizes = KITH_NEW(&run->arena, int32_t, cohort->class_count),
+                            .class_shown = KITH_NEW(&run->arena, bool, cohort->class_count)};
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    for (int32_t row = 0; row < cohort->rows; row++) {
+        if (cohort->classes[row] == KITH_UNLABELLED) continue;
+        report->class_sizes[cohort->classes[row]]++;
+        report->labelled++;
+    }
+    kith_choose_shown(cohort->class_count, report->class_sizes, report->least, KITH_CLASSES_SHOWN,
+                      report->class_shown);
+    FILE *stream = NULL;
+    KITH_TRY(kith_folder_add(run->folder, KITH_REPORT_FILE, KITH_SHAREABLE, &stream, run->error));
+    report->page = kith_open_page(stream, title,
+                                  "A report by kith " KITH_VERSION ". It holds no id and no single "
+                                  "patient's values: it describes groups of at least 10 patients.");
+    return KITH_OK;
+}
+
+kith_status kith_finish_report(kith_report *report) {
+    kith_run *run = report->run;
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    kith_close_page(&report->page);
+    for (int32_t i = 0; i < report->picture_count; i++) {
+        FILE *stream = NULL;
+        const kith_picture *picture = &report->pictures[i];
+        KITH_TRY(kith_folder_add(run->folder, picture->file, KITH_SHAREABLE, &stream, run->error));
+        kith_write_picture(stream, picture);
+    }
+    return KITH_OK;
+}
+
+void kith_add_picture(kith_report *report, kith_picture picture) {
+    report->pictures[report->picture_count++] = picture;
+    kith_page_picture(&report->page, &picture);
+}
+
+void kith_name_column(kith_page *page, const char *name, const char *description) {
+    if (description)
+        kith_page_more(page, "%.120s <small>%.60s</small>", description, name);
+    else
+        kith_page_more(page, "%.120s", name);
+}
+
+const char *kith_condition(kith_run *run, const kith_cohort *cohort) {
+    const char *label =
+        json_string_value(json_object_get(json_object_get(run->summary, "options"), "label"));
+    for (int32_t c = 0; label && c < cohort->column_count; c++)
+        if (cohort->columns[c].description && strcasecmp(cohort->columns[c].name, label) == 0)
+            label = cohort->columns[c].description;
+    if (!cohort->has_positive) return label ? label : "the diagnosis";
+    const char *positive = cohort->class_names[1];
+    if (kith_is_one_of(positive, "1|y|yes|true|positive")) return label ? label : "the condition";
+    const char *both = label ? kith_arena_format(&run->arena, "%s = %s", label, positive) : NULL;
+    return both ? both : positive;
+}
+
+/* Without a population view, the columns keep the table's order. */
+int32_t *kith_rank_columns(kith_run *run, const kith_results *results, int32_t *count) {
+    const kith_cohort *cohort = &results->cohort;
+    const kith_population_view *view = &results->population;
+    uint64_t *words = KITH_NEW(&run->arena, uint64_t, 2 * cohort->column_count);
+    int32_t *ranked = KITH_NEW(&run->arena, int32_t, cohort->column_count);
+    *count = 0;
+    if (run->arena.failed) return NULL;
+    for (int32_t c = 0; c < cohort->column_count; c++) {
+        if (cohort->columns[c].dropped) continue;
+        words[*count] = kith_keyed(view->size ? (float)-view->importance[*count] : 0, (uint32_t)c);
+        ++*count;
+    }
+    kith_sort_keyed(*count, words, words + *count);
+    for (int32_t i = 0; i < *count; i++) ranked[i] = kith_item_of(words[i]);
+    return ranked;
+}
+
+void kith_split_by_prediction(const kith_report *report, const kith_question *question,
+                              const int32_t *groups, int32_t group, kith_band *flagged,
+                              kith_band *cleared) {
+    const kith_examples *examples = &question->judged->examples;
+    const kith_predictions held_out = {.risks = (double *)question->judged->risks,
+                                       .threshold = report->results->predictions.threshold};
+    *flagged = *cleared = (kith_band){0};
+    for (int32_t i = 0; i < examples->count; i++) {
+        if (groups && groups[examples->rows[i]] != group) continue;
+        const int32_t predicted =
+            kith_predicted_class(report->cohort, &held_out, examples->rows[i]);
+        kith_add_to_band(question, i, predicted == question->positive ? flagged : cleared);
+    }
+}

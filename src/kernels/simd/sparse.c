@@ -131,16 +131,46 @@ SPECIALISED void gather_rows(const kith_link_block links, const kith_heads heads
     }
 }
 
+/* Rows of `octets` x 8 floats, all held in registers. Each octet is a head, or all are one. */
+SPECIALISED void gather_octets(const kith_link_block links, const kith_matrix weights,
+                               const kith_matrix others, const kith_matrix own, bool accumulate,
+                               const int octets, const bool by_head) {
+    typedef float octet __attribute__((vector_size(32), aligned(4), may_alias));
+    for (int32_t r = 0; r < links.rows; r++) {
+        const link_range range = links_of(&links, r);
+        octet *to = (octet *)kith_row(&own, r), sum[8];
+        UNROLLED for (int v = 0; v < octets; v++) sum[v] = accumulate ? to[v] : (octet){0};
+        for (int64_t link = range.first; link < range.end; link++) {
+            const float *weight = kith_row(&weights, number_of(&links, link));
+            const octet *other = (const octet *)kith_row(&others, links.others[link]);
+            UNROLLED for (int v = 0; v < octets; v++) sum[v] += weight[by_head ? v : 0] * other[v];
+        }
+        UNROLLED for (int v = 0; v < octets; v++) to[v] = sum[v];
+    }
+}
+
+/* The narrow layers of the networks for sparse features have loops of their own. */
+SPECIALISED void gather_by_shape(const kith_link_block links, const kith_heads *heads,
+                                 const kith_matrix *weights, const kith_matrix *others,
+                                 const kith_matrix *own, bool accumulate) {
+    if (heads->count == 1 && heads->width == 16)
+        gather_octets(links, *weights, *others, *own, accumulate, 2, false);
+    else if (memcmp(heads, &(kith_heads){8, 8, 8, 8}, sizeof *heads) == 0)
+        gather_octets(links, *weights, *others, *own, accumulate, 8, true);
+    else
+        gather_rows(links, *heads, *weights, *others, *own, accumulate);
+}
+
 static void gather(const kith_link_block *links, const kith_heads *heads,
                    const kith_matrix *weights, const kith_matrix *others, const kith_matrix *own,
                    bool accumulate) {
     /* The branch gives each copy of the loops its own way to number links. */
     if (links->numbers)
-        gather_rows(*links, *heads, *weights, *others, *own, accumulate);
+        gather_by_shape(*links, heads, weights, others, own, accumulate);
     else
-        gather_rows(
+        gather_by_shape(
             (kith_link_block){links->rows, links->offsets, links->others, NULL, links->limit},
-            *heads, *weights, *others, *own, accumulate);
+            heads, weights, others, own, accumulate);
 }
 
 /* Four sums of lanes at once share their last two rounds of shuffles. */
@@ -198,7 +228,9 @@ static void dots(const kith_link_block *links, const kith_heads *heads, const ki
     DOTS_IF_SHAPED(4, 64, 64, 64)
     DOTS_IF_SHAPED(4, 32, 32, 32)
     DOTS_IF_SHAPED(4, 16, 16, 16)
+    DOTS_IF_SHAPED(8, 8, 8, 8)
     DOTS_IF_SHAPED(1, 64, 0, 0)
+    DOTS_IF_SHAPED(1, 16, 0, 0)
     dot_rows(block, *heads, *own, other_rows, *results);
 }
 

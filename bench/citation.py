@@ -1,0 +1,110 @@
+#!/usr/bin/env python3
+"""Test accuracy on Cora, Citeseer and Pubmed beside the published figures, as a Markdown table.
+
+    bench/citation.py --data GRAPHS [--models gcn,gat,sgc] [--seeds 10] [--uncalibrated]
+
+GRAPHS holds the folders cora, citeseer and pubmed; docs/networks.md says how to make them. Each
+figure is the mean and standard deviation over the seeds, on the public split. Exits with 1 if one
+lies below the published mean by more than 1.0 and more than the published deviation.
+"""
+
+import argparse
+import csv
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+KITH = Path(__file__).resolve().parents[1] / "build" / "kith"
+GRAPHS = ("cora", "citeseer", "pubmed")
+TRAIN_ROWS_PER_CLASS = 20
+
+# Mean and deviation for each graph, from Cui's KDD 2020 tutorial.
+PUBLISHED: dict[str, tuple[tuple[float, float | None], ...]] = {
+    "gcn": ((81.4, 0.4), (70.9, 0.5), (79.0, 0.4)),
+    "gat": ((83.3, 0.7), (72.6, 0.6), (78.5, 0.3)),
+    "sgc": ((81.0, 0.0), (71.9, 0.1), (78.9, 0.0)),
+}
+
+
+def features_file(folder: Path) -> Path:
+    plain = folder / "features.mtx"
+    return plain if plain.exists() else folder / "features.mtx.gz"
+
+
+def run_kith(command: str, folder: Path, output: Path, *options: object) -> None:
+    inputs = ["--edges", folder / "edges.tsv", "--features", features_file(folder)]
+    columns = ["--id", "id", "--label", "label", "--split", "split"]
+    words = [KITH, command, folder / "nodes.csv", *columns, *inputs, *options, "-q", "-o", output]
+    subprocess.run(list(map(str, words)), check=True)
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def fit_accuracies(folder: Path, model: str, seeds: int, threads: int) -> list[float]:
+    """Of the column `predicted`, which is the likeliest class after calibration."""
+    accuracies = []
+    for seed in range(seeds):
+        with tempfile.TemporaryDirectory() as output:
+            options = ("--model", model, "--seed", seed, "--threads", threads, "--no-report")
+            run_kith("fit", folder, Path(output), *options)
+            rows = read_rows(Path(output) / "predictions.csv")
+        right = [row["predicted"] == row["label"] for row in rows if row["role"] == "test"]
+        accuracies.append(100 * statistics.fmean(right))
+    return accuracies
+
+
+def study_accuracies(folder: Path, model: str, seeds: int, threads: int) -> list[float]:
+    """Of the network's own largest logit, as the papers score it."""
+    with tempfile.TemporaryDirectory() as output:
+        options = ("--models", model, "--repeats", seeds, "--threads", threads)
+        run_kith("study", folder, Path(output), *options, "--labels-per-class", TRAIN_ROWS_PER_CLASS)
+        rows = read_rows(Path(output) / "results.csv")
+    return [100 * float(row["value"]) for row in rows if row["metric"] == "accuracy"]
+
+
+def spell(mean: float, deviation: float | None) -> str:
+    return f"{mean:.1f}" if deviation is None else f"{mean:.1f} ± {deviation:.1f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--models", default=",".join(PUBLISHED))
+    parser.add_argument("--graphs", default=",".join(GRAPHS))
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument(
+        "--uncalibrated", action="store_true", help="score through kith study, not kith fit"
+    )
+    args = parser.parse_args()
+    graphs = args.graphs.split(",")
+    measure = study_accuracies if args.uncalibrated else fit_accuracies
+
+    print("| model |" + "".join(f" {graph.capitalize()} | published |" for graph in graphs))
+    print("|---|" + "---:|---:|" * len(graphs))
+    missed = False
+    for model in args.models.split(","):
+        cells = [f"`{model}`"]
+        for graph in graphs:
+            accuracies = measure(args.data / graph, model, args.seeds, args.threads)
+            mean = statistics.fmean(accuracies)
+            cells += [spell(mean, statistics.pstdev(accuracies)), ""]
+            if model in PUBLISHED:
+                target, deviation = PUBLISHED[model][GRAPHS.index(graph)]
+                cells[-1] = spell(target, deviation)
+                if mean < target - max(1.0, deviation or 0) - 1e-9:
+                    cells[-2] += " (missed)"
+                    missed = True
+        print("| " + " | ".join(cells) + " |", flush=True)
+    sys.exit(missed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,5 @@
 /* The kith program: it hands its arguments to a job, and prints what comes back. */
+#include <errno.h>
 #include <popt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,8 +90,11 @@ static kith_status run(kith_job *job, bool quiet, kith_error *error) {
     const kith_monitor monitor = start_monitor(&bar, quiet);
     const kith_status status = kith_job_run(job, &monitor, error);
     end_monitor(&bar);
-    if (status == KITH_OK && !quiet) fputs(kith_job_text(job), stdout);
-    return status;
+    if (status != KITH_OK || quiet) return status;
+    if (fputs(kith_job_text(job), stdout) >= 0 && fflush(stdout) == 0) return KITH_OK;
+    snprintf(error->message, sizeof error->message, "cannot write to standard output: %s",
+             strerror(errno));
+    return KITH_ERR_OUTPUT;
 }
 
 /* arguments[0] is the command. */

@@ -56,8 +56,7 @@ static void a_kill_never_mixes_two_runs(void **state) {
     int kills = 0;
     for (int status = 1; status != 0; kills += status != 0) {
         assert_int_equal(write_run("abc", "first"), KITH_OK);
-        assert_null(strstr(listing("out"), ".kith")); /* it clears what the last kill left */
-        unlink("out/d");
+        assert_string_equal(listing("out"), "a b c summary.json "); /* nothing of the last kill */
         const pid_t child = fork();
         if (child == 0) {
             dies = true;
@@ -70,6 +69,11 @@ static void a_kill_never_mixes_two_runs(void **state) {
         assert_true(first == 0 || second == 0);
         if (access("out/summary.json", F_OK) == 0) assert_int_equal(first + second, 4);
         if (second < 4) assert_int_equal(first + files_of("out/.kith-earlier", "first"), 4);
+
+        kith_folder *folder;
+        assert_int_equal(kith_folder_open("out", "test", &folder, NULL), KITH_OK);
+        kith_folder_close(folder);
+        assert_int_equal(files_of("out", status ? "first" : "second"), 4);
     }
     assert_true(kills >= 8);
     assert_string_equal(listing("out"), "a b d summary.json ");

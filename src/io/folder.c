@@ -87,24 +87,58 @@ static int make_subfolder(const kith_folder *folder, const char *name) {
     return open_subfolder(folder, name);
 }
 
-static void read_earlier_summary(kith_folder *folder) {
-    json_decref(folder->earlier);
-    folder->earlier = NULL;
-    const int descriptor =
-        openat(folder->descriptor, KITH_SUMMARY_FILE, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+static const char *name_at(const json_t *names, size_t index) {
+    return json_string_value(json_array_get(names, index));
+}
+
+/* NULL if there is none. */
+static json_t *read_summary(int folder) {
+    const int descriptor = openat(folder, KITH_SUMMARY_FILE, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "r");
-    if (stream) {
-        folder->earlier = json_loadf(stream, 0, NULL);
+    json_t *summary = stream ? json_loadf(stream, 0, NULL) : NULL;
+    if (stream)
         fclose(stream);
-    } else if (descriptor >= 0) {
+    else if (descriptor >= 0)
         close(descriptor);
+    return summary;
+}
+
+/* Moves the files that a summary lists, but over no other. */
+static void move_listed(const json_t *summary, int from, int to) {
+    const json_t *names = json_object_get(summary, "files");
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = name_at(names, i);
+        if (name && !strchr(name, '/') && strcmp(name, KITH_SUMMARY_FILE) != 0 &&
+            faccessat(to, name, F_OK, 0) != 0)
+            renameat(from, name, to, name);
     }
+}
+
+/* After a kill within a commit, the new summary still waits and names the files that came in. They
+ * go out again, and the earlier run comes back. */
+static void undo_killed_commit(const kith_folder *folder) {
+    const int aside = open_subfolder(folder, EARLIER_FILES);
+    if (aside < 0) return;
+    const int staging = open_subfolder(folder, NEW_FILES);
+    json_t *killed = read_summary(staging), *earlier = read_summary(aside);
+    if (killed && faccessat(folder->descriptor, KITH_SUMMARY_FILE, F_OK, 0) != 0) {
+        move_listed(killed, folder->descriptor, staging);
+        move_listed(earlier, aside, folder->descriptor);
+        renameat(aside, KITH_SUMMARY_FILE, folder->descriptor, KITH_SUMMARY_FILE);
+    }
+    json_decref(killed);
+    json_decref(earlier);
+    if (staging >= 0) close(staging);
+    close(aside);
+    unlinkat(folder->descriptor, EARLIER_FILES, AT_REMOVEDIR);
 }
 
 /* Runs that share a folder take turns, so whatever lies in NEW_FILES was left by a killed one. */
 static bool start_staging(kith_folder *folder) {
     if (flock(folder->descriptor, LOCK_EX) != 0 && errno == EINTR) return false;
-    read_earlier_summary(folder);
+    undo_killed_commit(folder);
+    json_decref(folder->earlier);
+    folder->earlier = read_summary(folder->descriptor);
     remove_subfolder(folder, NEW_FILES);
     folder->staging = make_subfolder(folder, NEW_FILES);
     return folder->staging >= 0;
@@ -192,10 +226,6 @@ kith_status kith_folder_check(const kith_folder *folder, const char *name, kith_
                          "choose another folder with -o",
                          folder->path, name, other_command(folder), folder->command);
     return KITH_OK;
-}
-
-static const char *name_at(const json_t *names, size_t index) {
-    return json_string_value(json_array_get(names, index));
 }
 
 static kith_status finish_file(const kith_folder *folder, FILE *stream, const char *name,

@@ -2,7 +2,8 @@
  *
  * New files are written out of sight. The commit moves the earlier run's files aside, summary.json
  * first, and then moves the new ones in, summary.json last. So a kill at any moment leaves whole
- * files of one run, and they are all of that run's exactly when summary.json is among them. */
+ * files of one run, and they are all of that run's exactly when summary.json is among them.
+ * Failing that, the next opening puts the earlier run back. */
 #ifndef KITH_IO_FOLDER_H
 #define KITH_IO_FOLDER_H
 

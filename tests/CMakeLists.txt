@@ -25,6 +25,13 @@ foreach(source ${TEST_SOURCES})
   endif()
 endforeach()
 
+find_program(PYTHON python3)
+if(PYTHON AND NOT KITH_SANITIZE)
+  add_test(NAME test_nhanes COMMAND ${PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/test_nhanes.py
+                                    ${PROJECT_BINARY_DIR}/kith)
+  set_tests_properties(test_nhanes PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
 # The fuzz targets are always compiled, so that they stay current. fuzz/run links and runs them.
 file(GLOB FUZZ_SOURCES CONFIGURE_DEPENDS fuzz/*.c)
 foreach(source ${FUZZ_SOURCES})

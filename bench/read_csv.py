@@ -58,8 +58,8 @@ def main() -> None:
     args = parser.parse_args()
 
     shapes = {"check-ups": (120, 3), "wide": (5000, 3), "17 digits": (120, None)}
-    print(f"{'':26}{'pandas':>8}{'kith':>8}{'ratio':>7}{'to matrix':>11}", end="")
-    print(f"{'pandas':>10}{'kith':>8}{'of the float32 matrix':>23}")
+    print("| table | pandas | kith | ratio | kith, to the matrix | pandas' peak | kith's peak |")
+    print("|---|---:|---:|---:|---:|---:|---:|")
     for title, shape in shapes.items():
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "table.csv")
@@ -67,11 +67,12 @@ def main() -> None:
             kith = best_of([str(args.program), str(path)])
             peer = best_of([sys.executable, "-c", PEER, str(path)])
         name = f"{title}, {kith['rows']} x {kith['features']}"
+        matrix = 4 * kith["rows"] * kith["features"]
         print(
-            f"{name:26}{peer['table']:6.2f} s{kith['table']:6.2f} s"
-            f"{peer['table'] / kith['table']:6.1f}x{kith['matrix']:9.2f} s"
-            f"{peer['peak'] / 1e6:7.0f} MB{kith['peak'] / 1e6:5.0f} MB"
-            f"{kith['peak'] / (4 * kith['rows'] * kith['features']):22.1f}x"
+            f"| {name} | {peer['table']:.2f} s | {kith['table']:.2f} s "
+            f"| {peer['table'] / kith['table']:.1f}x | {kith['matrix']:.2f} s "
+            f"| {peer['peak'] / 1e6:.0f} MB "
+            f"| {kith['peak'] / 1e6:.0f} MB, {kith['peak'] / matrix:.1f}x the float32 matrix |"
         )
 
 

@@ -56,13 +56,15 @@ static inline kith_raw_cell kith_rows_cell(const kith_rows *rows, int32_t row, i
     return raw;
 }
 
-/* Asks the cache for where a cell lies or, once that has come, for its text. */
-static inline void kith_rows_prefetch(const kith_rows *rows, int32_t row, int32_t column,
-                                      bool text) {
+/* Asks the cache for two lines of where the cells lie or, once that has come, of their text. GCC
+ * would drop a call that only prefetches. */
+__attribute__((always_inline)) static inline void
+kith_rows_prefetch(const kith_rows *rows, int32_t row, int32_t column, bool text) {
     if (column >= rows->rows[row].cell_count) return;
     const uint32_t *end = &rows->cell_ends[rows->rows[row].first_cell + (uint32_t)column];
-    const char *start = text ? rows->texts.bytes + *end : (const char *)end;
+    const char *start = text ? rows->texts.bytes + *end - 1 : (const char *)end;
     __builtin_prefetch(start);
+    __builtin_prefetch(start + 64);
 }
 
 /* The number of cells up to the last that is not empty. */

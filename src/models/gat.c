@@ -52,16 +52,15 @@ static kith_tensor *record_published(kith_tape *tape, const kith_network *networ
     return attend_as_published(tape, "output", z, 1, network->classes, network->dropout);
 }
 
-static const kith_recipe published = {record_published,
-                                      .hidden = 8,
-                                      .heads = 8,
-                                      .layers = 2,
-                                      .dropout = 0.6f,
-                                      .training = {.epochs = 1000,
-                                                   .rate = 0.005f,
-                                                   .decay = 5e-4f,
-                                                   .rule = KITH_LOSS_AND_ACCURACY,
-                                                   .patience = 100}};
+/* The paper takes a decay of 5e-4 with 120 or 140 labels, and doubles it with 60. */
+static const kith_recipe published = {
+    record_published,
+    .hidden = 8,
+    .heads = 8,
+    .layers = 2,
+    .dropout = 0.6f,
+    .training = {.epochs = 1000, .rate = 0.005f, .rule = KITH_LOSS_AND_ACCURACY, .patience = 100},
+    .prior = 0.06f};
 
 const kith_model kith_gat = {.name = "gat",
                              .summary = "graph attention network",

@@ -23,8 +23,9 @@ static const kith_recipe sparse_recipe = {
     .training = {
         .epochs = 200, .rate = 0.01f, .decay = 5e-4f, .rule = KITH_BEST_ACCURACY, .patience = 50}};
 
+/* Wu et al. tuned the decay for each graph. This prior is the geometric mean of their three. */
 const kith_recipe kith_linear_recipe = {
-    .training = {.epochs = 100, .rate = 0.2f, .decay = 2e-5f, .rule = KITH_LAST_EPOCH}};
+    .training = {.epochs = 100, .rate = 0.2f, .rule = KITH_LAST_EPOCH}, .prior = 0.003f};
 
 /* The entries of the stored arrays "network.shape" and "network.training". */
 enum { SHAPE_HIDDEN, SHAPE_HEADS, SHAPE_LAYERS, SHAPE_COUNT };
@@ -44,6 +45,7 @@ static kith_training choose_training(const kith_architecture *architecture,
                                      const kith_recipe *recipe, const kith_model_settings *settings,
                                      int32_t features, int32_t labels) {
     kith_training training = settings->paper ? paper_recipe.training : recipe->training;
+    if (!settings->paper && recipe->prior > 0) training.decay = recipe->prior / (float)labels;
     const bool common = !settings->paper && recipe == &paper_recipe;
     if (common) { /* the same distance in fewer, longer steps */
         training.epochs = 200;

@@ -10,6 +10,8 @@ typedef struct {
     int32_t hidden, heads, layers;
     float dropout;
     kith_training training; /* without its seed */
+    float prior; /* not 0: the weight decay is this over the number of labels, as under a normal
+                    prior */
 } kith_recipe;
 
 /* For linear models of sparse features: SGC's (Wu et al. 2019). */

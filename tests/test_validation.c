@@ -179,7 +179,7 @@ static void a_shareable_model_works_at_its_stated_cost(void **state) {
         assert_runs(VALIDATE " --no-report", "model");
         const double auc = summary_number("out", "metrics.auc");
         const double mean_risk = summary_number("out", "mean_risk");
-        assert_runs(VALIDATE, "shareable");
+        assert_contains(assert_runs(VALIDATE, "shareable"), "cannot recognise");
         const double cost = auc - summary_number("out", "metrics.auc");
         assert_true(cost < 0.02);
         /* The new cohort's figure has an error of its own. */

@@ -139,7 +139,7 @@ kith_status kith_assess_external(kith_run *run, const kith_judged_risks *judged,
     KITH_TRY(kith_measure_performance(judged, &results->performance, run->error));
     results->judged = *judged;
     const char *heading =
-        kith_arena_format(&run->arena, " on %d labels that it never saw", judged->examples.count);
+        kith_arena_format(&run->arena, " on %d labels of this table", judged->examples.count);
     KITH_TRY(describe(run, "external", heading, results));
     /* With --prevalence the labelled rows need not be the cohort's mix, and the ratio says nothing.
      */

@@ -59,6 +59,9 @@ static kith_status choose_examples(kith_run *run, const kith_results *results, k
     if (left_out)
         kith_remark(run, "the figures leave out %d row%s of patients whom the model learned from",
                     left_out, kith_plural(left_out));
+    if (basis->features.rows == 0)
+        kith_remark(run, "this model cannot recognise the patients whom it learned from: the "
+                         "figures hold only if none of them is in the table");
     *out = (kith_examples){count, rows, classes, groups};
     return KITH_OK;
 }

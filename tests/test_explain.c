@@ -134,18 +134,27 @@ static void plant(planting recipe) {
 
 static void several_classes_explain_the_predicted_one(void **state) {
     (void)state;
-    plant((planting){90, 10, 3, 2, {"none", "first", "second"}});
-    static const char *const MODELS[] = {"auto", "gcn --epochs 30 --folds 1"};
-    for (int m = 0; m < 2; m++) {
-        assert_runs(FIT " --model %s", MODELS[m]);
-        assert_reasons_add_up("fitted");
-        const char *const *classes = column_of("fitted/explanations.csv", "class");
-        const char *const *predicted = column_of("fitted/predictions.csv", "predicted");
-        const char *const *cells = column_of("fitted/explanations.csv", "x7");
+    plant((planting){120, 10, 3, 2, {"none", "first", "second"}});
+    assert_runs(FIT " --model gcn --epochs 30 --folds 1");
+    assert_reasons_add_up("fitted");
+    assert_runs(FIT " --model lr --shareable");
+    assert_runs("predict fitted/shareable.kith t.csv --id id -o copied");
+    assert_runs("fit t.csv --label y --id id -o default");
+    static const char *const FOLDERS[] = {"fitted", "copied", "default"};
+    for (int f = 0; f < 3; f++) {
+        assert_reasons_add_up(FOLDERS[f]);
+        const char *path = spelled("%s/explanations.csv", FOLDERS[f]);
+        const char *const *classes = column_of(path, "class"), *const *cells =
+                                                                   column_of(path, "x7");
+        const char *const *baselines = column_of(path, "baseline");
+        const char *const *predicted =
+            column_of(spelled("%s/predictions.csv", FOLDERS[f]), "predicted");
         double for_second = 0;
-        for (int32_t row = 0; row < 90; row++) {
+        for (int32_t row = 0; row < 120; row++) {
             assert_string_equal(classes[row], predicted[row]);
-            if (row % 3 == 2) for_second += number_in(cells[row]) / 30;
+            if (row % 3 == 2) for_second += number_in(cells[row]) / 40;
+            if (f < 2 && strcmp(classes[row], classes[0]) == 0) /* the two that are additive */
+                assert_near(number_in(baselines[row]), number_in(baselines[0]), 0.01);
         }
         assert_true(for_second > 0.1);
     }

@@ -32,21 +32,53 @@ kith_explanations kith_new_explanations(kith_method method, kith_explained_colum
     return made;
 }
 
-/* Returns the calibrated log-odds of one class against the rest, and writes their gradient in the
- * logits: the class, less each other one by its share of the rest. */
-static double contrast_class(const kith_explained_model *model, const float *logits, int32_t own,
-                             float *contrast) {
+/* Points on the way from the typical logits to a patient's. Two classes need only one. */
+enum { PATH_POINTS = 32 };
+
+/* Returns the calibrated log-odds of one class against the rest, and writes each other class's
+ * share of that rest. */
+static double against_rest(const kith_explained_model *model, const float *logits, int32_t own,
+                           double *shares) {
     const double slope = model->calibration->slope, *offsets = model->calibration->offsets;
     double highest = -INFINITY, rest = 0;
     for (int32_t k = 0; k < model->class_count; k++)
         if (k != own) highest = fmax(highest, slope * logits[k] + offsets[k]);
     for (int32_t k = 0; k < model->class_count; k++)
-        if (k != own) rest += exp(slope * logits[k] + offsets[k] - highest);
-    for (int32_t k = 0; k < model->class_count; k++)
-        contrast[k] =
-            (float)(k == own ? slope
-                             : -slope * exp(slope * logits[k] + offsets[k] - highest) / rest);
+        rest += shares[k] = k == own ? 0 : exp(slope * logits[k] + offsets[k] - highest);
+    for (int32_t k = 0; k < model->class_count; k++) shares[k] /= rest;
     return slope * logits[own] + offsets[own] - highest - log(rest);
+}
+
+/* Each array has an entry for each class. */
+typedef struct {
+    float *start, *point;
+    double *shares;
+} logit_path;
+
+static logit_path start_path(const kith_explained_model *model, kith_arena *arena) {
+    const int32_t classes = model->class_count;
+    const logit_path path = {KITH_NEW(arena, float, classes), KITH_NEW(arena, float, classes),
+                             KITH_NEW(arena, double, classes)};
+    const int64_t rows = model->data.features->rows;
+    for (int64_t i = 0; path.start && i < rows * classes; i++)
+        path.start[i % classes] += model->cohort_logits[i] / (float)rows;
+    return path;
+}
+
+/* The mean gradient of those log-odds along the path. At its end alone, a patient's reasons would
+ * say why they are not of the runner-up class, and not why they are not of the usual one. */
+static void contrast_class(const kith_explained_model *model, const logit_path *path,
+                           const float *logits, int32_t own, float *contrast) {
+    const int32_t points = model->class_count == 2 ? 1 : PATH_POINTS;
+    for (int32_t p = 0; p < points; p++) {
+        const float way = ((float)p + 0.5f) / (float)points;
+        for (int32_t k = 0; k < model->class_count; k++)
+            path->point[k] = path->start[k] + way * (logits[k] - path->start[k]);
+        against_rest(model, path->point, own, path->shares);
+        for (int32_t k = 0; k < model->class_count; k++)
+            contrast[k] -= (float)(model->calibration->slope * path->shares[k] / points);
+    }
+    contrast[own] = (float)model->calibration->slope;
 }
 
 /* Returns the sum over all columns. */
@@ -74,10 +106,12 @@ static kith_status attribute(const kith_explained_model *model, const kith_query
     float *contrasts = KITH_NEW(arena, float, classes * query->count);
     const kith_attribution parts = {contrasts, kith_new_matrix(arena, query->count, features),
                                     kith_new_matrix(arena, query->count, features)};
+    const logit_path path = start_path(model, arena);
     if (arena->failed) return kith_out_of_memory(error);
-    for (int32_t row = 0; row < query->count; row++)
-        out->baselines[row] = contrast_class(model, logits + row * classes, out->classes[row],
-                                             contrasts + row * classes);
+    for (int32_t row = 0; row < query->count; row++, logits += classes) {
+        contrast_class(model, &path, logits, out->classes[row], contrasts + row * classes);
+        out->baselines[row] = against_rest(model, logits, out->classes[row], path.shares);
+    }
     KITH_TRY(model->model->attribute(model->model, &model->data, model->fitted, model->class_count,
                                      query, &parts, monitor, error));
     for (int32_t row = 0; row < query->count; row++) {

@@ -13,6 +13,7 @@ typedef struct {
     const kith_store *fitted;
     int32_t class_count;
     const kith_calibration *calibration;
+    const float *cohort_logits; /* their mean is taken as typical, or 0 if there is no cohort */
 } kith_explained_model;
 
 /* Check arena->failed before using what these two return. The explanations are zeros. */

@@ -105,8 +105,12 @@ static kith_status answer(kith_explainer *self, const batch *part, const kith_qu
     const kith_results *results = self->results;
     const kith_predictor *predictor = &results->predictor;
     const kith_explained_model model = {
-        predictor->model, kith_data_for(predictor->model, &predictor->basis, &predictor->prepared),
-        &predictor->fitted, predictor->class_count, &predictor->calibration};
+        predictor->model,
+        kith_data_for(predictor->model, &predictor->basis, &predictor->prepared),
+        &predictor->fitted,
+        predictor->class_count,
+        &predictor->calibration,
+        predictor->logits};
     const int64_t classes = predictor->class_count;
     float *logits = KITH_NEW(arena, float, classes * part->count);
     *out = kith_new_explanations(self->method, self->columns, part->count, arena);

@@ -23,6 +23,7 @@ typedef struct {
     int32_t *rows, count; /* those that it learns from: one of each set of identical rows */
     kith_coarse_cohort coarse;
     float *targets, *logits; /* rows x classes */
+    double *offsets;         /* to add to the logits */
     kith_predictor copy;
 } imitation;
 
@@ -76,8 +77,8 @@ static kith_status imitate(imitation *self, const kith_validation *validation, i
         self->targets[i] =
             (float)(slope * (validation->fits[fit].scores[i] - first->shifts[i % classes]) +
                     calibration->offsets[i % classes]);
-    KITH_TRY(kith_fit_additive(features, rows, count, self->targets, classes, fitted, shares,
-                               run->error));
+    KITH_TRY(kith_fit_additive(features, rows, count, self->targets, classes, fitted, self->offsets,
+                               shares, run->error));
     const kith_query all = {.count = features->rows, .guests = features};
     return kith_additive.score(&kith_additive, NULL, fitted, classes, &all, self->logits,
                                run->monitor, run->error);
@@ -104,7 +105,7 @@ static kith_status judge_fold(imitation *self, const kith_validation *validation
     const int64_t classes = judged->class_count;
     for (int32_t row = 0; row < judged->rows; row++)
         if (held[row])
-            kith_softmax(judged->class_count, self->logits + row * classes, 1, NULL,
+            kith_softmax(judged->class_count, self->logits + row * classes, 1, self->offsets,
                          risks + row * classes);
     return KITH_OK;
 }
@@ -136,14 +137,15 @@ static kith_status tell_cost(imitation *self, const kith_validation *validation)
     return KITH_OK;
 }
 
-/* An imitation is less extreme than its model, so it needs offsets to keep the mean risks. */
-static void match_mean_risks(imitation *self, double *offsets, double *scratch) {
+/* An imitation is less extreme than its model, so its offsets must move to keep the mean risks. */
+static void match_mean_risks(imitation *self, double *scratch) {
     const kith_results *results = self->results;
     const int32_t rows = results->cohort.rows, classes = self->copy.class_count;
     double *means = scratch + kith_softmax_scratch(classes);
     for (int64_t i = 0; i < (int64_t)rows * classes; i++)
         means[i % classes] += results->predictions.risks[i] / rows;
-    kith_match_shares(&(kith_scores){rows, classes, self->logits}, 1, means, offsets, scratch);
+    kith_match_shares(&(kith_scores){rows, classes, self->logits}, 1, means, self->offsets,
+                      scratch);
 }
 
 static kith_status save(imitation *self, const kith_validation *validation) {
@@ -151,14 +153,13 @@ static kith_status save(imitation *self, const kith_validation *validation) {
     const kith_matrix *features = &self->coarse.cohort.features;
     kith_predictor *copy = &self->copy;
     float *shares = KITH_NEW(&run->arena, float, features->columns);
-    double *offsets = KITH_NEW(&run->arena, double, copy->class_count);
     double *scratch =
         KITH_NEW(&run->arena, double, kith_softmax_scratch(copy->class_count) + copy->class_count);
     if (run->arena.failed) return kith_out_of_memory(run->error);
     KITH_TRY(imitate(self, validation, 0, self->rows, self->count, &copy->fitted, shares));
-    match_mean_risks(self, offsets, scratch);
+    match_mean_risks(self, scratch);
     copy->calibration =
-        (kith_calibration){1, offsets, self->results->predictor.calibration.prevalence};
+        (kith_calibration){1, self->offsets, self->results->predictor.calibration.prevalence};
     copy->relevance = shares;
     copy->logits = self->logits; /* none are saved, as it has no rows */
     copy->oddness = ceil(2 * kith_greatest_oddness(features)) / 2;
@@ -185,6 +186,7 @@ static kith_status run_stages(imitation *self, const kith_validation *validation
     const int64_t cells = (int64_t)results->cohort.rows * results->cohort.class_count;
     self->targets = KITH_NEW(&run->arena, float, cells);
     self->logits = KITH_NEW(&run->arena, float, cells);
+    self->offsets = KITH_NEW(&run->arena, double, results->cohort.class_count);
     if (run->arena.failed) return kith_out_of_memory(run->error);
     KITH_TRY(tell_cost(self, validation));
     return save(self, validation);

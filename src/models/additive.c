@@ -7,7 +7,7 @@
 #include "kernels/algebra.h"
 #include "kernels/dense.h"
 
-static const char WEIGHTS[] = "additive.weights", CONSTANTS[] = "additive.constants";
+static const char WEIGHTS[] = "additive.weights";
 
 /* A feature's line is a weighted sum of its value, clipped in these ways. All are 0 at the centre,
  * and none rests on a few extreme patients. */
@@ -20,24 +20,18 @@ static float term_of(float value, int32_t term) {
     return value < LOWS[term] ? LOWS[term] : value > HIGHS[term] ? HIGHS[term] : value;
 }
 
-typedef struct {
-    kith_matrix weights; /* classes x (features x TERMS) */
-    float *constants;
-} lines;
-
-static float line_at(const lines *model, int32_t k, int32_t feature, float value) {
-    const float *weights = kith_row(&model->weights, k) + (int64_t)feature * TERMS;
+/* `model` is classes x (features x TERMS). */
+static float line_at(const kith_matrix *model, int32_t k, int32_t feature, float value) {
+    const float *weights = kith_row(model, k) + (int64_t)feature * TERMS;
     float sum = 0;
     for (int32_t term = 0; term < TERMS; term++) sum += weights[term] * term_of(value, term);
     return sum;
 }
 
 static kith_status load(const kith_store *fitted, int32_t class_count, const kith_query *query,
-                        lines *model, kith_error *error) {
-    *model =
-        (lines){kith_store_get_matrix(fitted, WEIGHTS, class_count, query->guests->columns * TERMS),
-                kith_store_get(fitted, CONSTANTS, KITH_FLOAT, class_count)};
-    if (model->weights.values && model->constants) return KITH_OK;
+                        kith_matrix *model, kith_error *error) {
+    *model = kith_store_get_matrix(fitted, WEIGHTS, class_count, query->guests->columns * TERMS);
+    if (model->values) return KITH_OK;
     return kith_fail(error, KITH_ERR_INPUT, "the model is damaged: it lacks its weights");
 }
 
@@ -46,13 +40,13 @@ static kith_status score(const kith_model *self, const kith_model_data *data,
                          const kith_store *fitted, int32_t class_count, const kith_query *query,
                          float *logits, const kith_monitor *monitor, kith_error *error) {
     (void)self, (void)data;
-    lines model;
+    kith_matrix model;
     KITH_TRY(load(fitted, class_count, query, &model, error));
     for (int32_t row = 0; row < query->count; row++) {
         KITH_TRY(kith_poll(monitor, error));
         const float *values = kith_row(query->guests, row);
         for (int32_t k = 0; k < class_count; k++) {
-            double sum = model.constants[k];
+            double sum = 0;
             for (int32_t f = 0; f < query->guests->columns; f++)
                 sum += line_at(&model, k, f, values[f]);
             *logits++ = (float)sum;
@@ -66,7 +60,7 @@ static kith_status attribute(const kith_model *self, const kith_model_data *data
                              const kith_attribution *out, const kith_monitor *monitor,
                              kith_error *error) {
     (void)self, (void)data;
-    lines model;
+    kith_matrix model;
     KITH_TRY(load(fitted, class_count, query, &model, error));
     const float *contrast = out->contrasts;
     for (int32_t row = 0; row < query->count; row++) {
@@ -118,11 +112,10 @@ static void normalise(float *shares, int32_t count) {
 
 kith_status kith_fit_additive(const kith_matrix *features, const int32_t *rows, int32_t count,
                               const float *targets, int32_t class_count, kith_store *fitted,
-                              float *shares, kith_error *error) {
+                              double *constants, float *shares, kith_error *error) {
     const kith_dense_kernels *dense = kith_dense();
     const int32_t terms = features->columns * TERMS;
-    const lines model = {kith_store_add_matrix(fitted, WEIGHTS, class_count, terms),
-                         kith_store_add(fitted, CONSTANTS, KITH_FLOAT, class_count)};
+    const kith_matrix model = kith_store_add_matrix(fitted, WEIGHTS, class_count, terms);
     kith_arena arena = {0};
     const kith_matrix design = kith_new_matrix(&arena, terms, count);
     float *means = KITH_NEW(&arena, float, terms), *pulls = KITH_NEW(&arena, float, terms);
@@ -137,13 +130,13 @@ kith_status kith_fit_additive(const kith_matrix *features, const int32_t *rows, 
     if (ready) kith_cholesky(&gram, RIDGE);
 
     for (int32_t k = 0; ready && k < class_count; k++) {
-        float *weights = kith_row(&model.weights, k);
+        float *weights = kith_row(&model, k);
         for (int32_t i = 0; i < count; i++) target[i] = targets[(int64_t)rows[i] * class_count + k];
         const float mean = centre(target, count);
         for (int32_t t = 0; t < terms; t++)
             weights[t] = pulls[t] = dense->dot(count, kith_row(&design, t), target);
         solve(&gram, weights);
-        model.constants[k] = mean - dense->dot(terms, weights, means);
+        constants[k] = mean - dense->dot(terms, weights, means);
         /* A term's covariance with the fitted values is its pull, less what the ridge holds back.
          */
         for (int32_t t = 0; shares && t < terms; t++)

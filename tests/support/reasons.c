@@ -23,7 +23,10 @@ double assert_reasons_add_up(const char *folder) {
         highest = fmax(highest, sum);
         if (by_class) risks = column_of(predictions, spelled("p_%s", strsep(&line, ",")));
         while (line) sum += number_in(strsep(&line, ","));
-        assert_near(sum, logit_of(risks[row]), 1e-3);
+        if (sum < 28) /* beyond it, a double cannot tell the risk from 1 finely enough */
+            assert_near(sum, logit_of(risks[row]), 1e-3);
+        else
+            assert_near(number_in(risks[row]), 1, 1e-12);
     }
     assert_string_equal(rest, "");
     return highest - lowest;

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "base/random.h"
+#include "graph/attack.h"
+#include "graph/build.h"
 #include "kith/kith.h"
 #include "support/program.h"
 
@@ -248,12 +250,83 @@ static void repeated_rows_do_not_test_each_other(void **state) {
     assert_near(number_in(column_of("thrice/comparison.csv", "auc")[0]), 0.5, 0.17);
 }
 
+static void false_edges_are_new_nested_and_even(void **state) {
+    (void)state;
+    enum { ROWS = 6, DRAWS = 600 };
+    kith_arena arena = {0};
+    kith_csr graph, some, more;
+    const kith_pairs path = {3, (int32_t[]){0, 1, 2}, (int32_t[]){1, 2, 3}, (float[]){2, 2, 2}};
+    assert_ok(kith_graph_from_pairs(ROWS, &path, &arena, &graph, &error), error);
+    assert_int_equal(kith_unjoined_pairs(&graph), 12);
+    int counts[ROWS][ROWS] = {0};
+    for (uint64_t key = 0; key < DRAWS; key++) {
+        assert_ok(kith_add_false_edges(&graph, 4, key, &arena, &some, &error), error);
+        assert_ok(kith_add_false_edges(&graph, 6, key, &arena, &more, &error), error);
+        assert_true(some.offsets[ROWS] == 14 && more.offsets[ROWS] == 18);
+        for (int32_t a = 0; a < ROWS; a++)
+            for (int64_t at = some.offsets[a]; at < some.offsets[a + 1]; at++) {
+                counts[a][some.neighbors[at]]++;
+                bool kept = false;
+                for (int64_t other = more.offsets[a]; other < more.offsets[a + 1]; other++)
+                    kept |= more.neighbors[other] == some.neighbors[at];
+                assert_true(kept && some.weights[at] == 2);
+            }
+    }
+    for (int a = 0; a < ROWS; a++)
+        for (int b = a + 1; b < ROWS; b++)
+            if (b == a + 1 && b <= 3)
+                assert_int_equal(counts[a][b], DRAWS);
+            else
+                assert_in_range(counts[a][b], DRAWS / 3 - 45, DRAWS / 3 + 45);
+    kith_arena_free(&arena);
+}
+
+/* One noisy column, and edges that join rows of one class. Train rows are 20 ill and 40 well. */
+static void write_network(void) {
+    kith_random random = {.key = 5};
+    FILE *nodes = fopen("nodes.csv", "w"), *edges = fopen("edges.txt", "w");
+    fputs("family,stage,a,ill,part\n", nodes);
+    for (int row = 0; row < 300; row++) {
+        fprintf(nodes, "0,0,%.3f,%d,%s\n", kith_normal(&random) + (row % 3 == 0), row % 3 == 0,
+                row < 60 ? "train" : "test");
+        for (int i = 0; i < 3; i++)
+            fprintf(edges, "%d %d\n", row + 1, kith_below(&random, 100) * 3 + row % 3 + 1);
+    }
+    fclose(nodes);
+    fclose(edges);
+}
+
+#define ATTACK "split=part edges=edges.txt models=lr,gcn,auto epochs=30 repeats=2 "
+
+static void an_attack_hurts_the_models_that_read_edges(void **state) {
+    (void)state;
+    write_network();
+    assert_ok(study_of("nodes.csv", ATTACK "attack=0,5 output=attack", NULL), error);
+    assert_true(metric(1, "attack") == 5 && metric(1, "labels_used") == 60);
+    assert_true(metric(0, "accuracy") == metric(1, "accuracy"));
+    assert_true(metric(2, "accuracy") > metric(3, "accuracy") + 0.1);
+    assert_contains(read_whole("attack/attack_curve.svg", NULL), "Accuracy");
+    assert_contains(read_whole("attack/report.html", NULL), "500 false edges for every 100");
+
+    assert_ok(study_of("nodes.csv", ATTACK "attack=5,0.5 shard=2/2 threads=1 output=attack2", NULL),
+              error);
+    assert_ok(study_of("nodes.csv", ATTACK "attack=0,5 output=attack2", NULL), error);
+    assert_int_equal(fact("cells_reused"), 3);
+    assert_string_equal(read_whole("attack2/comparison.csv", NULL),
+                        read_whole("attack/comparison.csv", NULL));
+}
+
 static void bad_options_are_named_and_leave_nothing(void **state) {
     (void)state;
     assert_fails("output=bad models=lr,gnc", KITH_ERR_USAGE, "gnc");
     assert_fails("output=bad labels-per-class=1,x", KITH_ERR_USAGE, "'x'");
     assert_fails("output=bad labels-per-class=,", KITH_ERR_USAGE, "is empty");
     assert_fails("output=bad layers=0", KITH_ERR_USAGE, "--layers");
+    assert_fails("output=bad attack=0,20%", KITH_ERR_USAGE, "'20%'");
+    assert_fails("output=bad attack=1 layers=2,3", KITH_ERR_USAGE, "one depth");
+    assert_fails("output=bad attack=1 graph=none", KITH_ERR_USAGE, "needs a graph");
+    assert_fails("output=bad attack=1 models=gcn,auto", KITH_ERR_USAGE, "needs --edges");
+    assert_fails("output=bad attack=50", KITH_ERR_INPUT, "pairs have no edge");
     assert_fails("output=bad shard=0/4", KITH_ERR_USAGE, "from 1");
     assert_fails("output=bad shard=3", KITH_ERR_USAGE, "I/N");
     assert_fails("output=bad labels-per-class=34", KITH_ERR_INPUT, "ask for 33 at most");
@@ -283,6 +356,8 @@ int main(void) {
         cmocka_unit_test(a_model_without_layers_runs_once),
         cmocka_unit_test(a_small_cohort_is_scaled_down_and_labels_are_counted),
         cmocka_unit_test(repeated_rows_do_not_test_each_other),
+        cmocka_unit_test(false_edges_are_new_nested_and_even),
+        cmocka_unit_test(an_attack_hurts_the_models_that_read_edges),
         cmocka_unit_test(bad_options_are_named_and_leave_nothing),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

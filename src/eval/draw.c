@@ -157,12 +157,15 @@ kith_status kith_draw_split(const kith_cohort *cohort, bool with_val, uint64_t s
     draw->class_count = cohort->class_count;
     draw->most_per_class = d.counts[count_classes(&d, KITH_SPLIT_TRAIN)];
     draw->pool = gather_pool(&d, draw->most_per_class, arena);
+    draw->train = gather(&d, KITH_SPLIT_TRAIN, arena);
     draw->val = gather(&d, KITH_SPLIT_VAL, arena);
     draw->test = gather(&d, KITH_SPLIT_TEST, arena);
     return arena->failed ? kith_out_of_memory(error) : KITH_OK;
 }
 
 kith_labels kith_drawn_labels(const kith_draw *draw, int32_t per_class) {
+    if (per_class == KITH_ALL_LABELS)
+        return (kith_labels){draw->class_count, draw->train, draw->val};
     kith_labels labels = {draw->class_count, draw->pool, draw->val};
     labels.train.count = per_class * draw->class_count;
     return labels;

@@ -15,7 +15,7 @@ typedef struct {
     int32_t class_count;
     int32_t most_per_class; /* training labels; at least 1 */
     kith_examples pool;     /* one row of each class, then a second of each, and so on */
-    kith_examples val, test;
+    kith_examples train, val, test;
 } kith_draw;
 
 /* Test and validation rows keep the cohort's mix of classes, and no group has rows in two parts. A
@@ -24,7 +24,9 @@ typedef struct {
 kith_status kith_draw_split(const kith_cohort *cohort, bool with_val, uint64_t seed, int32_t repeat,
                             kith_arena *arena, kith_draw *draw, kith_error *error);
 
-/* What a model is given. `per_class` is at most draw->most_per_class. */
+enum { KITH_ALL_LABELS = 0 };
+
+/* What a model is given. `per_class` is at most draw->most_per_class, or KITH_ALL_LABELS. */
 kith_labels kith_drawn_labels(const kith_draw *draw, int32_t per_class);
 
 #endif

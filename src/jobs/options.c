@@ -133,6 +133,9 @@ static const option_entry TABLE[] = {
      OPTION(STUDY, LIST, labels_per_class)},
     {{"layers", 0, "N,N", NULL, "the depths of the neural models, such as 2,4,6,8"},
      OPTION(STUDY, LIST, depths)},
+    {{"attack", 0, "R,R", NULL, "add this many random false edges for each true one, such as "
+                                "0,0.2,0.5,1, and compare the accuracy"},
+     OPTION(STUDY, LIST, attacks)},
     {{"repeats", 0, "N", "50", "how many times to draw the labels and the test rows"},
      OPTION(STUDY, INTEGER, repeats), .low = 1, .high = 10000},
     {{"shard", 0, "I/N", NULL, "do only the I-th of N shares of the work, from 1"},

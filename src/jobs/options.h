@@ -33,7 +33,7 @@ typedef struct {
     kith_strings higher, lower;
     int32_t count;
 
-    kith_strings models, labels_per_class, depths, merge;
+    kith_strings models, labels_per_class, depths, attacks, merge;
     int32_t repeats;
     const char *shard;
 

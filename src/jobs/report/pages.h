@@ -17,14 +17,16 @@ kith_status kith_write_pages(kith_run *run, const kith_results *results);
 /* One model at one count of labels. */
 typedef struct {
     const char *model;
-    int32_t labels_per_class;
-    int32_t layers; /* 0 unless the study chose them */
-    double auc;
+    int32_t labels_per_class; /* 0: all the train rows */
+    int32_t layers;           /* 0 unless the study chose them */
+    double score;             /* the AUC, or under attack the accuracy */
 } kith_study_mark;
 
 typedef struct {
     int32_t repeats, test_rows, val_rows;
     kith_study_mark best_with_fewest, best_with_most;
+    bool attacked; /* false edges were added, and the marks are those of the heaviest attack */
+    double heaviest_attack;
     int32_t rival_count;
     const char **rivals; /* with the most labels, these cannot be told from the best */
     int32_t table_count, chart_count;

@@ -2,18 +2,27 @@
 #include "jobs/report/pages.h"
 #include "jobs/report/sections.h"
 
-static void tell_of_best(kith_page *page, const kith_study_mark *best) {
-    kith_page_add(page, KITH_LEAD, "With %d label%s per class, <b>%s</b>", best->labels_per_class,
-                  kith_plural(best->labels_per_class), best->model);
+static void tell_of_best(kith_page *page, const kith_study_findings *findings,
+                         const kith_study_mark *best) {
+    if (best->labels_per_class)
+        kith_page_add(page, KITH_LEAD, "With %d label%s per class", best->labels_per_class,
+                      kith_plural(best->labels_per_class));
+    else
+        kith_page_add(page, KITH_LEAD, "With all the training labels");
+    if (findings->attacked)
+        kith_page_more(page, " and %.0f false edges for every 100 true ones",
+                       100 * findings->heaviest_attack);
+    kith_page_more(page, ", <b>%s</b>", best->model);
     if (best->layers)
         kith_page_more(page, " with %d layer%s", best->layers, kith_plural(best->layers));
-    kith_page_more(page, " did best, with a mean AUC of <b>%.1f%%</b>.", 100 * best->auc);
+    kith_page_more(page, " did best, with a mean %s of <b>%.1f%%</b>.",
+                   findings->attacked ? "accuracy" : "AUC", 100 * best->score);
 }
 
 static void tell_answer(kith_report *report, const kith_study_findings *findings) {
     kith_page *page = &report->page;
-    tell_of_best(page, &findings->best_with_most);
-    kith_page_more(page, " Guessing gives 50%%.");
+    tell_of_best(page, findings, &findings->best_with_most);
+    if (!findings->attacked) kith_page_more(page, " Guessing gives 50%%.");
     for (int32_t i = 0; i < findings->rival_count; i++) {
         const char *between = i + 1 < findings->rival_count ? "," : " or";
         kith_page_more(page, "%s %s", i == 0 ? " This study cannot tell it from" : between,
@@ -21,7 +30,7 @@ static void tell_answer(kith_report *report, const kith_study_findings *findings
     }
     if (findings->rival_count) kith_page_more(page, ".");
     if (findings->best_with_fewest.labels_per_class < findings->best_with_most.labels_per_class)
-        tell_of_best(page, &findings->best_with_fewest);
+        tell_of_best(page, findings, &findings->best_with_fewest);
 }
 
 static void tell_methods(kith_report *report, const kith_study_findings *findings) {
@@ -29,11 +38,18 @@ static void tell_methods(kith_report *report, const kith_study_findings *finding
     kith_page_add(page, KITH_HEADING, "Methods");
     kith_page_add(page, KITH_QUOTATION, "The data were analysed with kith " KITH_VERSION ".");
     kith_tell_preparation(report);
-    kith_page_more(page,
-                   " In each of %d repeat%s, a given number of training labels per class was drawn "
-                   "at random, and every model was trained on the same draw and scored on the same "
-                   "%d test patients by the area under the ROC curve.",
-                   findings->repeats, kith_plural(findings->repeats), findings->test_rows);
+    kith_page_more(
+        page, " In each of %d repeat%s, %s and scored on the same %d test patients by %s.",
+        findings->repeats, kith_plural(findings->repeats),
+        findings->best_with_most.labels_per_class
+            ? "a given number of training labels per class was drawn at random, and every "
+              "model was trained on the same draw"
+            : "every model was trained on all the training labels",
+        findings->test_rows, findings->attacked ? "accuracy" : "the area under the ROC curve");
+    if (findings->attacked)
+        kith_page_more(page,
+                       " Before training, false edges were added between unlinked pairs chosen "
+                       "at random, afresh in each repeat and the same for every model.");
     if (findings->val_rows)
         kith_page_more(page, " Another %d labels served for validation.", findings->val_rows);
     kith_page_more(page, " Differences between models are paired by repeat, with 95%% intervals "

@@ -8,6 +8,7 @@
 #include "base/tasks.h"
 #include "eval/draw.h"
 #include "eval/metrics.h"
+#include "graph/attack.h"
 
 typedef struct {
     kith_store prepared;
@@ -75,13 +76,40 @@ static kith_status find_depth(const kith_model *model, const kith_store *fitted,
     return KITH_OK;
 }
 
-static kith_status train_and_score(runner *r, kith_study_cell cell, kith_arena *arena,
-                                   kith_store *fitted, kith_outcome *outcome, kith_error *error) {
+/* What one cell owns. */
+typedef struct {
+    kith_arena arena;
+    kith_csr damaged;
+    kith_store prepared, fitted;
+} cell_memory;
+
+/* The false edges depend on the repeat alone, so every model meets the same ones. */
+static kith_status attack(const runner *r, kith_study_cell cell, cell_memory *own,
+                          kith_model_data *data, const kith_monitor *monitor, kith_error *error) {
+    if (!data->graph || r->grid->attacks.items[cell.attack] == 0) return KITH_OK;
     const kith_model *model = r->grid->arms[cell.arm].model;
-    const kith_model_data data = kith_data_for(model, r->basis, &r->arms[cell.arm].prepared);
+    const kith_model_settings settings = settings_for(r, cell.arm);
+    const uint64_t key =
+        kith_derive(kith_derive_named(settings.seed, "attack"), (uint64_t)cell.repeat);
+    KITH_TRY(kith_add_false_edges(data->graph,
+                                  kith_false_edge_count(r->grid, cell.attack, data->graph), key,
+                                  &own->arena, &own->damaged, error));
+    data->graph = &own->damaged;
+    data->prepared = &own->prepared;
+    return model->prepare ? model->prepare(data, &settings, &own->prepared, monitor, error)
+                          : KITH_OK;
+}
+
+static kith_status train_and_score(runner *r, kith_study_cell cell, cell_memory *own,
+                                   kith_outcome *outcome, kith_error *error) {
+    const kith_model *model = r->grid->arms[cell.arm].model;
+    kith_arena *arena = &own->arena;
+    kith_store *fitted = &own->fitted;
+    kith_model_data data = kith_data_for(model, r->basis, &r->arms[cell.arm].prepared);
     const kith_monitor monitor = {on_progress, is_cancelled, r};
     const int32_t per_class = r->grid->sizes.items[cell.size], classes = r->cohort->class_count;
     kith_model_settings settings = settings_for(r, cell.arm);
+    KITH_TRY(attack(r, cell, own, &data, &monitor, error));
     kith_draw draw;
     KITH_TRY(kith_draw_split(r->cohort, settings.paper, settings.seed, cell.repeat, arena, &draw,
                              error));
@@ -109,13 +137,13 @@ static kith_status run_cell(void *user, int64_t task, void *scratch, kith_error 
     runner *r = user;
     const kith_study_cell cell = r->queue[task];
     const double start = kith_seconds();
-    kith_arena arena = {0};
-    kith_store fitted = {0};
+    cell_memory own = {0};
     kith_outcome outcome = {.finished = true};
     kith_error cause = {""};
-    kith_status status = train_and_score(r, cell, &arena, &fitted, &outcome, &cause);
-    kith_store_free(&fitted);
-    kith_arena_free(&arena);
+    kith_status status = train_and_score(r, cell, &own, &outcome, &cause);
+    kith_store_free(&own.fitted);
+    kith_store_free(&own.prepared);
+    kith_arena_free(&own.arena);
     if (status != KITH_OK)
         return kith_fail(error, status, "%s at %d labels per class, repeat %d: %s",
                          r->grid->arms[cell.arm].model->name, r->grid->sizes.items[cell.size],
@@ -138,9 +166,10 @@ static kith_status run_cell(void *user, int64_t task, void *scratch, kith_error 
 static void fill_queue(runner *r) {
     const kith_study_grid *grid = r->grid;
     for (int32_t repeat = 0; repeat < grid->repeats; repeat++)
-        for (int32_t size = 0; size < grid->sizes.count; size++)
+        for (int32_t step = 0; step < grid->sizes.count * grid->attacks.count; step++)
             for (int32_t arm = grid->arm_count - 1; arm >= 0; arm--) {
-                const kith_study_cell cell = {arm, size, repeat};
+                const kith_study_cell cell = {arm, step / grid->attacks.count, repeat,
+                                              step % grid->attacks.count};
                 const kith_outcome *outcome = kith_outcome_of(grid, cell);
                 r->arms[arm].timed += outcome->finished;
                 r->arms[arm].seconds += outcome->seconds;

@@ -1,16 +1,21 @@
 #include "jobs/study/grid.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "eval/draw.h"
+#include "graph/attack.h"
 
 /* The study of Kim, Wang and Choe 2024: their Table 1, and the labels of their depth figure. */
 static const char *const PAPER_MODELS = "lr,mlp,gcn,gat,dgc,grand++,difformer,difformer-attn";
 static const char *const PAPER_SIZES = "1,2,5,10,20,50,100";
 static const char *const PAPER_DEPTH_SIZE = "10";
 
-enum { MOST_PER_CLASS = 1000000, MOST_SHARDS = 1000000, MOST_CELLS = 1000000 };
+/* The attack of Zhu et al. 2019, and a model that no edge can mislead. */
+static const char *const ATTACK_MODELS = "mlp,gcn,gat";
+static const char *const ATTACK_SIZE = "20";
+
+enum { MOST_ATTACK = 100, MOST_PER_CLASS = 1000000, MOST_SHARDS = 1000000, MOST_CELLS = 1000000 };
 
 /* The words of a list option, or of `fallback` if the option was not given. */
 static kith_status split_words(kith_run *run, const char *option, kith_strings given,
@@ -26,6 +31,14 @@ static kith_status split_words(kith_run *run, const char *option, kith_strings g
     return words->count ? KITH_OK : kith_fail(run->error, KITH_ERR_USAGE, "--%s is empty", option);
 }
 
+static void insert(kith_counts *counts, int32_t value) {
+    int32_t at = 0, *items = counts->items;
+    while (at < counts->count && items[at] < value) at++;
+    if (at < counts->count && items[at] == value) return;
+    memmove(items + at + 1, items + at, (size_t)(counts->count++ - at) * sizeof *items);
+    items[at] = value;
+}
+
 static kith_status read_counts(kith_run *run, const char *option, kith_strings given,
                                const char *fallback, int32_t most, kith_counts *counts) {
     kith_strings words;
@@ -39,13 +52,52 @@ static kith_status read_counts(kith_run *run, const char *option, kith_strings g
             return kith_fail(run->error, KITH_ERR_USAGE,
                              "--%s has '%s'; give whole numbers from 1 to %d, with commas between",
                              option, words.items[i], most);
-        int32_t at = 0, *items = counts->items;
-        while (at < counts->count && items[at] < value) at++;
-        if (at < counts->count && items[at] == value) continue;
-        memmove(items + at + 1, items + at, (size_t)(counts->count++ - at) * sizeof *items);
-        items[at] = (int32_t)value;
+        insert(counts, (int32_t)value);
     }
     return KITH_OK;
+}
+
+static kith_status read_attacks(kith_run *run, kith_study_grid *grid) {
+    kith_strings words;
+    KITH_TRY(split_words(run, "attack", run->options->attacks, "0", &words));
+    grid->attacked = run->options->attacks.count > 0;
+    grid->attacks = (kith_counts){0, KITH_NEW(&run->arena, int32_t, words.count)};
+    if (!grid->attacks.items) return kith_out_of_memory(run->error);
+    for (int32_t i = 0; i < words.count; i++) {
+        char *end;
+        const double ratio = strtod(words.items[i], &end);
+        if (*end || !(ratio >= 0 && ratio <= MOST_ATTACK))
+            return kith_fail(run->error, KITH_ERR_USAGE,
+                             "--attack has '%s'; give numbers from 0 to %d, such as 0,0.2,1",
+                             words.items[i], MOST_ATTACK);
+        insert(&grid->attacks, (int32_t)lround(ratio * KITH_ATTACK_UNIT));
+    }
+    if (!grid->attacked || grid->depths.count == 1) return KITH_OK;
+    return kith_fail(run->error, KITH_ERR_USAGE, "with --attack, give --layers one depth");
+}
+
+int64_t kith_false_edge_count(const kith_study_grid *grid, int32_t attack, const kith_csr *graph) {
+    return llround(kith_attack_ratio(grid, attack) * (double)graph->offsets[graph->rows] / 2);
+}
+
+kith_status kith_check_attacks(kith_run *run, const kith_study_grid *grid, const kith_csr *graph) {
+    if (!grid->attacked) return KITH_OK;
+    for (int32_t m = 0; m < grid->model_count; m++)
+        if (grid->models[m]->links_itself && !run->options->edges)
+            return kith_fail(run->error, KITH_ERR_USAGE,
+                             "%s links the patients itself, so --attack needs --edges. kith fit "
+                             "--write-graph writes such a file",
+                             grid->models[m]->name);
+    if (graph->rows == 0 || graph->offsets[graph->rows] == 0)
+        return kith_fail(run->error, KITH_ERR_USAGE,
+                         "--attack needs a graph with edges, and a model that reads it");
+    const int32_t last = grid->attacks.count - 1;
+    if (kith_false_edge_count(grid, last, graph) <= kith_unjoined_pairs(graph)) return KITH_OK;
+    return kith_fail(run->error, KITH_ERR_INPUT,
+                     "--attack %g asks for %lld false edges, but only %lld pairs have no edge",
+                     kith_attack_ratio(grid, last),
+                     (long long)kith_false_edge_count(grid, last, graph),
+                     (long long)kith_unjoined_pairs(graph));
 }
 
 int32_t kith_find_arm(const kith_study_grid *grid, const kith_model *model, int32_t layers) {
@@ -57,7 +109,8 @@ int32_t kith_find_arm(const kith_study_grid *grid, const kith_model *model, int3
 
 static kith_status read_models(kith_run *run, kith_study_grid *grid) {
     kith_strings names;
-    KITH_TRY(split_words(run, "models", run->options->models, PAPER_MODELS, &names));
+    KITH_TRY(split_words(run, "models", run->options->models,
+                         grid->attacked ? ATTACK_MODELS : PAPER_MODELS, &names));
     grid->models = KITH_NEW(&run->arena, const kith_model *, names.count);
     grid->arms = KITH_NEW(&run->arena, kith_arm, (int64_t)names.count * grid->depths.count);
     if (run->arena.failed) return kith_out_of_memory(run->error);
@@ -91,9 +144,10 @@ kith_status kith_read_grid(kith_run *run, kith_study_grid *grid) {
     grid->repeats = options->repeats;
     KITH_TRY(read_counts(run, "layers", options->depths, "1", KITH_MOST_LAYERS, &grid->depths));
     if (options->depths.count == 0) grid->depths.items[0] = 0;
+    KITH_TRY(read_attacks(run, grid));
+    const char *sizes = grid->depths.count > 1 ? PAPER_DEPTH_SIZE : PAPER_SIZES;
     KITH_TRY(read_counts(run, "labels-per-class", options->labels_per_class,
-                         grid->depths.count > 1 ? PAPER_DEPTH_SIZE : PAPER_SIZES, MOST_PER_CLASS,
-                         &grid->sizes));
+                         grid->attacked ? ATTACK_SIZE : sizes, MOST_PER_CLASS, &grid->sizes));
     KITH_TRY(read_models(run, grid));
     if (kith_cell_count(grid) > MOST_CELLS)
         return kith_fail(run->error, KITH_ERR_USAGE, "the study has over %d runs; ask for fewer",
@@ -118,6 +172,7 @@ static kith_status try_draws(kith_run *run, const kith_cohort *cohort, kith_stud
         *most_per_class = (int32_t)kith_min(*most_per_class, draw.most_per_class);
         grid->test_rows = draw.test.count;
         grid->val_rows = draw.val.count;
+        grid->train_rows = draw.train.count;
     }
     return KITH_OK;
 }
@@ -126,6 +181,8 @@ kith_status kith_settle_grid(kith_run *run, const kith_cohort *cohort, kith_stud
     int32_t most;
     KITH_TRY(try_draws(run, cohort, grid, &most));
     kith_counts *sizes = &grid->sizes;
+    if (grid->attacked && cohort->splits && !run->options->labels_per_class.count)
+        sizes->items[0] = grid->train_rows == most * cohort->class_count ? most : KITH_ALL_LABELS;
     const int32_t largest = sizes->items[sizes->count - 1];
     if (largest > most && run->options->labels_per_class.count)
         return kith_fail(run->error, KITH_ERR_INPUT,

@@ -45,11 +45,12 @@ kith_status kith_record_cell(kith_journal *journal, const kith_study_grid *grid,
     if (!journal->stream && !start_file(journal)) return cannot_write(journal, error);
     const kith_arm *arm = &grid->arms[cell.arm];
     const kith_outcome *outcome = kith_outcome_of(grid, cell);
-    json_t *line = json_pack(
-        "{ss si si si si si sf sf sf}", "model", arm->model->name, "layers_asked", arm->layers,
-        "layers", outcome->layers, "labels_per_class", grid->sizes.items[cell.size], "repeat",
-        cell.repeat + 1, "labels_used", outcome->labels_used, "auc", outcome->auc, "accuracy",
-        outcome->accuracy, "seconds", outcome->seconds);
+    json_t *line =
+        json_pack("{ss si si si si si si sf sf sf}", "model", arm->model->name, "attack_millionths",
+                  grid->attacks.items[cell.attack], "layers_asked", arm->layers, "layers",
+                  outcome->layers, "labels_per_class", grid->sizes.items[cell.size], "repeat",
+                  cell.repeat + 1, "labels_used", outcome->labels_used, "auc", outcome->auc,
+                  "accuracy", outcome->accuracy, "seconds", outcome->seconds);
     if (!line) return kith_out_of_memory(error);
     const kith_status status =
         write_line(journal->stream, line) ? KITH_OK : cannot_write(journal, error);
@@ -61,24 +62,32 @@ static bool is_share(double value) {
     return value >= 0 && value <= 1;
 }
 
+static int32_t place_of(const kith_counts *counts, int32_t value) {
+    for (int32_t i = 0; i < counts->count; i++)
+        if (counts->items[i] == value) return i;
+    return -1;
+}
+
 /* False unless the line is a cell of this grid that is not finished yet. */
 static bool take_cell(json_t *line, const kith_study_grid *grid, kith_study_cell *cell) {
     const char *name;
-    int asked, per_class, repeat;
+    int asked, per_class, repeat, attack = 0;
     kith_outcome outcome = {.finished = true};
-    if (json_unpack(line, "{ss si si si si si sF sF sF}", "model", &name, "layers_asked", &asked,
-                    "layers", &outcome.layers, "labels_per_class", &per_class, "repeat", &repeat,
-                    "labels_used", &outcome.labels_used, "auc", &outcome.auc, "accuracy",
-                    &outcome.accuracy, "seconds", &outcome.seconds) != 0 ||
+    if (json_unpack(line, "{ss s?i si si si si si sF sF sF}", "model", &name, "attack_millionths",
+                    &attack, "layers_asked", &asked, "layers", &outcome.layers, "labels_per_class",
+                    &per_class, "repeat", &repeat, "labels_used", &outcome.labels_used, "auc",
+                    &outcome.auc, "accuracy", &outcome.accuracy, "seconds",
+                    &outcome.seconds) != 0 ||
         !is_share(outcome.auc) || !is_share(outcome.accuracy) || repeat < 1 ||
         repeat > grid->repeats)
         return false;
     const kith_model *model = kith_find_model(name);
     *cell = (kith_study_cell){.arm = kith_find_arm(grid, model, asked), .repeat = repeat - 1};
     if (cell->arm < 0) cell->arm = kith_find_arm(grid, model, outcome.layers);
-    while (cell->size < grid->sizes.count && grid->sizes.items[cell->size] != per_class)
-        cell->size++;
-    if (cell->arm < 0 || cell->size == grid->sizes.count || kith_outcome_of(grid, *cell)->finished)
+    cell->size = place_of(&grid->sizes, per_class);
+    cell->attack = place_of(&grid->attacks, attack);
+    if (cell->arm < 0 || cell->size < 0 || cell->attack < 0 ||
+        kith_outcome_of(grid, *cell)->finished)
         return false;
     *kith_outcome_of(grid, *cell) = outcome;
     return true;

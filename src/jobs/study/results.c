@@ -6,9 +6,10 @@
 #include "jobs/report/pages.h"
 #include "jobs/study/views.h"
 
-enum { RESULTS, COMPARISON, MARKDOWN, LATEX, LABEL_CURVE, DEPTH_CURVE };
-static const char *const FILES[] = {"results.csv", "comparison.csv",  "table.md",
-                                    "table.tex",   "label_curve.svg", "depth_curve.svg"};
+enum { RESULTS, COMPARISON, MARKDOWN, LATEX, LABEL_CURVE, DEPTH_CURVE, ATTACK_CURVE };
+static const char *const FILES[] = {"results.csv",     "comparison.csv",  "table.md",
+                                    "table.tex",       "label_curve.svg", "depth_curve.svg",
+                                    "attack_curve.svg"};
 enum { DIGITS = 7 };
 
 kith_status kith_check_study_files(kith_run *run) {
@@ -24,7 +25,7 @@ static kith_status add_file(kith_run *run, int file, FILE **stream) {
 static void write_place(kith_csv_writer *csv, const kith_model *model, int32_t per_class,
                         const kith_outcome *outcome) {
     kith_write_text(csv, model->name);
-    kith_write_integer(csv, per_class);
+    kith_write_number(csv, per_class ? (double)per_class : NAN, DIGITS);
     kith_write_integer(csv, outcome->labels_used);
     kith_write_number(csv, outcome->layers ? (double)outcome->layers : NAN, DIGITS);
 }
@@ -37,7 +38,7 @@ static void write_results(FILE *stream, const kith_study_grid *grid) {
         const kith_outcome *outcome = &grid->outcomes[number];
         for (int metric = 0; metric < 2 && kith_in_shard(grid, cell); metric++) {
             write_place(&csv, grid->arms[cell.arm].model, grid->sizes.items[cell.size], outcome);
-            kith_write_integer(&csv, 0);
+            kith_write_number(&csv, kith_attack_ratio(grid, cell.attack), DIGITS);
             kith_write_integer(&csv, cell.repeat + 1);
             kith_write_text(&csv, metric ? "accuracy" : "auc");
             kith_write_number(&csv, metric ? outcome->accuracy : outcome->auc, DIGITS);
@@ -47,33 +48,36 @@ static void write_results(FILE *stream, const kith_study_grid *grid) {
     }
 }
 
-/* Compares the models at one depth and size. `aucs` is scratch for models x repeats. */
-static void compare(const kith_study_grid *grid, int32_t depth, int32_t size, double *aucs,
+/* Compares the models at one level and size. `scores` is scratch for models x repeats. */
+static void compare(const kith_study_grid *grid, int32_t level, int32_t size, double *scores,
                     kith_standing *models) {
-    const int32_t repeats = grid->repeats;
+    const int32_t repeats = grid->repeats, attack = grid->attacked ? level : 0;
     int32_t best = 0;
     for (int32_t m = 0; m < grid->model_count; m++) {
-        const int32_t arm = kith_find_arm(grid, grid->models[m], grid->depths.items[depth]);
-        models[m].first = kith_outcome_of(grid, (kith_study_cell){arm, size, 0});
-        for (int32_t r = 0; r < repeats; r++) aucs[m * repeats + r] = models[m].first[r].auc;
-        models[m].auc = kith_estimate_mean(repeats, aucs + m * repeats, NULL);
-        if (models[m].auc.mean > models[best].auc.mean) best = m;
+        const int32_t arm = kith_find_arm(grid, grid->models[m], kith_depth_at(grid, level));
+        const kith_outcome *runs = kith_outcome_of(grid, (kith_study_cell){arm, size, 0, attack});
+        for (int32_t r = 0; r < repeats; r++)
+            scores[m * repeats + r] = grid->attacked ? runs[r].accuracy : runs[r].auc;
+        models[m].first = runs;
+        models[m].score = kith_estimate_mean(repeats, scores + m * repeats, NULL);
+        if (models[m].score.mean > models[best].score.mean) best = m;
     }
     for (int32_t m = 0; m < grid->model_count; m++) {
         models[m].best = best;
-        models[m].gap = kith_estimate_mean(repeats, aucs + m * repeats, aucs + best * repeats);
+        models[m].gap = kith_estimate_mean(repeats, scores + m * repeats, scores + best * repeats);
     }
 }
 
 static void write_standing(kith_run *run, kith_csv_writer *csv, const kith_study_grid *grid,
-                           const kith_model *model, int32_t per_class,
+                           const kith_model *model, int32_t per_class, int32_t level,
                            const kith_standing *standing) {
     const int32_t layers = standing->first->layers;
     const kith_estimate *gap = &standing->gap;
     write_place(csv, model, per_class, standing->first);
+    if (grid->attacked) kith_write_number(csv, kith_attack_ratio(grid, level), DIGITS);
     kith_write_integer(csv, grid->repeats);
-    kith_write_number(csv, standing->auc.mean, DIGITS);
-    kith_write_number(csv, standing->auc.standard_error, DIGITS);
+    kith_write_number(csv, standing->score.mean, DIGITS);
+    kith_write_number(csv, standing->score.standard_error, DIGITS);
     kith_write_text(csv, grid->models[standing->best]->name);
     kith_write_number(csv, gap->mean, DIGITS);
     kith_write_number(csv, gap->mean - gap->margin, DIGITS);
@@ -82,24 +86,29 @@ static void write_standing(kith_run *run, kith_csv_writer *csv, const kith_study
 
     json_t *entry = kith_push(run, kith_summary_list(run, "metrics"), json_object());
     kith_put(run, entry, "model", json_string(model->name));
-    kith_put(run, entry, "labels_per_class", json_integer(per_class));
+    kith_put(run, entry, "labels_per_class", per_class ? json_integer(per_class) : json_null());
     kith_put(run, entry, "labels_used", json_integer(standing->first->labels_used));
     kith_put(run, entry, "layers", layers ? json_integer(layers) : json_null());
-    kith_put(run, entry, "auc", kith_json_number(standing->auc.mean));
-    kith_put(run, entry, "standard_error", kith_json_number(standing->auc.standard_error));
+    if (grid->attacked) kith_put(run, entry, "attack", json_real(kith_attack_ratio(grid, level)));
+    kith_put(run, entry, grid->attacked ? "accuracy" : "auc",
+             kith_json_number(standing->score.mean));
+    kith_put(run, entry, "standard_error", kith_json_number(standing->score.standard_error));
 }
 
 /* A model without layers stands once, against the others at the first depth. */
 static void write_comparison(kith_run *run, FILE *stream, const kith_study_grid *grid,
                              kith_standing *standings) {
     kith_csv_writer csv = {.stream = stream};
-    fputs("model,labels_per_class,labels_used,layers,repeats,auc,standard_error,best_model,"
-          "difference,difference_low,difference_high\n",
-          stream);
+    fprintf(stream,
+            "model,labels_per_class,labels_used,layers,%s,standard_error,best_model,"
+            "difference,difference_low,difference_high\n",
+            grid->attacked ? "attack,repeats,accuracy" : "repeats,auc");
     for (int32_t m = 0; m < grid->model_count; m++)
-        for (int32_t d = 0; d < (grid->models[m]->has_layers ? grid->depths.count : 1); d++)
+        for (int32_t d = 0;
+             d < (grid->attacked || grid->models[m]->has_layers ? kith_levels(grid)->count : 1);
+             d++)
             for (int32_t s = 0; s < grid->sizes.count; s++)
-                write_standing(run, &csv, grid, grid->models[m], grid->sizes.items[s],
+                write_standing(run, &csv, grid, grid->models[m], grid->sizes.items[s], d,
                                kith_standing_at(grid, standings, d, s, m));
 }
 
@@ -123,7 +132,7 @@ static kith_status write_tables(kith_run *run, const kith_study_findings *findin
 static kith_status write_curves(kith_run *run, const kith_study_findings *findings) {
     for (int32_t i = 0; i < findings->chart_count; i++) {
         FILE *stream = NULL;
-        KITH_TRY(add_file(run, LABEL_CURVE + i, &stream));
+        KITH_TRY(add_file(run, findings->attacked ? ATTACK_CURVE : LABEL_CURVE + i, &stream));
         kith_write_chart(stream, &findings->charts[i]);
     }
     return KITH_OK;
@@ -141,13 +150,13 @@ kith_status kith_write_study(kith_run *run, const kith_cohort *cohort,
                 grid->shard + 1, grid->shard_count);
         return KITH_OK;
     }
-    const int64_t count = (int64_t)grid->depths.count * grid->sizes.count * grid->model_count;
+    const int64_t count = (int64_t)kith_levels(grid)->count * grid->sizes.count * grid->model_count;
     kith_standing *standings = KITH_NEW(&run->arena, kith_standing, count);
-    double *aucs = KITH_NEW(&run->arena, double, (int64_t)grid->model_count * grid->repeats);
+    double *scores = KITH_NEW(&run->arena, double, (int64_t)grid->model_count * grid->repeats);
     if (run->arena.failed) return kith_out_of_memory(run->error);
-    for (int32_t d = 0; d < grid->depths.count; d++)
+    for (int32_t d = 0; d < kith_levels(grid)->count; d++)
         for (int32_t s = 0; s < grid->sizes.count; s++)
-            compare(grid, d, s, aucs, kith_standing_at(grid, standings, d, s, 0));
+            compare(grid, d, s, scores, kith_standing_at(grid, standings, d, s, 0));
 
     KITH_TRY(add_file(run, COMPARISON, &stream));
     write_comparison(run, stream, grid, standings);

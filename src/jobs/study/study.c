@@ -146,6 +146,7 @@ static kith_status run_stages(kith_run *run, study_state *study) {
     bool wants_graph = run->options->edges != NULL; /* it is part of the study's identity */
     for (int32_t m = 0; m < grid->model_count; m++) wants_graph |= grid->models[m]->uses_graph;
     KITH_TRY(kith_prepare_basis(run, &study->cohort, wants_graph, &study->basis));
+    KITH_TRY(kith_check_attacks(run, grid, &study->basis.graph));
     kith_describe_basis(run, &study->basis, NULL);
     if (study->cohort.splits) /* warns if the user's test rows overlap the others */
         KITH_TRY(kith_sort_labels(run, &study->cohort, &study->basis, &(kith_label_sets){0}));

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "io/escape.h"
+#include "io/short_number.h"
 #include "io/table.h"
 #include "support/check.h"
 
@@ -100,6 +101,27 @@ static void every_decimal_gives_the_nearest_double(void **state) {
     assert_true(kith_lone_number("9007199254740993.001", 20) == 9007199254740994.0);
 }
 
+static void the_short_way_gives_the_same_number(void **state) {
+    (void)state;
+    static const char signs[] = "0000123456789999...-,/: e\xb0\xff";
+    kith_random random = {.key = 3};
+    int32_t taken = 0;
+    for (int32_t trial = 0; trial < 300000; trial++) {
+        char text[10 + KITH_CELL_PADDING];
+        for (size_t i = 0; i < sizeof text; i++)
+            text[i] = signs[kith_below(&random, trial % 2 ? 20 : sizeof signs)];
+        const size_t length = (size_t)kith_below(&random, 11);
+        text[length] = '\0';
+        const kith_numeral fast = kith_scan_short_number(text, length),
+                           slow = kith_scan_number(text, length);
+        if (fast.form == KITH_NOT_A_NUMBER) continue;
+        taken++;
+        if (fast.form != slow.form || fast.value != slow.value || slow.is_code)
+            fail_msg("%s is read as %.17g", text, fast.value);
+    }
+    assert_true(taken > 50000);
+}
+
 static void spelled_numbers_read_back(void **state) {
     (void)state;
     kith_random random = {.key = 2};
@@ -134,6 +156,7 @@ int main(void) {
         cmocka_unit_test(limits_of_a_laboratory),
         cmocka_unit_test(what_is_no_number),
         cmocka_unit_test(every_decimal_gives_the_nearest_double),
+        cmocka_unit_test(the_short_way_gives_the_same_number),
         cmocka_unit_test(spelled_numbers_read_back),
         cmocka_unit_test(the_escape_is_reversed_exactly),
     };

@@ -24,17 +24,18 @@ static int32_t gather(const kith_column *source, const kith_cohort *cohort, doub
     return count;
 }
 
-static bool is_like_an_id(double *values, int32_t count) {
+static bool is_like_an_id(double *values, int32_t count, double span) {
     int32_t rises = 0, falls = 0, distinct = 1;
     for (int32_t i = 1; i < count; i++) {
         rises += values[i] > values[i - 1];
         falls += values[i] < values[i - 1];
     }
+    const bool sorted = rises == 0 || falls == 0;
+    if (!sorted && span < 0.9 * count) return false; /* too many must be ties */
     qsort(values, (size_t)count, sizeof *values, rising);
     for (int32_t i = 1; i < count; i++) distinct += values[i] != values[i - 1];
-    const double least = values[0], greatest = values[count - 1], span = greatest - least + 1;
+    const double least = values[0], greatest = values[count - 1];
     const int32_t ties = count - distinct;
-    const bool sorted = rises == 0 || falls == 0;
     const bool one_long_width = least >= 1e5 && floor(log10(least)) == floor(log10(greatest));
 
     if (ties == 0 && (count >= 20 ? sorted || one_long_width : count >= 8 && span == count))
@@ -72,7 +73,7 @@ void kith_drop_if_counter(const kith_table *table, kith_cohort *cohort, int32_t 
         return;
     }
     const int32_t count = gather(&table->columns[column], cohort, values);
-    if (count > 0 && may_count && is_like_an_id(values, count))
+    if (count > 0 && may_count && is_like_an_id(values, count, span))
         about->dropped = "it looks like an id or a row counter (see --id and --keep)";
     else if (is_like_a_date(values, count))
         about->dropped = "it looks like dates that were saved as numbers (see --keep)";

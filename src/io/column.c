@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "io/short_number.h"
 #include "io/text.h"
 
 /* Until the column is settled, 1.234 and 1,234 wait as their digits under a tag of their own. */
@@ -60,14 +61,7 @@ bool kith_set_number(kith_column *column, int32_t row, double number) {
     return true;
 }
 
-bool kith_set_text(kith_column *column, int32_t row, const char *text, size_t length) {
-    column->cells[row] = NAN;
-    if (length == 0) return true;
-    if (column->verbatim) return add_word(column, row, text, length);
-    const kith_numeral numeral = kith_scan_number(text, length);
-    if (numeral.form == KITH_NOT_A_NUMBER || numeral.is_code)
-        return add_word(column, row, text, length);
-
+static inline void set_numeral(kith_column *column, int32_t row, kith_numeral numeral) {
     column->marks.points += numeral.form == KITH_DECIMAL_POINT;
     column->marks.commas += numeral.form == KITH_DECIMAL_COMMA;
     if (numeral.form == KITH_OPEN_POINT) {
@@ -79,6 +73,24 @@ bool kith_set_text(kith_column *column, int32_t row, const char *text, size_t le
     } else {
         column->cells[row] = numeral.value;
     }
+}
+
+bool kith_set_text(kith_column *column, int32_t row, const char *text, size_t length) {
+    column->cells[row] = NAN;
+    if (length == 0) return true;
+    if (column->verbatim) return add_word(column, row, text, length);
+    const kith_numeral numeral = kith_scan_number(text, length);
+    if (numeral.form == KITH_NOT_A_NUMBER || numeral.is_code)
+        return add_word(column, row, text, length);
+    set_numeral(column, row, numeral);
+    return true;
+}
+
+bool kith_set_padded_text(kith_column *column, int32_t row, const char *text, size_t length) {
+    const kith_numeral numeral = kith_scan_short_number(text, length);
+    if (numeral.form == KITH_NOT_A_NUMBER || column->verbatim)
+        return kith_set_text(column, row, text, length);
+    set_numeral(column, row, numeral);
     return true;
 }
 

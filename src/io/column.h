@@ -62,6 +62,9 @@ bool kith_column_reserve(kith_column *column, int32_t rows);
 bool kith_set_number(kith_column *column, int32_t row, double number);
 bool kith_set_text(kith_column *column, int32_t row, const char *text, size_t length); /* trimmed */
 
+/* The same, faster, for a text that has KITH_CELL_PADDING bytes after it. */
+bool kith_set_padded_text(kith_column *column, int32_t row, const char *text, size_t length);
+
 /* Gives every word its meaning, and every open number its value by `decimal_mark` (0: unknown).
  * Unless the user `stated` the mark, a few thousands far above all else stay unread: among 1.015
  * and 1.02, one 1,020 is a slip. */

@@ -133,7 +133,7 @@ static bool fill_group(kith_table *table, int32_t first, const patient_row *pati
         for (int32_t c = first; c < end; c++) {
             const kith_raw_cell cell = kith_rows_cell(patients[i].batch, patients[i].row, c);
             kith_column *column = &table->columns[c];
-            if (cell.text ? !kith_set_text(column, table->rows + i, cell.text, cell.length)
+            if (cell.text ? !kith_set_padded_text(column, table->rows + i, cell.text, cell.length)
                           : !kith_set_number(column, table->rows + i, cell.number))
                 return false;
         }

@@ -108,7 +108,7 @@ static void on_row_end(int ending, void *data) {
     if (self->fault == SOUND) self->row_line = self->line + 1;
 }
 
-/* Line by line, because libcsv does not count them. */
+/* Line by line, because libcsv does not count them. Most lines need none of its care. */
 static void parse_lines(block *self, struct csv_parser *parser) {
     const char *const valid_end =
         self->start + kith_valid_length(self->start, (size_t)(self->end - self->start));
@@ -116,6 +116,9 @@ static void parse_lines(block *self, struct csv_parser *parser) {
         const size_t length = strcspn(at, "\r\n");
         if (valid_end < self->end && at + length >= valid_end) {
             self->fault = BAD_TEXT;
+        } else if (self->row_line == self->line && length <= KITH_MAX_CELL_BYTES &&
+                   kith_rows_add_plain_line(self->rows, at, length, (char)csv_get_delim(parser))) {
+            on_row_end('\n', self);
         } else if (csv_parse(parser, at, length, on_cell, on_row_end, self) != length ||
                    csv_parse(parser, "\n", 1, on_cell, on_row_end, self) != 1) {
             self->fault = csv_error(parser) == CSV_EPARSE ? STRAY_QUOTE : NO_MEMORY;

@@ -25,6 +25,10 @@ typedef struct {
 /* Trims the text, and undoes the writer's escape. */
 void kith_rows_add_text(kith_rows *rows, const char *text, size_t length);
 
+/* Adds the cells of a line in one sweep. False, with nothing added, if the line has a quote or a
+ * cell that may need kith_rows_add_text(). */
+bool kith_rows_add_plain_line(kith_rows *rows, const char *line, size_t length, char separator);
+
 /* A sheet's number, which has no spelling. */
 void kith_rows_add_number(kith_rows *rows, double number);
 
@@ -38,7 +42,7 @@ void kith_rows_free(kith_rows *rows);
 #define KITH_NUMBER_BYTE '\xff'
 
 typedef struct {
-    const char *text; /* ends in a NUL; NULL for a sheet's number */
+    const char *text; /* ends in a NUL, and is padded; NULL for a sheet's number */
     size_t length;    /* 0 for an empty cell */
     double number;
 } kith_raw_cell;

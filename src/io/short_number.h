@@ -1,0 +1,45 @@
+/* Most cells are a few digits with perhaps a point. This reads them eight bytes at once, with no
+ * branch that depends on their length. */
+#ifndef KITH_IO_SHORT_NUMBER_H
+#define KITH_IO_SHORT_NUMBER_H
+
+#include <stdint.h>
+#include <string.h>
+
+#include "io/cell.h"
+
+enum { KITH_CELL_PADDING = 8 }; /* bytes after a cell that may be read */
+
+/* What kith_scan_number() gives, or KITH_NOT_A_NUMBER where it takes that function to tell. */
+static inline kith_numeral kith_scan_short_number(const char *text, size_t length) {
+    static const double powers[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
+    const kith_numeral unknown = {KITH_NOT_A_NUMBER, false, 0};
+    const uint64_t ones = 0x0101010101010101;
+    const bool negative = *text == '-';
+    text += negative;
+    length -= negative;
+    if (length - 1 >= 8 || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__) return unknown;
+
+    uint64_t digits; /* one to a byte, the last in the highest */
+    memcpy(&digits, text, sizeof digits);
+    digits = (digits ^ '0' * ones) << 8 * (8 - length);
+    const uint64_t point = (((digits + 0x76 * ones) | digits) >> 7) & ones; /* what is above 9 */
+    const uint64_t before = point - (point != 0);
+    const size_t decimals = (size_t)__builtin_clzll(point | (uint64_t)!point << 63) / 8;
+    const size_t whole_digits = length - decimals - (point != 0);
+    if ((point & (point - 1)) | ((digits & 0xff * point) != ('.' ^ '0') * point) | (point >> 56) |
+        (whole_digits == 0) | ((*text == '0') & (whole_digits > 1)))
+        return unknown;
+
+    digits = (digits & before) << 8 | (digits & ~before & ~(0xff * point));
+    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
+    const int32_t whole = (int32_t)((digits * 10000 + (digits >> 32)) & 0xffffffff);
+    const bool open = (decimals == 3) & (whole_digits <= 3) & (*text != '0');
+    return (kith_numeral){open    ? KITH_OPEN_POINT
+                          : point ? KITH_DECIMAL_POINT
+                                  : KITH_NO_MARK,
+                          false, (negative ? -whole : whole) / powers[open ? 0 : decimals]};
+}
+
+#endif

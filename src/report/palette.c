@@ -18,8 +18,12 @@ const char *kith_distinct_colour(int32_t index) {
     return DISTINCT[index % KITH_DISTINCT_COLOURS];
 }
 
+static double start_of(const kith_colour_scale *scale) {
+    return scale->is_signed ? -scale->limit : scale->low;
+}
+
 int32_t kith_shade_of(const kith_colour_scale *scale, double value) {
-    const double share = value / scale->limit, place = scale->is_signed ? (1 + share) / 2 : share;
+    const double place = (value - start_of(scale)) / (scale->limit - start_of(scale));
     return (int32_t)lround(fmin(fmax(place, 0), 1) * (KITH_SHADES - 1));
 }
 
@@ -39,7 +43,7 @@ kith_colour kith_shade_colour(const kith_colour_scale *scale, int32_t shade) {
 
 void kith_write_colour_key(FILE *stream, const kith_colour_scale *scale, int x, int y) {
     const int width = KITH_SHADES * SWATCH;
-    const double low = scale->is_signed ? -scale->limit : 0;
+    const double low = start_of(scale);
     kith_markup(stream, "<g transform=\"translate(%d %d)\" font-size=\"12\">", x, y);
     kith_markup(stream, "<text y=\"10\">%s</text>\n", scale->title);
     for (int32_t shade = 0; shade < KITH_SHADES; shade++)

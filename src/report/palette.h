@@ -20,6 +20,7 @@ typedef struct {
     const char *title;
     double limit;
     bool is_signed;
+    double low; /* where one that is not signed starts */
 } kith_colour_scale;
 
 /* From 0 to KITH_SHADES - 1. A value beyond the scale has the shade of its end. */

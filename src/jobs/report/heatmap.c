@@ -88,6 +88,13 @@ static double colour_limit(int32_t count, const float *values, uint64_t *words) 
     return ceil(high / unit) * unit;
 }
 
+/* Masks stay near where they start, so a scale from 0 would waste half of its shades. */
+static double lowest_mask(int32_t count, const float *values, double limit) {
+    double low = limit / 2;
+    for (int32_t i = 0; i < count; i++) low = fmin(low, values[i]);
+    return floor(20 * low) / 20;
+}
+
 static kith_heatmap_side side_of(const kith_axis *axis, runs drawn, int32_t least,
                                  kith_arena *arena) {
     return (kith_heatmap_side){&axis->tree,
@@ -133,13 +140,14 @@ kith_heatmap *kith_population_heatmap(kith_run *run, const kith_results *results
     const char *unit = !is_signed                     ? "GNNExplainer's mask"
                        : results->cohort.has_positive ? "Effect on the risk (log-odds)"
                                                       : "Effect on the predicted class (log-odds)";
+    const double limit = colour_limit(cells, values, words);
     *heatmap = (kith_heatmap){"Reasons across the cohort",
                               subtitle_of(results, rows.count, least, arena),
                               side_of(&view->columns, rows, 1, arena),
                               side_of(&view->patients, columns, least, arena),
                               names,
                               values,
-                              {unit, colour_limit(cells, values, words), is_signed},
+                              {unit, limit, is_signed, lowest_mask(cells, values, limit)},
                               .painted = least == 1};
     return arena->failed ? NULL : heatmap;
 }

@@ -285,6 +285,18 @@ static void a_large_cohort_is_explained_and_grouped_whole(void **state) {
     assert_non_null(column_of("out/patient_groups.csv", "id")[20099]);
 }
 
+/* The risk is between the two thresholds, so the predicted class changes, and the masks with it. */
+static void masks_keep_the_class_that_is_reported(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    assert_runs(FIT " --model lr --no-report");
+    write_string("t.csv", "id,x0,x1,x2,x3,x4,ward\na,12,9,10.4,10.4,10,south\n");
+    assert_runs(EXPLAIN " --method gnnexplainer --threshold 0.001");
+    assert_true(reason("why/explanations.csv", "x0", 0) > reason("why/explanations.csv", "x1", 0));
+    assert_runs(EXPLAIN " --method gnnexplainer --threshold 0.999");
+    assert_true(reason("why/explanations.csv", "x0", 0) < reason("why/explanations.csv", "x1", 0));
+}
+
 static void link_masks_name_the_graphs_links(void **state) {
     (void)state;
     write_table("t.csv", COHORT);
@@ -350,6 +362,7 @@ int main(void) {
         scratch_test(groups_can_keep_to_correct_predictions),
         scratch_test(a_patients_reasons_are_the_same_alone),
         scratch_test(a_large_cohort_is_explained_and_grouped_whole),
+        scratch_test(masks_keep_the_class_that_is_reported),
         scratch_test(link_masks_name_the_graphs_links),
         scratch_test(a_request_that_cannot_be_met_is_named),
         scratch_test(users_text_stays_text_and_reads_back),

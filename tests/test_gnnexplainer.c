@@ -1,6 +1,7 @@
 /* bench/reference/masks.py writes the fixture. */
 #include <string.h>
 
+#include "eval/metrics.h"
 #include "explain/gnnexplainer.h"
 #include "graph/build.h"
 #include "support/check.h"
@@ -13,13 +14,22 @@ static void load_gcn(fixture *f) {
     memcpy(kith_store_add(&f->parameters, "network.shape", KITH_INT32, 3), shape, sizeof shape);
 }
 
+/* Of up to three patients, for their top classes. */
 static kith_masks learn(fixture *f, kith_query query) {
-    const kith_masking masking = {100, true, json_integer_value(fixture_field(f, "seed"))};
-    kith_masks masks;
+    const kith_model *model = kith_find_model("gcn");
+    const kith_model_data data = {&f->features, &f->graph};
+    const int32_t class_count = f->network.classes;
+    float *logits = KITH_NEW(&f->arena, float, 3 * (int64_t)class_count);
+    int32_t classes[3];
     kith_error error;
-    assert_ok(kith_learn_masks(kith_find_model("gcn"), &(kith_model_data){&f->features, &f->graph},
-                               &f->parameters, f->network.classes, &query, &masking, &f->arena,
-                               &masks, NULL, &error),
+    assert_ok(model->score(model, &data, &f->parameters, class_count, &query, logits, NULL, &error),
+              error);
+    for (int64_t i = 0; i < query.count; i++)
+        classes[i] = kith_top_class(class_count, logits + i * class_count);
+    const kith_masking masking = {100, true, json_integer_value(fixture_field(f, "seed")), classes};
+    kith_masks masks;
+    assert_ok(kith_learn_masks(model, &data, &f->parameters, class_count, &query, &masking,
+                               &f->arena, &masks, NULL, &error),
               error);
     return masks;
 }

@@ -21,7 +21,7 @@ typedef struct {
     kith_explained_columns columns;
     int32_t count;
     int32_t *rows;    /* of the cohort, rising */
-    int32_t *classes; /* the one explained, against the rest: the positive, or else the predicted */
+    int32_t *classes; /* the one explained: the predicted, or for Shapley a positive one */
     /* Shapley: log-odds, which with the baseline add up to the logit of the class's risk.
      * GNNExplainer: masks in [0, 1]. */
     kith_matrix values;

@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "base/monitor.h"
 #include "base/tasks.h"
-#include "eval/metrics.h"
 #include "explain/mask_learning.h"
 #include "models/neural.h"
 
@@ -19,7 +18,6 @@ typedef struct {
     const kith_query *query;
     const kith_masking *masking;
     int32_t hops;
-    int32_t *classes; /* predicted without masks */
     bool *narrowed;
     kith_link_mask *links; /* patients x REPORTED_LINKS */
     kith_masks *out;
@@ -103,7 +101,7 @@ static kith_status mask_patients(const explainer *self, const int32_t *patients,
         as_guests ? kith_as_guests(&arena, &self->frozen.cohort, self->query, patients, count)
                   : self->frozen.cohort;
     int32_t *classes = KITH_NEW(&arena, int32_t, count);
-    for (int32_t i = 0; classes && i < count; i++) classes[i] = self->classes[patients[i]];
+    for (int32_t i = 0; classes && i < count; i++) classes[i] = self->masking->classes[patients[i]];
     const kith_question question = {&population,
                                     as_guests ? NULL : &self->query->members[patients[0]],
                                     as_guests ? 0 : 1,
@@ -151,19 +149,13 @@ kith_status kith_learn_masks(const kith_model *model, const kith_model_data *dat
                         .link_counts = KITH_NEW(arena, int32_t, count)};
     explainer self = {.query = query,
                       .masking = masking,
-                      .classes = KITH_NEW(arena, int32_t, count),
                       .narrowed = KITH_NEW(arena, bool, count),
                       .links = KITH_NEW(arena, kith_link_mask, count * reported),
                       .out = out,
                       .monitor = monitor};
-    float *logits = KITH_NEW(arena, float, count *class_count);
     int32_t *narrowed = KITH_NEW(arena, int32_t, count);
     if (arena->failed) return kith_out_of_memory(error);
-    KITH_TRY(model->score(model, data, fitted, class_count, query, logits, monitor, error));
-    for (int64_t i = 0; i < count; i++) {
-        self.classes[i] = kith_top_class(class_count, logits + i * class_count);
-        out->links[i] = self.links + i * reported;
-    }
+    for (int64_t i = 0; i < count; i++) out->links[i] = self.links + i * reported;
 
     kith_status status =
         kith_neural_freeze(model, data, fitted, class_count, &self.frozen, monitor, error);

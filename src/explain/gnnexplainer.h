@@ -9,6 +9,7 @@ typedef struct {
     int32_t steps; /* of Adam; the method's usual number is 100 */
     bool mask_links;
     uint64_t seed;
+    const int32_t *classes; /* for each row of the query, the class to keep */
 } kith_masking;
 
 /* A link that carries `source`'s values to `reader`. Both are rows of the cohort, except that a

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "eval/metrics.h"
 #include "graph/build.h"
 
 int32_t kith_reported_class(const kith_results *results, int32_t row) {
@@ -92,7 +91,7 @@ static kith_status mask(kith_explainer *self, const kith_explained_model *model,
                         kith_masks *masks) {
     const kith_run *run = self->run;
     const kith_masking masking = {run->options->steps, run->options->mask_links,
-                                  (uint64_t)run->options->seed};
+                                  (uint64_t)run->options->seed, out->classes};
     KITH_TRY(kith_learn_masks(model->model, &model->data, model->fitted, model->class_count, query,
                               &masking, arena, masks, run->monitor, run->error));
     kith_mask_columns(masks, out);
@@ -118,9 +117,10 @@ static kith_status answer(kith_explainer *self, const batch *part, const kith_qu
     for (int32_t i = 0; i < part->count; i++) {
         memcpy(logits + i * classes, results->predictions.logits + part->rows[i] * classes,
                (size_t)classes * sizeof(float));
-        out->classes[i] = self->method == KITH_SHAPLEY
-                              ? kith_reported_class(results, part->rows[i])
-                              : kith_top_class(predictor->class_count, logits + i * classes);
+        out->classes[i] =
+            self->method == KITH_SHAPLEY
+                ? kith_reported_class(results, part->rows[i])
+                : kith_predicted_class(&results->cohort, &results->predictions, part->rows[i]);
     }
     if (self->method == KITH_GNNEXPLAINER) return mask(self, &model, query, arena, out, masks);
     return kith_attribute(&model, query, logits, out, self->run->monitor, self->run->error);

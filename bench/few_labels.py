@@ -209,9 +209,9 @@ def made_up(rule: Callable[[np.ndarray], np.ndarray]) -> Cohort:
 RULES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "one isolated column": lambda z: 2 * z[0] - 1,
     "products of columns": lambda z: 1.5 * z[1] * z[2] - z[3] * z[4] + z[5] / 2,
-    "joint thresholds": lambda z: 3 * ((z[1] > 0) & (z[2] < 0.5) & (z[3] > -1))
-    + 2 * ((z[4] > 0.5) ^ (z[5] > 0))
-    - 2.5,
+    "joint thresholds": lambda z: (
+        3 * ((z[1] > 0) & (z[2] < 0.5) & (z[3] > -1)) + 2 * ((z[4] > 0.5) ^ (z[5] > 0)) - 2.5
+    ),
 }
 
 

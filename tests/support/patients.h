@@ -25,7 +25,7 @@ void free_cohort(test_cohort *cohort);
 kith_labels labels_of(const test_cohort *cohort, int32_t first, int32_t count);
 
 /* Fits a model, and returns every row's logits. `fitted` may be NULL. */
-float *fit_and_score(test_cohort *cohort, const char *model, const kith_labels *labels,
+float *fit_and_score(test_cohort *cohort, const char *name, const kith_labels *labels,
                      kith_store *fitted);
 
 /* Over the rows from `first` on. */

@@ -184,6 +184,33 @@ static void a_rare_flag_among_few_labels_is_no_selection(void **state) {
     kith_arena_free(&arena);
 }
 
+/* Every row is as far out as any other, and no feature's mean tells the labelled ones apart. */
+static void rows_that_stand_for_many_are_noticed(void **state) {
+    (void)state;
+    enum { COLUMNS = 16, LABELS = 40 };
+    kith_arena arena = {0};
+    const kith_matrix features = kith_new_matrix(&arena, ROWS, COLUMNS);
+    kith_random random = {.key = 1};
+    for (int32_t row = 0; row < ROWS; row++)
+        for (int32_t c = 0; c < COLUMNS; c++)
+            kith_row(&features, row)[c] = (row % 5 ? kith_below(&random, 2) : row % 2) ? 1 : -1;
+    const kith_interval shares[] = {{0.5, 0.4, 0.6}, {0.5, 0.4, 0.6}};
+    for (int32_t step = 1; step <= 5; step += 4) {
+        int32_t rows[LABELS], classes[LABELS];
+        for (int32_t i = 0; i < LABELS; i++) {
+            rows[i] = i * step;
+            classes[i] = i < LABELS / 2;
+        }
+        const kith_examples known = {LABELS, rows, classes, rows};
+        kith_selection selection;
+        kith_error error;
+        assert_ok(kith_test_selection(&features, &known, 2, shares, &selection, &error), error);
+        assert_int_equal(selection.differs, step == 5);
+        assert_true(!selection.differs || selection.feature == KITH_CONFORMITY);
+    }
+    kith_arena_free(&arena);
+}
+
 static void folds_keep_groups_whole_and_classes_even(void **state) {
     (void)state;
     enum { COUNT = 90, FOLDS = 5 };
@@ -211,6 +238,7 @@ int main(void) {
         cmocka_unit_test(balanced_labels_find_a_rarer_condition),
         cmocka_unit_test(a_random_sample_keeps_its_own_share),
         cmocka_unit_test(referral_is_noticed),
+        cmocka_unit_test(rows_that_stand_for_many_are_noticed),
         cmocka_unit_test(a_rare_flag_among_few_labels_is_no_selection),
         cmocka_unit_test(folds_keep_groups_whole_and_classes_even),
     };

@@ -4,8 +4,10 @@
 
 #include "base/error.h"
 #include "eval/clusters.h"
+#include "kernels/dense.h"
 
-/* The chance of a false alarm over all the features, and the least shift that matters. */
+/* The chance of a false alarm over all the features, and again over the traits of whole rows; and
+ * the least shift that matters. */
 static const double FALSE_ALARMS = 0.002, LEAST_SHIFT = 0.2;
 
 /* A few rows can share a rare value by chance, and then seem to have no spread. So a class's rows
@@ -15,12 +17,18 @@ static const double PRIOR_ROWS = 4;
 /* Outliers would spoil the normal approximation. */
 static const float LIMIT = 2.5f;
 
+/* The sample's error in a mean is far below the least shift. */
+enum { MOST_SAMPLED = 2048, MOST_YARDSTICKS = 256 };
+
 typedef struct {
     const kith_examples *known;
     int32_t rows, class_count;
     const kith_interval *shares;
     int32_t *counts;
     double *means, *terms, *totals;
+    kith_matrix yardsticks; /* some of the cohort's rows, clipped */
+    float *values;          /* scratch for one more */
+    double clearest;        /* the difference so far, in standard errors */
 } tester;
 
 /* One quantity's sum and sum of squares over the cohort. */
@@ -32,13 +40,29 @@ static float clipped(float value) {
     return value > LIMIT ? LIMIT : value < -LIMIT ? -LIMIT : value;
 }
 
-/* The logarithm of the row's mean square: it tells rows that were picked for being extreme. */
-static double oddness(const kith_matrix *features, int32_t row) {
-    const float *values = kith_row(features, row);
-    double squares = 0;
-    for (int32_t c = 0; c < features->columns; c++)
-        squares += clipped(values[c]) * clipped(values[c]);
-    return log(squares / features->columns + 0.1);
+static void copy_clipped(const kith_matrix *features, int32_t row, float *values) {
+    for (int32_t c = 0; c < features->columns; c++) values[c] = clipped(kith_row(features, row)[c]);
+}
+
+static int32_t spaced_row(const kith_matrix *features, int64_t index, int32_t count) {
+    return (int32_t)(index * features->rows / count);
+}
+
+/* Oddness tells rows that were picked for being extreme. Conformity, the part of a row that lies
+ * along other rows, tells those picked for standing for many others, as by kith suggest. */
+static double measure(const tester *work, const kith_matrix *features, int32_t row, int32_t trait) {
+    const kith_dense_kernels *dense = kith_dense();
+    const kith_matrix *yardsticks = &work->yardsticks;
+    copy_clipped(features, row, work->values);
+    const double squares = dense->dot(yardsticks->stride, work->values, work->values);
+    if (trait == KITH_ODDNESS) return log(squares / features->columns + 0.1);
+    double along = 0;
+    for (int32_t y = 0; y < yardsticks->rows; y++) {
+        const double product =
+            dense->dot(yardsticks->stride, work->values, kith_row(yardsticks, y));
+        if (spaced_row(features, y, yardsticks->rows) != row) along += product * product;
+    }
+    return log(along / yardsticks->rows / (squares + 1e-6) + 0.1);
 }
 
 /* Compares the unlabelled rows with the labelled classes, mixed as among the unlabelled. Takes the
@@ -77,30 +101,47 @@ static double compare(const tester *work, moments cohort, double *shift) {
     return fabs(difference) / sqrt(fmax(expected, observed) + from_shares + spread / unlabelled);
 }
 
-static void find_worst(const tester *work, const kith_matrix *features, moments *cohort,
-                       kith_selection *out) {
-    const int32_t columns = features->columns;
-    for (int32_t row = 0; row < features->rows; row++) {
-        const float *values = kith_row(features, row);
-        for (int32_t c = 0; c <= columns; c++) {
-            const double value = c < columns ? clipped(values[c]) : oddness(features, row);
-            cohort[c].sum += value;
-            cohort[c].squares += value * value;
-        }
+/* Keeps the clearest difference that chance does not explain among so many `tests`. */
+static void weigh(tester *work, moments cohort, int32_t feature, int32_t tests,
+                  kith_selection *out) {
+    double shift;
+    const double errors = compare(work, cohort, &shift);
+    if (errors <= work->clearest || fabs(shift) < LEAST_SHIFT) return;
+    if (erfc(errors / M_SQRT2) * tests >= FALSE_ALARMS) return;
+    work->clearest = errors;
+    *out = (kith_selection){true, feature, shift};
+}
+
+static void add_value(moments *cohort, double value, double weight) {
+    cohort->sum += weight * value;
+    cohort->squares += weight * value * value;
+}
+
+static void test_features(tester *work, const kith_matrix *features, moments *cohort,
+                          kith_selection *out) {
+    for (int32_t row = 0; row < features->rows; row++)
+        for (int32_t c = 0; c < features->columns; c++)
+            add_value(&cohort[c], clipped(kith_row(features, row)[c]), 1);
+    for (int32_t c = 0; c < features->columns; c++) {
+        for (int32_t i = 0; i < work->known->count; i++)
+            work->terms[i] = clipped(kith_row(features, work->known->rows[i])[c]);
+        weigh(work, cohort[c], c, features->columns, out);
     }
-    double worst = 0;
-    for (int32_t c = 0; c <= columns; c++) {
-        for (int32_t i = 0; i < work->known->count; i++) {
-            const int32_t row = work->known->rows[i];
-            work->terms[i] =
-                c < columns ? clipped(kith_row(features, row)[c]) : oddness(features, row);
-        }
-        double shift;
-        const double errors = compare(work, cohort[c], &shift);
-        if (errors <= worst || fabs(shift) < LEAST_SHIFT) continue;
-        worst = errors;
-        *out = (kith_selection){erfc(errors / M_SQRT2) * (columns + 1) < FALSE_ALARMS,
-                                c < columns ? c : -1, shift};
+}
+
+static void test_whole_rows(tester *work, const kith_matrix *features, kith_selection *out) {
+    const int32_t sampled = (int32_t)kith_min(features->rows, MOST_SAMPLED);
+    for (int32_t y = 0; y < work->yardsticks.rows; y++)
+        copy_clipped(features, spaced_row(features, y, work->yardsticks.rows),
+                     kith_row(&work->yardsticks, y));
+    for (int32_t trait = KITH_ODDNESS; trait >= KITH_CONFORMITY; trait--) {
+        moments cohort = {0};
+        for (int32_t i = 0; i < sampled; i++)
+            add_value(&cohort, measure(work, features, spaced_row(features, i, sampled), trait),
+                      (double)features->rows / sampled);
+        for (int32_t i = 0; i < work->known->count; i++)
+            work->terms[i] = measure(work, features, work->known->rows[i], trait);
+        weigh(work, cohort, trait, 2, out);
     }
 }
 
@@ -110,19 +151,24 @@ kith_status kith_test_selection(const kith_matrix *features, const kith_examples
     *out = (kith_selection){0};
     if (known->count == features->rows || features->columns == 0) return KITH_OK;
     kith_arena arena = {0};
-    const tester work = {.known = known,
-                         .rows = features->rows,
-                         .class_count = class_count,
-                         .shares = shares,
-                         .counts = KITH_NEW(&arena, int32_t, class_count),
-                         .means = KITH_NEW(&arena, double, class_count),
-                         .terms = KITH_NEW(&arena, double, known->count),
-                         .totals = KITH_NEW(&arena, double, features->rows)};
-    moments *cohort = KITH_NEW(&arena, moments, features->columns + 1);
+    tester work = {.known = known,
+                   .rows = features->rows,
+                   .class_count = class_count,
+                   .shares = shares,
+                   .counts = KITH_NEW(&arena, int32_t, class_count),
+                   .means = KITH_NEW(&arena, double, class_count),
+                   .terms = KITH_NEW(&arena, double, known->count),
+                   .totals = KITH_NEW(&arena, double, features->rows),
+                   .yardsticks =
+                       kith_new_matrix(&arena, (int32_t)kith_min(features->rows, MOST_YARDSTICKS),
+                                       features->columns),
+                   .values = KITH_NEW(&arena, float, kith_padded(features->columns))};
+    moments *cohort = KITH_NEW(&arena, moments, features->columns);
     const bool ready = !arena.failed;
     if (ready) {
         for (int32_t i = 0; i < known->count; i++) work.counts[known->classes[i]]++;
-        find_worst(&work, features, cohort, out);
+        test_features(&work, features, cohort, out);
+        if (!out->differs) test_whole_rows(&work, features, out);
     }
     kith_arena_free(&arena);
     return ready ? KITH_OK : kith_out_of_memory(error);

@@ -7,9 +7,12 @@
 #include "eval/prevalence.h"
 #include "kith/status.h"
 
+/* Traits of a whole row: how extreme it is, and how far it follows the cohort's common patterns. */
+enum { KITH_ODDNESS = -1, KITH_CONFORMITY = -2 };
+
 typedef struct {
     bool differs;
-    int32_t feature; /* the one that shows it best; -1 for how unusual the rows are on the whole */
+    int32_t feature; /* the one that shows it best, or else a trait */
     double shift;    /* of the labelled rows from the cohort there, in standard deviations */
 } kith_selection;
 

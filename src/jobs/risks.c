@@ -68,6 +68,9 @@ static void warn_of_selection(kith_run *run, const kith_cohort *cohort,
                               const kith_selection *selection) {
     const bool higher = selection->shift > 0;
     const char *how = higher ? "their values are more extreme" : "their values are more ordinary";
+    if (selection->feature == KITH_CONFORMITY)
+        how = higher ? "they follow the cohort's common patterns more closely"
+                     : "they follow the cohort's common patterns less closely";
     if (selection->feature >= 0)
         how = kith_arena_format(&run->arena, "their %s is %.1f standard deviations %s",
                                 cohort->feature_names[selection->feature], fabs(selection->shift),

@@ -5,6 +5,8 @@
 #include "base/error.h"
 
 kith_explained_columns kith_columns_to_explain(const kith_cohort *cohort, kith_arena *arena) {
+    if (cohort->sparse.columns)
+        return (kith_explained_columns){KITH_LEADING_FEATURES + 1, .leading = true};
     kith_explained_columns columns = {.names = KITH_NEW(arena, const char *, cohort->column_count),
                                       .places = KITH_NEW(arena, int32_t, cohort->column_count),
                                       .firsts = KITH_NEW(arena, int32_t, cohort->column_count + 1)};
@@ -26,6 +28,7 @@ kith_explanations kith_new_explanations(kith_method method, kith_explained_colum
                               .rows = KITH_NEW(arena, int32_t, count),
                               .classes = KITH_NEW(arena, int32_t, count),
                               .values = kith_new_matrix(arena, count, columns.count)};
+    if (columns.leading) made.features = KITH_NEW(arena, int32_t, (int64_t)count * KITH_LEADING_FEATURES);
     if (method != KITH_SHAPLEY) return made;
     made.neighbors = kith_new_matrix(arena, count, columns.count);
     made.baselines = KITH_NEW(arena, double, count);
@@ -81,6 +84,50 @@ static void contrast_class(const kith_explained_model *model, const logit_path *
     contrast[own] = (float)model->calibration->slope;
 }
 
+static float sum_at(const float *own, const float *neighbors, int32_t feature) {
+    return own[feature] + (neighbors ? neighbors[feature] : 0);
+}
+
+/* Fills a row's leading columns. `neighbors` may be NULL. */
+static void choose_leading(int32_t count, const float *own, const float *neighbors, int32_t row,
+                           const kith_explanations *out) {
+    int32_t *features = kith_features_of(out, row);
+    float *values = kith_row(&out->values, row);
+    for (int32_t c = 0; c < KITH_LEADING_FEATURES; c++) features[c] = KITH_NO_FEATURE;
+    for (int32_t f = 0; f < count; f++) {
+        const float value = sum_at(own, neighbors, f);
+        int32_t at = KITH_LEADING_FEATURES - 1;
+        if (!(fabsf(value) > fabsf(values[at]))) continue;
+        for (; at > 0 && fabsf(values[at - 1]) < fabsf(value); at--) {
+            values[at] = values[at - 1];
+            features[at] = features[at - 1];
+        }
+        values[at] = value;
+        features[at] = f;
+    }
+}
+
+/* Returns the sum over all features. */
+static double sum_leading(const kith_attribution *parts, int32_t row, const kith_explanations *out) {
+    const float *own = kith_row(&parts->own, row), *neighbors = kith_row(&parts->neighbors, row);
+    choose_leading(parts->own.columns, own, neighbors, row, out);
+    double total = 0, through = 0;
+    for (int32_t f = 0; f < parts->own.columns; f++) {
+        total += sum_at(own, neighbors, f);
+        through += neighbors[f];
+    }
+    const int32_t *features = kith_features_of(out, row);
+    float *values = kith_row(&out->values, row), *indirect = kith_row(&out->neighbors, row);
+    double rest = total;
+    for (int32_t c = 0; c < KITH_LEADING_FEATURES && features[c] != KITH_NO_FEATURE; c++) {
+        rest -= values[c];
+        through -= indirect[c] = neighbors[features[c]];
+    }
+    values[KITH_LEADING_FEATURES] = (float)rest;
+    indirect[KITH_LEADING_FEATURES] = (float)through;
+    return total;
+}
+
 /* Returns the sum over all columns. */
 static double sum_columns(const kith_attribution *parts, int32_t row,
                           const kith_explanations *out) {
@@ -115,7 +162,7 @@ static kith_status attribute(const kith_explained_model *model, const kith_query
     KITH_TRY(model->model->attribute(model->model, &model->data, model->fitted, model->class_count,
                                      query, &parts, monitor, error));
     for (int32_t row = 0; row < query->count; row++) {
-        out->baselines[row] -= sum_columns(&parts, row, out);
+        out->baselines[row] -= (out->columns.leading ? sum_leading : sum_columns)(&parts, row, out);
         if (!isfinite(out->baselines[row]))
             return kith_fail(error, KITH_ERR_INPUT,
                              "the model %s gave a reason that is not a number", model->model->name);
@@ -136,7 +183,8 @@ void kith_mask_columns(const kith_masks *masks, const kith_explanations *out) {
     for (int32_t row = 0; row < out->count; row++) {
         const float *of_features = kith_row(&masks->features, row);
         float *values = kith_row(&out->values, row);
-        for (int32_t c = 0; c < out->columns.count; c++)
+        if (out->columns.leading) choose_leading(masks->features.columns, of_features, NULL, row, out);
+        for (int32_t c = 0; c < out->columns.count && !out->columns.leading; c++)
             for (int32_t f = out->columns.firsts[c]; f < out->columns.firsts[c + 1]; f++)
                 values[c] = fmaxf(values[c], of_features[f]);
     }

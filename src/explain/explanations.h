@@ -7,12 +7,17 @@
 
 typedef enum { KITH_SHAPLEY, KITH_GNNEXPLAINER } kith_method;
 
+/* Sparse features are too many for a column each. There, a row's first columns hold its leading
+ * features, the largest first, and the last one holds all the others together. */
+enum { KITH_LEADING_FEATURES = 10, KITH_NO_FEATURE = -1 };
+
 /* The table's columns that became features. A category's features lie side by side. */
 typedef struct {
     int32_t count;
     const char **names;
     int32_t *places; /* in the cohort's `columns` */
     int32_t *firsts; /* count + 1: column c has the features firsts[c] to firsts[c + 1] - 1 */
+    bool leading;    /* the features are sparse, and only `count` is set */
 } kith_explained_columns;
 
 /* Arrays and matrices have an entry for each of `count` patients. */
@@ -28,6 +33,12 @@ typedef struct {
     /* Shapley only. `neighbors` is the part of `values` that came through similar patients. */
     kith_matrix neighbors;
     double *baselines;
+    int32_t *features; /* if the columns are leading ones: count x KITH_LEADING_FEATURES */
 } kith_explanations;
+
+/* The features in a row's columns. Where it has too few, KITH_NO_FEATURE follows. */
+static inline int32_t *kith_features_of(const kith_explanations *explanations, int32_t i) {
+    return explanations->features + (int64_t)i * KITH_LEADING_FEATURES;
+}
 
 #endif

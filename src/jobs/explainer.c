@@ -4,6 +4,15 @@
 
 #include "graph/build.h"
 
+/* A model answers with a number for every feature of every row that it is asked about at once, and
+ * each answer costs a few passes over the cohort. So batches grow only to keep their number down. */
+enum { USUAL_CELLS = 1 << 22, MOST_CELLS = 1 << 25, MOST_BATCHES = 64 };
+
+static int32_t batch_size(int32_t width, int32_t count) {
+    if (width == 0) return count;
+    return (int32_t)kith_min(kith_max(USUAL_CELLS / width, count / MOST_BATCHES), MOST_CELLS / width);
+}
+
 int32_t kith_reported_class(const kith_results *results, int32_t row) {
     return results->cohort.has_positive
                ? 1
@@ -47,16 +56,16 @@ kith_status kith_start_explainer(kith_run *run, const kith_results *results,
 typedef struct {
     int32_t count;
     int32_t *rows;   /* for each place, the first row that has it */
-    int32_t *places; /* for each row that was asked for; -1 if it is not in this batch */
+    int32_t *places; /* for each row that was asked for, from the first in question; -1 if it is not in this batch */
 } batch;
 
-static batch gather(const kith_explainer *self, const kith_explanations *asked, bool guests,
+static batch gather(const kith_explainer *self, const kith_explanations *asked, int32_t first, bool guests,
                     kith_arena *arena) {
     const kith_results *results = self->results;
     batch found = {0, KITH_NEW(arena, int32_t, asked->count),
                    KITH_NEW(arena, int32_t, asked->count)};
     int32_t *taken = KITH_NEW(arena, int32_t, results->predictor.basis.features.rows); /* plus 1 */
-    for (int32_t i = 0; i < asked->count && !arena->failed; i++) {
+    for (int32_t i = first; i < asked->count && !arena->failed; i++) {
         const int32_t row = asked->rows[i], member = results->placement.members[row];
         found.places[i] = -1;
         if (self->kept[row] >= 0 || (member == KITH_GUEST) != guests) continue;
@@ -78,12 +87,14 @@ static kith_query ask_of_guests(const kith_explainer *self, const batch *part, k
     const kith_placement *placement = &self->results->placement;
     kith_matrix *values = KITH_NEW(arena, kith_matrix, 1);
     kith_csr *links = placement->guest_links.rows ? KITH_NEW(arena, kith_csr, 1) : NULL;
+    kith_sparse_matrix *sparse = KITH_NEW(arena, kith_sparse_matrix, 1);
     int32_t *guests = KITH_NEW(arena, int32_t, part->count);
     if (arena->failed) return (kith_query){0};
     for (int32_t i = 0; i < part->count; i++) guests[i] = self->guests[part->rows[i]];
     *values = kith_pick_rows(arena, &placement->guests, guests, part->count);
     if (links) *links = kith_pick_links(arena, &placement->guest_links, guests, part->count);
-    return (kith_query){part->count, NULL, values, links};
+    if (placement->sparse_guests.columns) *sparse = kith_pick_sparse_rows(arena, &placement->sparse_guests, guests, part->count);
+    return (kith_query){part->count, NULL, values, links, kith_if_sparse(sparse)};
 }
 
 static kith_status mask(kith_explainer *self, const kith_explained_model *model,
@@ -131,6 +142,7 @@ static void copy_explanation(const kith_explanations *from, int32_t place,
     const size_t bytes = (size_t)to->columns.count * sizeof(float);
     to->classes[i] = from->classes[place];
     memcpy(kith_row(&to->values, i), kith_row(&from->values, place), bytes);
+    if (to->features) memcpy(kith_features_of(to, i), kith_features_of(from, place), KITH_LEADING_FEATURES * sizeof(int32_t));
     if (to->method != KITH_SHAPLEY) return;
     memcpy(kith_row(&to->neighbors, i), kith_row(&from->neighbors, place), bytes);
     to->baselines[i] = from->baselines[place];
@@ -144,16 +156,17 @@ static void keep_links(kith_explainer *self, const kith_masks *masks, int32_t pl
     self->link_counts[row] = count;
 }
 
-static kith_status explain_batch(kith_explainer *self, bool guests, const kith_explanations *out,
+/* Of the rows of `out` from `first` on. */
+static kith_status explain_batch(kith_explainer *self, bool guests, const kith_explanations *out, int32_t first,
                                  kith_arena *arena) {
-    const batch part = gather(self, out, guests, arena);
+    const batch part = gather(self, out, first, guests, arena);
     if (arena->failed) return kith_out_of_memory(self->run->error);
     if (part.count == 0) return KITH_OK;
     const kith_query query = (guests ? ask_of_guests : ask_of_members)(self, &part, arena);
     kith_explanations answers;
     kith_masks masks = {0};
     KITH_TRY(answer(self, &part, &query, arena, &answers, &masks));
-    for (int32_t i = 0; i < out->count; i++) {
+    for (int32_t i = first; i < out->count; i++) {
         if (part.places[i] < 0) continue;
         copy_explanation(&answers, part.places[i], out, i);
         if (masks.links && self->links) keep_links(self, &masks, part.places[i], out->rows[i]);
@@ -171,9 +184,13 @@ kith_status kith_explain_rows(kith_explainer *explainer, const int32_t *rows, in
             copy_explanation(&explainer->results->explanations, explainer->kept[rows[i]], out, i);
     }
     kith_status status = KITH_OK;
+    const int32_t step = batch_size(explainer->results->cohort.sparse.columns, count);
+    for (int32_t first = 0; first < count; first += step)
     for (int guests = 0; guests <= 1 && status == KITH_OK; guests++) {
         kith_arena scratch = {0};
-        status = explain_batch(explainer, guests, out, &scratch);
+        kith_explanations so_far = *out;
+        so_far.count = (int32_t)kith_min(first + step, count);
+        status = explain_batch(explainer, guests, &so_far, first, &scratch);
         kith_arena_free(&scratch);
     }
     return status;

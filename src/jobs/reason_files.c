@@ -2,18 +2,25 @@
 
 #include <string.h>
 
+#include "jobs/sparse_features.h"
+
 static const char NEIGHBORS_FILE[] = "explanations_neighbors.csv", LINKS_FILE[] = "link_masks.csv";
 
 /* Ample for a sum within 1e-3. */
 enum { BASELINE_DIGITS = 10 };
 
 static void write_heading(const kith_explainer *explainer, kith_csv_writer *csv) {
-    const char *fixed[3] = {"id"};
+    const char *fixed[5] = {"id"};
+    const bool leading = explainer->columns.leading;
     int32_t fixed_count = 1;
-    if (explainer->method == KITH_SHAPLEY) fixed[fixed_count++] = "baseline";
+    if (explainer->method == KITH_SHAPLEY && !leading) fixed[fixed_count++] = "baseline";
     if (!explainer->results->cohort.has_positive) fixed[fixed_count++] = "class";
+    if (leading) {
+        fixed[fixed_count++] = "feature";
+        fixed[fixed_count++] = "value";
+    }
     for (int32_t i = 0; i < fixed_count; i++) kith_write_text(csv, fixed[i]);
-    for (int32_t c = 0; c < explainer->columns.count; c++) {
+    for (int32_t c = 0; c < explainer->columns.count && !leading; c++) {
         const char *name = explainer->columns.names[c];
         bool taken = false;
         for (int32_t i = 0; i < fixed_count; i++) taken |= strcmp(name, fixed[i]) == 0;
@@ -55,10 +62,33 @@ static void write_rows(kith_csv_writer *csv, const kith_cohort *cohort,
     }
 }
 
+static void write_line(kith_csv_writer *csv, const kith_cohort *cohort,
+                       const kith_explanations *block, int32_t i, const char *feature, float value) {
+    kith_write_text(csv, cohort->ids[block->rows[i]]);
+    if (!cohort->has_positive) kith_write_text(csv, cohort->class_names[block->classes[i]]);
+    kith_write_text(csv, feature);
+    kith_write_decimals(csv, &value, 1);
+    kith_end_row(csv);
+}
+
+/* A line for each leading feature. With those of the baseline and the rest, a row's values add up. */
+static void write_long_rows(kith_csv_writer *csv, const kith_cohort *cohort,
+                            const kith_explanations *block, bool neighbors) {
+    const bool additive = block->method == KITH_SHAPLEY;
+    for (int32_t i = 0; i < block->count; i++) {
+        const float *values = kith_row(neighbors ? &block->neighbors : &block->values, i);
+        const int32_t *features = kith_features_of(block, i);
+        if (additive && !neighbors) write_line(csv, cohort, block, i, "(baseline)", (float)block->baselines[i]);
+        for (int32_t c = 0; c < KITH_LEADING_FEATURES && features[c] != KITH_NO_FEATURE; c++)
+            write_line(csv, cohort, block, i, kith_sparse_name(cohort, features[c]).text, values[c]);
+        if (additive) write_line(csv, cohort, block, i, "(all others)", values[KITH_LEADING_FEATURES]);
+    }
+}
+
 void kith_write_reasons(kith_reason_files *files, const kith_cohort *cohort,
                         const kith_explanations *block) {
-    write_rows(&files->whole, cohort, block, false);
-    if (files->neighbors.stream) write_rows(&files->neighbors, cohort, block, true);
+    for (int second = 0; second <= (files->neighbors.stream != NULL); second++)
+        (block->columns.leading ? write_long_rows : write_rows)(second ? &files->neighbors : &files->whole, cohort, block, second);
 }
 
 /* A model holds no ids, so a member has one only if the table has that patient too. */

@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "jobs/groups.h"
 #include "jobs/reason_files.h"
+#include "jobs/sparse_features.h"
 
 enum { MOST_KEPT = 20000, FEWEST_KEPT = 3000, KEPT_CELLS = 1 << 22 };
 enum { FEWEST_IN_VIEW = 30, MOST_TOLD = 5 };
@@ -52,16 +53,21 @@ static uint64_t key_for(const kith_run *run, const char *purpose) {
 
 /* The rows to cluster; none if they are too few. */
 static row_list choose_leaves(const stage *self) {
+    const kith_options *options = self->run->options;
+    const bool asked = options->correct_only || options->patient_groups || options->column_groups;
+    if (self->explainer.columns.leading) {
+        if (asked) kith_warn(self->run, "no groups were formed: that takes a table's columns");
+        return (row_list){0};
+    }
     row_list leaves = {0, KITH_NEW(&self->run->arena, int32_t, self->chosen.count)};
     for (int32_t i = 0; leaves.rows && i < self->chosen.count; i++)
         if (is_in_view(self->results, self->chosen.rows[i]))
             leaves.rows[leaves.count++] = self->chosen.rows[i];
-    const kith_options *options = self->run->options;
     if (leaves.count >= FEWEST_IN_VIEW) {
         sample(&leaves, KITH_MOST_CLUSTERED_PATIENTS, key_for(self->run, "leaves"));
         return leaves;
     }
-    if (options->correct_only || options->patient_groups || options->column_groups)
+    if (asked)
         kith_warn(self->run, "no groups were formed: that takes %d %spatients, and there %s %d",
                   FEWEST_IN_VIEW, options->correct_only ? "labelled and correctly predicted " : "",
                   leaves.count == 1 ? "is" : "are", leaves.count);
@@ -154,18 +160,29 @@ static kith_status stream(stage *self) {
     return run->options->mask_links ? kith_write_link_masks(&self->explainer) : KITH_OK;
 }
 
+static kith_explained_columns name_leading(kith_run *run, const kith_results *results, int32_t i) {
+    const int32_t *features = kith_features_of(&results->explanations, i);
+    kith_explained_columns columns = {0, KITH_NEW(&run->arena, const char *, KITH_LEADING_FEATURES)};
+    for (; columns.names && columns.count < KITH_LEADING_FEATURES && features[columns.count] != KITH_NO_FEATURE; columns.count++)
+        columns.names[columns.count] = kith_arena_format(&run->arena, "%s", kith_sparse_name(&results->cohort, features[columns.count]).text);
+    return columns;
+}
+
 static void tell_of_patient(kith_run *run, const kith_results *results, int32_t i) {
     const kith_explanations *kept = &results->explanations;
     double *values = KITH_NEW(&run->arena, double, kept->columns.count);
     if (!values) return;
     for (int32_t c = 0; c < kept->columns.count; c++) values[c] = kith_row(&kept->values, i)[c];
     int32_t leading[KITH_LEADING_REASONS];
-    const int32_t count = kith_leading(kept->columns.count, values, KITH_LEADING_REASONS, leading);
+    kith_explanations named = *kept;
+    if (kept->columns.leading) named.columns = name_leading(run, results, i);
+    if (run->arena.failed) return;
+    const int32_t count = kith_leading(named.columns.count, values, KITH_LEADING_REASONS, leading);
     const int32_t row = kept->rows[i];
     fprintf(run->text, "  %s (%.1f%% '%s'): ", kith_show(results->cohort.ids[row]).text,
             100 * reported_risk(results, row),
             results->cohort.class_names[kith_reported_class(results, row)]);
-    kith_print_reasons(run->text, kept, values, leading, count);
+    kith_print_reasons(run->text, &named, values, leading, count);
 }
 
 static void describe(const stage *self) {
@@ -190,7 +207,7 @@ kith_status kith_give_reasons(kith_run *run, kith_results *results, const bool *
     stage self = {run, results, .chosen = {0, KITH_NEW(&run->arena, int32_t, cohort->rows)}};
     KITH_TRY(kith_start_explainer(run, results, &self.explainer));
     self.block =
-        (int32_t)kith_max(FEWEST_KEPT, kith_min(MOST_KEPT, KEPT_CELLS / cohort->features.columns));
+        (int32_t)kith_max(FEWEST_KEPT, kith_min(MOST_KEPT, KEPT_CELLS / kith_max(cohort->features.columns, 1)));
     for (int32_t row = 0; row < cohort->rows; row++)
         if (!chosen || chosen[row]) self.chosen.rows[self.chosen.count++] = row;
     results->population.correct_only = run->options->correct_only;

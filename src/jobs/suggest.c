@@ -5,6 +5,7 @@
 #include "jobs/commands.h"
 #include "jobs/examples.h"
 #include "jobs/load.h"
+#include "jobs/sparse_features.h"
 #include "models/auto/choose.h"
 
 static const char SUGGESTIONS_FILE[] = "suggestions.csv";
@@ -59,8 +60,8 @@ static kith_status choose(kith_run *run, const kith_query *open, suggestion_stat
 static const char *reason_for(kith_run *run, const kith_cohort *cohort, const kith_choice *choice) {
     const char *doubt = choice->in_doubt ? "the diagnosis is in doubt, and " : "";
     if (cohort->sparse.columns)
-        return kith_arena_format(&run->arena, "%swould teach about rows %s feature %d", doubt,
-                                 choice->high ? "with" : "without", choice->feature + 1);
+        return kith_arena_format(&run->arena, "%swould teach about rows %s %s", doubt,
+                                 choice->high ? "with" : "without", kith_sparse_name(cohort, choice->feature).text);
     const bool category =
         cohort->columns[cohort->feature_columns[choice->feature]].type == KITH_TYPE_CATEGORY;
     const char *trait =

@@ -3,20 +3,30 @@
  * All rows' features grow together from the cohort's mean, which is 0, to their values. Every
  * patient is a guest, so one backward pass gives all patients' slopes in their own values.
  * Neighbours are shared among patients, so their part comes from a forward pass for each feature
- * instead. Either way the time is linear in the cohort, at any depth of network. */
+ * instead. Either way the time is linear in the cohort, at any depth of network.
+ *
+ * Sparse features grow from 0, and are too many for a pass each. There a backward pass over a
+ * patient's own surroundings gives both parts. */
 #include <math.h>
 
 #include "base/error.h"
 #include "base/monitor.h"
+#include "base/tasks.h"
 #include "models/neural.h"
 
 /* Points on the path. A linear model is exact with one. */
 enum { OWN_POINTS = 24, NEIGHBOR_POINTS = 4 };
 
+/* The most rows around one patient. A deep network reaches nearly all, and each costs more. */
+enum { MOST_SHALLOW_ROWS = 1000, MOST_DEEP_ROWS = 100 };
+
 typedef struct {
     kith_probe slopes, values; /* with a backward pass, and without */
     const kith_attribution *out;
     bool linear;
+    const kith_frozen *frozen;
+    const kith_query *query;
+    int32_t hops;
     double *at_point, *moved; /* for each patient */
     const kith_monitor *monitor;
     kith_error *error;
@@ -88,7 +98,42 @@ static kith_status integrate_neighbors(path *self) {
     return KITH_OK;
 }
 
-/* What the few points miss of the change along the path is shared out by size. */
+static kith_status integrate_around(const path *self, kith_probe *probe, int32_t patient,
+                                    kith_error *error) {
+    const int32_t count = self->linear ? 1 : NEIGHBOR_POINTS, columns = self->out->own.columns;
+    for (int32_t p = 0; p < count; p++) {
+        const point here = point_at(p, count);
+        set_shares(probe, here.share);
+        KITH_TRY(kith_run(&probe->pass.tape, 0, NULL, error));
+        kith_dense()->add_scaled(columns, here.weight, probe->own_slopes.values,
+                                 kith_row(&self->out->own, patient));
+        kith_dense()->add_scaled(columns, here.weight, probe->features->gradient.memory,
+                                 kith_row(&self->out->neighbors, patient));
+    }
+    return KITH_OK;
+}
+
+static kith_status follow_patient(void *user, int64_t task, void *scratch, kith_error *error) {
+    (void)scratch;
+    const path *self = user;
+    const int32_t patient = (int32_t)task;
+    kith_arena arena = {0};
+    const kith_population population =
+        kith_as_guests(&arena, &self->frozen->cohort, self->query, &patient, 1);
+    const kith_question question = {
+        &population, .guests_apart = true, .hops = self->hops,
+        .most_rows = self->hops <= 2 ? MOST_SHALLOW_ROWS : MOST_DEEP_ROWS,
+        .contrasts = self->out->contrasts + task * self->frozen->network.classes};
+    kith_probe probe = {0};
+    kith_status status = arena.failed ? kith_out_of_memory(error)
+                                      : kith_plan_probe(&probe, self->frozen, &question, NULL, error);
+    if (status == KITH_OK) status = integrate_around(self, &probe, patient, error);
+    kith_tape_free(&probe.pass.tape);
+    kith_arena_free(&arena);
+    return status;
+}
+
+/* What the few points and rows miss of the change along the path is shared out by size. */
 static kith_status complete(path *self) {
     set_shares(&self->values, 0);
     KITH_TRY(evaluate(self, self->at_point));
@@ -110,21 +155,27 @@ static kith_status complete(path *self) {
     return KITH_OK;
 }
 
-static kith_status follow(path *self, const kith_frozen *frozen, const kith_query *query,
-                          kith_arena *arena) {
+static kith_status follow(path *self, kith_arena *arena) {
+    const kith_frozen *frozen = self->frozen;
+    const kith_query *query = self->query;
     const kith_population population =
         kith_as_guests(arena, &frozen->cohort, query, NULL, query->count);
     self->at_point = KITH_NEW(arena, double, query->count);
     self->moved = KITH_NEW(arena, double, query->count);
     if (arena->failed) return kith_out_of_memory(self->error);
     kith_question question = {&population, .guests_apart = true, .contrasts = self->out->contrasts};
+    if (population.sparse && population.graph) {
+        const kith_tasks patients = {query->count, follow_patient, self, .stage = "explaining"};
+        KITH_TRY(kith_run_tasks(&patients, self->monitor, self->error));
+    } else {
     KITH_TRY(kith_plan_probe(&self->slopes, frozen, &question, self->monitor, self->error));
     KITH_TRY(integrate_own(self));
     kith_tape_free(&self->slopes.pass.tape);
+    }
 
     question.contrasts = NULL;
     KITH_TRY(kith_plan_probe(&self->values, frozen, &question, self->monitor, self->error));
-    if (population.graph) KITH_TRY(integrate_neighbors(self));
+    if (population.graph && !population.sparse) KITH_TRY(integrate_neighbors(self));
     return complete(self);
 }
 
@@ -139,7 +190,10 @@ kith_status kith_neural_attribute(const kith_model *model, const kith_model_data
     kith_frozen frozen = {0};
     kith_status status =
         kith_neural_freeze(model, data, fitted, class_count, &frozen, monitor, error);
-    if (status == KITH_OK) status = follow(&self, &frozen, query, &arena);
+    self.frozen = &frozen;
+    self.query = query;
+    self.hops = architecture->hops * frozen.network.layers;
+    if (status == KITH_OK) status = follow(&self, &arena);
     kith_tape_free(&self.values.pass.tape);
     kith_tape_free(&self.slopes.pass.tape);
     kith_tape_free(&frozen.pass.tape);

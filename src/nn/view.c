@@ -67,6 +67,20 @@ kith_view kith_view_from_targets(kith_arena *arena, const kith_population *popul
     return view;
 }
 
+kith_view kith_view_around_guests(kith_arena *arena, const kith_population *population, int32_t hops,
+                                  int32_t most_rows) {
+    kith_view view = unplaced_view(arena, population);
+    view.rows = view.targets = view.guests;
+    for (int32_t hop = 0, next = 0; hop < hops && !arena->failed; hop++)
+        for (const int32_t end = view.rows; next < end; next++) {
+            const neighborhood near =
+                neighbors_at(&view, population->graph, population->guest_links, next);
+            for (int32_t i = 0; i < near.count && view.rows < most_rows; i++)
+                visit(&view, near.members[i], &view.rows);
+        }
+    return view;
+}
+
 static void list_readers(kith_links *links, int32_t rows) {
     int64_t *offsets = links->reader_offsets; /* shifted by one while it serves as the cursors */
     for (int64_t link = 0; link < links->offsets[rows]; link++) offsets[links->sources[link] + 2]++;
@@ -106,11 +120,14 @@ kith_links kith_make_links(kith_arena *arena, const kith_view *view, const kith_
         const neighborhood near = neighbors_at(view, graph, guest_links, row);
         double degree = 0;
         links.reach[row + 1] = links.reach[row];
-        for (int32_t i = -1; i < near.count; i++, link++) {
-            links.sources[link] = i < 0 ? row : view->place[near.members[i]];
-            links.weights[link] = i < 0 || !near.weights ? 1 : near.weights[i];
-            links.reach[row + 1] = (int32_t)kith_max(links.reach[row + 1], links.sources[link] + 1);
-            degree += links.weights[link];
+        for (int32_t i = -1; i < near.count; i++) {
+            const int32_t source = i < 0 ? row : view->place[near.members[i]];
+            const float weight = i < 0 || !near.weights ? 1 : near.weights[i];
+            degree += weight;
+            if (source < 0) continue;
+            links.sources[link] = source;
+            links.weights[link++] = weight;
+            links.reach[row + 1] = (int32_t)kith_max(links.reach[row + 1], source + 1);
         }
         links.offsets[row + 1] = link;
         scale[row] = 1 / sqrt(degree);

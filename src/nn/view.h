@@ -30,7 +30,7 @@ typedef struct {
     int32_t guests;  /* these come first */
     int32_t targets; /* the rows to answer for: the first ones */
     int32_t *member; /* rows: the cohort's row at each place, or -1 for a guest */
-    int32_t *place;  /* the inverse, for each row of the cohort */
+    int32_t *place;  /* the inverse, for each row of the cohort; -1 outside a local view */
 } kith_view;
 
 /* A graph in a view's order, with a link from each row to itself. */
@@ -55,6 +55,11 @@ kith_view kith_view_in_order(kith_arena *arena, const kith_population *populatio
 /* The targets are any guests, and then the given members. */
 kith_view kith_view_from_targets(kith_arena *arena, const kith_population *population,
                                  const int32_t *members, int32_t count);
+
+/* A local view: the guests, and the nearest members within `hops` links, up to `most_rows` in all.
+ * Links that lead out of it are dropped, but still count towards the degrees. */
+kith_view kith_view_around_guests(kith_arena *arena, const kith_population *population, int32_t hops,
+                                  int32_t most_rows);
 
 static inline float *kith_features_at(const kith_view *view, int32_t place) {
     return place < view->guests ? kith_row(view->population.guests, place)

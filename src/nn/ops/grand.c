@@ -57,15 +57,18 @@ kith_tensor *kith_source_term(kith_tape *tape, kith_tensor *x, const int32_t *me
         .forward = {{centre, .reads = VALUE(X) | VALUE(MEAN), .writes = VALUE(OUT)}},
         .backward = {
             {centre_backward, .reads = GRADIENT(OUT), .writes = GRADIENT(X) | GRADIENT(MEAN)}}};
-    bool *is_source = KITH_NEW(&tape->arena, bool, tape->view.rows);
+    const kith_view *view = &tape->view;
+    bool *listed = KITH_NEW(&tape->arena, bool, view->population.features->rows);
+    bool *is_source = KITH_NEW(&tape->arena, bool, view->rows);
     int32_t end = 0;
-    for (int32_t i = 0; !tape->arena.failed && i < count; i++) {
-        is_source[tape->view.place[members[i]]] = true;
-        end = (int32_t)kith_max(end, tape->view.place[members[i]] + 1);
+    for (int32_t i = 0; !tape->arena.failed && i < count; i++) listed[members[i]] = true;
+    for (int32_t place = view->guests; !tape->arena.failed && place < view->rows; place++) {
+        is_source[place] = listed[view->member[place]];
+        if (is_source[place]) end = place + 1;
     }
-    const int32_t *twins = tape->view.population.twins;
-    for (int32_t guest = 0; !tape->arena.failed && twins && guest < tape->view.guests; guest++)
-        is_source[guest] = is_source[tape->view.place[twins[guest]]];
+    const int32_t *twins = view->population.twins;
+    for (int32_t guest = 0; !tape->arena.failed && twins && guest < view->guests; guest++)
+        is_source[guest] = listed[twins[guest]];
     const sources set = {is_source, 1.0f / (float)count};
     kith_tensor *mean = kith_shared_tensor(tape, 1, x->columns), *out = kith_tensor_like(tape, x);
     kith_record(tape, &(kith_op){&average_type, {x, NULL, mean}, KITH_SETTINGS(set), .rows = end});

@@ -1,5 +1,5 @@
 /* The networks against figures from PyTorch in double precision, and against finite differences.
- * bench/reference/fixtures.py writes the fixtures. */
+ * bench/reference/fixtures.py and sparse_fixtures.py write the fixtures. */
 #include <glob.h>
 #include <math.h>
 #include <string.h>

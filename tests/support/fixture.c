@@ -2,6 +2,7 @@
 
 #include "graph/build.h"
 #include "support/check.h"
+#include "support/matrices.h"
 
 json_t *fixture_field(const fixture *f, const char *name) {
     return json_object_get(f->json, name);
@@ -33,6 +34,17 @@ static int32_t read_integer(const fixture *f, const char *name) {
     return (int32_t)json_integer_value(fixture_field(f, name));
 }
 
+/* Gives the fixture sparse features, and the network that is published for them. */
+static void make_sparse(fixture *f, const kith_recipe *recipe) {
+    f->sparse = sparse_of(&f->arena, &f->features);
+    f->population.sparse = &f->sparse;
+    f->features = kith_new_matrix(&f->arena, f->features.rows, 0);
+    if (recipe->record) f->network.record = recipe->record;
+    f->network.layers = recipe->layers;
+    f->network.heads = recipe->heads;
+    f->network.hidden = recipe->hidden;
+}
+
 void load_fixture(fixture *f, const char *path) {
     *f = (fixture){.path = path, .json = json_load_file(path, 0, NULL)};
     const kith_model *model = kith_find_model(json_string_value(fixture_field(f, "model")));
@@ -61,6 +73,7 @@ void load_fixture(fixture *f, const char *path) {
                                 .hidden = read_integer(f, "hidden"),
                                 .labelled = f->train.rows,
                                 .labelled_count = f->train.count};
+    if (fixture_field(f, "sparse")) make_sparse(f, ((const kith_architecture *)model->details)->published);
 }
 
 void free_fixture(fixture *f) {

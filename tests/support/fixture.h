@@ -11,6 +11,7 @@ typedef struct {
     kith_arena arena;
     kith_store parameters;
     kith_matrix features;
+    kith_sparse_matrix sparse;
     kith_csr graph;
     kith_population population;
     kith_examples train;

@@ -46,3 +46,17 @@ kith_monitor impatient_monitor(_Atomic bool *stop) {
     *stop = false;
     return (kith_monitor){note_progress, is_stopped, (void *)stop};
 }
+
+kith_sparse_matrix sparse_of(kith_arena *arena, const kith_matrix *dense) {
+    const kith_sparse_matrix sparse = kith_new_sparse(arena, dense->rows, dense->columns, (int64_t)dense->rows * dense->columns);
+    int64_t count = 0;
+    for (int32_t r = 0; r < dense->rows; r++) {
+        for (int32_t c = 0; c < dense->columns; c++) {
+            if (kith_row(dense, r)[c] == 0) continue;
+            sparse.indices[count] = c;
+            sparse.values[count++] = kith_row(dense, r)[c];
+        }
+        sparse.offsets[r + 1] = count;
+    }
+    return sparse;
+}

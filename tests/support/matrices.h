@@ -2,7 +2,7 @@
 #ifndef KITH_TESTS_MATRICES_H
 #define KITH_TESTS_MATRICES_H
 
-#include "base/matrix.h"
+#include "base/sparse_matrix.h"
 #include "base/random.h"
 #include "kith/status.h"
 
@@ -20,5 +20,8 @@ double plain_distance(const kith_matrix *a, int32_t a_row, const kith_matrix *b,
 
 /* Cancels once it has been told of any progress past the start. */
 kith_monitor impatient_monitor(_Atomic bool *stop);
+
+/* The entries that are not 0. */
+kith_sparse_matrix sparse_of(kith_arena *arena, const kith_matrix *dense);
 
 #endif

@@ -170,12 +170,15 @@ static kith_status read_label(const kith_table *table, const kith_cohort_options
     bool *categorical = KITH_NEW(&cohort->arena, bool, table->column_count);
     if (!categorical) return kith_out_of_memory(error);
     KITH_TRY(kith_table_select(table, options->categorical, "--categorical", categorical, error));
+    cohort->label = kith_arena_format(&cohort->arena, "%s", options->label);
     if (self->column < 0 && kith_has_comparison_sign(options->label)) {
         KITH_TRY(read_comparison(table, options->label, cohort, self, error));
         if (categorical[self->column] || cohort->replayed) return KITH_OK;
         return check_compared_column(kith_kept_cells(table, cohort, self->column), error);
     }
     KITH_TRY(kith_table_find(table, options->label, "--label", &self->column, error));
+    const char *description = table->columns[self->column].description;
+    if (description) cohort->label = kith_arena_format(&cohort->arena, "%s", description);
     return read_column(kith_kept_cells(table, cohort, self->column), categorical[self->column],
                        self, error);
 }

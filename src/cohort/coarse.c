@@ -125,6 +125,7 @@ kith_status kith_coarsen(const kith_cohort *cohort, const float *relevance, int3
             candidates[found++] = consider(&self, &cohort->columns[c], relevance);
     kith_cohort *coarse = &out->cohort;
     *coarse = (kith_cohort){.rows = cohort->rows,
+                            .label = cohort->label,
                             .class_count = cohort->class_count,
                             .class_names = cohort->class_names,
                             .class_codes = cohort->class_codes,

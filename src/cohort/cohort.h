@@ -87,6 +87,7 @@ typedef struct {
     const char **ids;    /* as written; without an id column, the table's row number from 1 */
     int32_t *table_rows; /* where each lies in the table */
 
+    const char *label;        /* its variable label, or its name; NULL if that is not known */
     int32_t class_count;      /* 0 without a label */
     const char **class_names; /* a comparison's are "0" and "1" */
     double *class_codes;      /* the number behind each, or NaN */

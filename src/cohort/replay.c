@@ -1,9 +1,11 @@
 /* Saves a cohort's encoding, and gives new rows the same one. The arrays are:
  *
- *     encoding.shape   int32   whether class 1 is the positive one; the number of classes; then
- * each column's number of categories, which is 0 for numbers encoding.texts   bytes   the class
- * names; then each column's name, description and categories. Each ends in a NUL encoding.codes
- * double  the number behind each class, then each category, or NaN
+ * - encoding.shape, int32: whether class 1 is the positive one; the number of classes; then each
+ *   column's number of categories, which is 0 for numbers.
+ * - encoding.texts, bytes: the class names; then each column's name, description and categories.
+ *   Each ends in a NUL.
+ * - encoding.codes, double: the number behind each class, then each category, or NaN.
+ * - encoding.label, bytes: what the classes are of, for the pages' titles. It may be absent.
  */
 #include <stdlib.h>
 
@@ -54,6 +56,10 @@ kith_status kith_cohort_save(const kith_cohort *cohort, kith_store *store, kith_
         saved = put_text(&self, column->name) &&
                 put_text(&self, column->description ? column->description : "") &&
                 put_categories(&self, column->categories, column->codes, column->category_count);
+    }
+    if (cohort->label) {
+        const kith_buffer label = {.bytes = (char *)cohort->label, .length = strlen(cohort->label)};
+        saved = saved && store_buffer(store, "encoding.label", KITH_BYTES, &label);
     }
     saved = saved && store_buffer(store, "encoding.shape", KITH_INT32, &self.shape) &&
             store_buffer(store, "encoding.texts", KITH_BYTES, &self.texts) &&
@@ -122,6 +128,11 @@ static kith_status load(const kith_store *store, kith_cohort *cohort, kith_error
     cohort->columns = KITH_NEW(arena, kith_cohort_column, shape->count - FIRST_COLUMN);
     if (arena->failed) return kith_out_of_memory(error);
 
+    const kith_array *label = kith_store_find(store, "encoding.label", KITH_BYTES);
+    if (label)
+        cohort->label = kith_arena_format(
+            arena, "%.*s", (int)kith_valid_length(label->items, (size_t)label->count),
+            (const char *)label->items);
     cohort->replayed = true;
     cohort->has_positive = counts[HAS_POSITIVE] != 0;
     cohort->class_count = counts[CLASS_COUNT];

@@ -46,7 +46,7 @@ static const char *reason_to_withhold(kith_run *run, const kith_label_sets *sets
                               : NULL;
 }
 
-static void put_figure(kith_run *run, json_t *metrics, const char *name, kith_interval figure) {
+void kith_put_figure(kith_run *run, json_t *metrics, const char *name, kith_interval figure) {
     char key[64];
     kith_put(run, metrics, name, kith_json_number(figure.value));
     snprintf(key, sizeof key, "%s_low", name);
@@ -60,9 +60,9 @@ static void describe_calibration(kith_run *run, json_t *metrics, const kith_perf
                                  figures->brier + figures->brier_margin};
     const kith_interval slope = {figures->slope, figures->slope - figures->slope_margin,
                                  figures->slope + figures->slope_margin};
-    put_figure(run, metrics, "brier", brier);
+    kith_put_figure(run, metrics, "brier", brier);
     kith_put(run, metrics, "baseline_brier", kith_json_number(figures->baseline_brier));
-    put_figure(run, metrics, "calibration_slope", slope);
+    kith_put_figure(run, metrics, "calibration_slope", slope);
     fprintf(run->text,
             "  Brier score        %.3f  %.3f to %.3f; 0 is perfect, and the prevalence alone "
             "scores %.3f\n",
@@ -80,7 +80,7 @@ static kith_status describe(kith_run *run, const char *source, const char *headi
     json_t *metrics = kith_put(run, run->summary, "metrics", json_object());
     kith_put(run, metrics, "source", json_string(source));
     kith_put(run, metrics, "rows", json_integer(results->judged.examples.count));
-    put_figure(run, metrics, "auc", figures->auc);
+    kith_put_figure(run, metrics, "auc", figures->auc);
     if (run->arena.failed) return kith_out_of_memory(run->error);
     fprintf(run->text,
             "\nHow well it does%s:\n"
@@ -145,7 +145,8 @@ kith_status kith_assess_external(kith_run *run, const kith_judged_risks *judged,
      */
     if (results->cohort.has_positive && run->options->prevalence == 0) {
         const kith_interval ratio = results->performance.observed_over_expected;
-        put_figure(run, json_object_get(run->summary, "metrics"), "observed_over_expected", ratio);
+        kith_put_figure(run, json_object_get(run->summary, "metrics"), "observed_over_expected",
+                        ratio);
         fprintf(run->text,
                 "  observed/expected  %-5.2f  %.2f to %.2f; 1 is right; above it the risks are too "
                 "low\n",

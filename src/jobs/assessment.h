@@ -16,4 +16,7 @@ kith_status kith_assess_external(kith_run *run, const kith_judged_risks *judged,
 /* Whether there are 10 of two classes. */
 bool kith_has_enough_labels(kith_run *run, const kith_examples *examples, int32_t class_count);
 
+/* Sets `name`, name_low and name_high in an object of the summary. */
+void kith_put_figure(kith_run *run, json_t *metrics, const char *name, kith_interval figure);
+
 #endif

@@ -161,5 +161,6 @@ kith_status kith_check_units(kith_run *run, const kith_results *results) {
                          "right, go on with --allow-units",
                          names.text);
     kith_warn(run, "the unit seems to have changed in %s", names.text);
+    kith_reword_warning(run, "a column seems to be in another unit than the model was fitted on");
     return KITH_OK;
 }

@@ -16,10 +16,10 @@ kith_status kith_check_comparison(kith_run *run, const kith_cohort *cohort) {
                          "name it to kith fit with --positive");
     for (int32_t c = 0; c < cohort->column_count; c++)
         if (!cohort->columns[c].dropped && strcasecmp(cohort->columns[c].name, name) == 0)
-            kith_warn(run,
-                      "the model itself reads '%s', so the comparison shows what the other "
-                      "columns add to it. Give --compare to kith fit to leave it out",
-                      kith_show(name).text);
+            kith_warn_openly(run,
+                             "the model itself reads '%s', so the comparison shows what the other "
+                             "columns add to it. Give --compare to kith fit to leave it out",
+                             kith_show(name).text);
     return KITH_OK;
 }
 
@@ -56,9 +56,10 @@ kith_status kith_compare_with_score(kith_run *run, const kith_results *results) 
     if (kith_has_enough_labels(run, &judged.examples, 2))
         KITH_TRY(measure(run, results, &judged, 1, &found));
     if (isnan(found.other)) {
-        kith_warn(run, "there is no comparison with '%s': %s", name.text,
-                  results->judged.examples.count ? "it takes 10 of each class who have that score"
-                                                 : "no AUC is given");
+        kith_warn_openly(run, "there is no comparison with '%s': %s", name.text,
+                         results->judged.examples.count
+                             ? "it takes 10 of each class who have that score"
+                             : "no AUC is given");
         return KITH_OK;
     }
     /* Some scores fall as the risk rises. Reading one the wrong way would flatter kith. */

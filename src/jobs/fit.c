@@ -116,8 +116,8 @@ static kith_status run_stages(kith_run *run, kith_results *results) {
     KITH_TRY(kith_prepare_basis(run, &results->cohort, wants_graph, &predictor->basis));
     KITH_TRY(learn(run, results));
     KITH_TRY(write_files(run, results));
-    if (run->options->no_report || run->options->features) return KITH_OK;
-    KITH_TRY(kith_give_reasons(run, results, NULL));
+    if (run->options->no_report) return KITH_OK;
+    if (!run->options->features) KITH_TRY(kith_give_reasons(run, results, NULL));
     return kith_write_pages(run, results);
 }
 

@@ -82,6 +82,10 @@ static void warn_of_selection(kith_run *run, const kith_cohort *cohort,
               cohort->has_positive && run->options->prevalence == 0
                   ? "; give --prevalence if you know it"
                   : "");
+    kith_reword_warning(
+        run,
+        "the diagnosed patients differ from the cohort in more than their "
+        "diagnoses. They are no random sample, so the risks of the others are an extrapolation");
 }
 
 kith_status kith_calibrate_fit(kith_run *run, const kith_label_sets *sets,

@@ -49,12 +49,16 @@ void kith_warn(kith_run *run, const char *format, ...) {
     va_end(arguments);
 }
 
+void kith_reword_warning(kith_run *run, const char *sentence) {
+    kith_add_note(&run->open_warnings, &run->arena, sentence);
+}
+
 void kith_warn_openly(kith_run *run, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const char *sentence = add_sentence(run, "warnings", format, arguments);
     va_end(arguments);
-    kith_add_note(&run->open_warnings, &run->arena, sentence);
+    kith_reword_warning(run, sentence);
 }
 
 void kith_remark(kith_run *run, const char *format, ...) {

@@ -45,6 +45,9 @@ void kith_remark(kith_run *run, const char *format, ...) __attribute__((format(p
 /* A warning that can hold no path, id or patient's value, and so may be passed on. */
 void kith_warn_openly(kith_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* After kith_warn(): the same in words that may be passed on. */
+void kith_reword_warning(kith_run *run, const char *sentence);
+
 /* "s", unless the count is 1. */
 static inline const char *kith_plural(int64_t count) {
     return count == 1 ? "" : "s";

@@ -10,18 +10,11 @@ void kith_report_warnings(kith_report *report) {
     int32_t others = (int32_t)json_array_size(json_object_get(run->summary, "warnings"));
     for (const kith_note *note = run->open_warnings.first; note; note = note->next, others--)
         kith_page_add(&report->page, KITH_WARNING, "%s.", note->text);
-    if (json_is_true(json_object_get(run->summary, "labelled_rows_differ"))) {
-        kith_page_add(
-            &report->page, KITH_WARNING,
-            "the diagnosed patients differ from the cohort in more than their diagnoses. "
-            "They are no random sample, so the risks of the others are an extrapolation.");
-        others--;
-    }
     if (others > 0)
         kith_page_add(&report->page, KITH_WARNING,
-                      "the run gave %d warning%s that may hold patients' values or paths. "
-                      "See " KITH_SUMMARY_FILE ".",
-                      others, kith_plural(others));
+                      "the run gave %d warning%s that this page leaves out, as %s may quote a "
+                      "patient's value or a file's name. See " KITH_SUMMARY_FILE ".",
+                      others, kith_plural(others), others == 1 ? "it" : "they");
 }
 
 static void tell_of_scoring(kith_report *report) {
@@ -91,33 +84,47 @@ static void tell_of_performance(kith_report *report) {
                       "<b>This run does not show how good the predictions are.</b>");
         return;
     }
+    const bool has_positive = report->cohort->has_positive;
     kith_page_add(page, KITH_LEAD,
-                  "Take a patient who has %s and one who has not, neither of whose diagnoses the "
-                  "model learned from. It gives the first the higher %s <b>%.0f times in 100</b>, "
-                  "where guessing gives 50. The true figure may lie between %.0f and %.0f%s.",
-                  report->cohort->has_positive ? "the condition" : "a class",
-                  report->cohort->has_positive ? "risk" : "probability of it", 100 * auc.value,
-                  100 * auc.low, 100 * auc.high,
-                  auc.low <= 0.5 ? ", so it may be no better than guessing" : "");
+                  "Given one patient %s and one without, the model ranks them rightly <b>%.0f "
+                  "times in 100</b>, where guessing gives 50. "
+                  "This was tested on %d diagnoses that it had not seen, so the true figure may "
+                  "lie between %.0f and %.0f%s.",
+                  has_positive ? "with the condition" : "with a given diagnosis", 100 * auc.value,
+                  report->results->judged.examples.count, 100 * auc.low, 100 * auc.high,
+                  auc.low <= 0.5 ? ": it may be no better than guessing" : "");
 }
 
 static void tell_of_comparison(kith_report *report) {
     const json_t *score = json_object_get(report->run->summary, "comparison");
     const char *name = json_string_value(json_object_get(score, "column"));
     if (!name) return;
-    const bool better = json_number_value(json_object_get(score, "difference_low")) > 0,
-               worse = json_number_value(json_object_get(score, "difference_high")) < 0;
-    kith_page_more(&report->page, " That is <b>%s</b> %.60s, which gives %.0f.",
-                   better  ? "better than"
-                   : worse ? "worse than"
-                           : "not clearly different from",
-                   name, 100 * json_number_value(json_object_get(score, "its_auc")));
+    const kith_interval lead = kith_recorded_figure(report, "comparison", "difference");
+    kith_page_add(&report->page, KITH_LEAD,
+                  "On the same patients it is <b>%s %.60s</b>: %.0f times in 100, against %.0f.",
+                  lead.low > 0    ? "better than"
+                  : lead.high < 0 ? "worse than"
+                                  : "not clearly different from",
+                  name, 100 * kith_recorded_figure(report, "comparison", "auc").value,
+                  100 * kith_recorded_figure(report, "comparison", "its_auc").value);
+}
+
+static void tell_of_calibration(kith_report *report) {
+    const kith_interval ratio = kith_recorded_figure(report, "metrics", "observed_over_expected");
+    if (isnan(ratio.value)) return;
+    kith_page_add(&report->page, KITH_LEAD,
+                  "In this cohort the risks are <b>%s</b> on average: for every 100 cases that "
+                  "they foretold, there were %.0f.",
+                  ratio.low > 1    ? "too low"
+                  : ratio.high < 1 ? "too high"
+                                   : "not clearly too high or too low",
+                  100 * ratio.value);
 }
 
 static void tell_of_reasons(kith_report *report) {
     int32_t count;
     const int32_t *ranked = kith_rank_columns(report->run, report->results, &count);
-    if (!ranked || report->results->population.size < report->least) return;
+    if (!ranked || count == 0 || report->results->population.size < report->least) return;
     count = (int32_t)kith_min(count, REASONS_NAMED);
     kith_page_add(&report->page, KITH_LEAD, "The predictions rest most on ");
     for (int32_t i = 0; i < count; i++)
@@ -156,9 +163,10 @@ static void add_decision_tiles(kith_report *report) {
     if (!kith_can_tell_decisions(report, flagged, cleared)) return;
     const kith_decisions found = kith_judge_decisions(&question, flagged, cleared);
     kith_page_add(&report->page, KITH_TILE,
-                  "<b>%.0f%%</b>of those with the condition reach the threshold",
-                  100 * found.sensitivity.value);
-    kith_page_add(&report->page, KITH_TILE, "<b>%.0f%%</b>of those without it stay below",
+                  "<b>%.0f%%</b>sensitivity: cases whose risk is %.4g%% or more",
+                  100 * found.sensitivity.value, 100 * report->results->predictions.threshold);
+    kith_page_add(&report->page, KITH_TILE,
+                  "<b>%.0f%%</b>specificity: others whose risk is below that",
                   100 * found.specificity.value);
 }
 
@@ -172,6 +180,7 @@ void kith_report_answer(kith_report *report) {
         tell_of_classes(report);
     tell_of_performance(report);
     tell_of_comparison(report);
+    tell_of_calibration(report);
     tell_of_reasons(report);
     kith_report_warnings(report);
     if (results->judged.examples.count) {

@@ -41,11 +41,15 @@ static void add_headings(const table *self) {
     kith_report *report = self->report;
     kith_page_add(&report->page, KITH_CORNER, "Column");
     kith_page_add(&report->page, KITH_NUMBER_HEAD, "All<small>%d patients</small>", self->size);
-    for (int32_t part = 0; part < self->class_count; part++)
-        kith_page_add(&report->page, KITH_NUMBER_HEAD,
-                      "Diagnosed ‘%.40s’<small>%d patients</small>",
-                      report->cohort->class_names[self->classes[part]],
-                      report->class_sizes[self->classes[part]]);
+    for (int32_t part = 0; part < self->class_count; part++) {
+        const int32_t k = self->classes[part];
+        if (report->cohort->has_positive)
+            kith_page_add(&report->page, KITH_NUMBER_HEAD, "%s",
+                          k ? "With the condition" : "Without it");
+        else
+            kith_page_add(&report->page, KITH_NUMBER_HEAD, "%.40s", report->cohort->class_names[k]);
+        kith_page_more(&report->page, "<small>%d patients</small>", report->class_sizes[k]);
+    }
     kith_page_add(&report->page, KITH_NUMBER_HEAD, "Missing");
 }
 
@@ -196,7 +200,7 @@ void kith_report_characteristics(kith_report *report) {
                   .values = KITH_NEW(arena, float, rows), .sorted = KITH_NEW(arena, float, rows)};
     int32_t count;
     const int32_t *ranked = kith_rank_columns(report->run, report->results, &count);
-    if (!ranked) return;
+    if (!ranked || count == 0) return;
     divide_rows(&self);
     kith_page_add(page, KITH_HEADING, "The patients");
     kith_page_add(page, KITH_ASIDE,

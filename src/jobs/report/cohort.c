@@ -59,6 +59,11 @@ static void tell_of_labels(kith_report *report) {
         return;
     }
     kith_page_more(page, " %d have a diagnosis", report->labelled);
+    if (cohort->has_positive && report->class_shown[0] && report->class_shown[1]) {
+        kith_page_more(page, ": %d with the condition, and %d without.", report->class_sizes[1],
+                       report->class_sizes[0]);
+        return;
+    }
     int32_t rest = report->labelled;
     for (int32_t k = 0; k < cohort->class_count; k++) {
         if (!report->class_shown[k]) continue;
@@ -80,7 +85,7 @@ static void list_rows(kith_report *report) {
         kith_page_more(page, " No row was left out.");
         return;
     }
-    kith_page_add(page, KITH_CORNER, "Rows left out because");
+    kith_page_add(page, KITH_CORNER, "Rows left out by the rule");
     kith_page_add(page, KITH_NUMBER_HEAD, "Rows");
     const json_t *left_out;
     for (size_t i = 0; i < MOST_RULES && (left_out = rows_left_out(report, i)); i++) {
@@ -126,7 +131,7 @@ static void list_columns(kith_report *report) {
         while (reason && known < count && strcmp(listed[known], reason) != 0) known++;
         if (!reason || known < count) continue;
         if (count == 0) {
-            kith_page_add(&report->page, KITH_CORNER, "Columns left out because");
+            kith_page_add(&report->page, KITH_CORNER, "Why columns were left out");
             kith_page_add(&report->page, KITH_TEXT_HEAD, "Columns");
         }
         listed[count++] = reason;
@@ -144,8 +149,10 @@ void kith_report_cohort(kith_report *report) {
         missing += cohort->columns[c].dropped ? 0 : cohort->columns[c].missing;
     }
     kith_page_add(page, KITH_HEADING, "What was used");
-    kith_page_add(page, KITH_PARAGRAPH, "%d patients are described by %d column%s.", cohort->rows,
-                  columns, kith_plural(columns));
+    columns += cohort->sparse.columns;
+    kith_page_add(page, KITH_PARAGRAPH, "%d patients are described by %d %s%s.", cohort->rows,
+                  columns, cohort->sparse.columns ? "sparse feature" : "column",
+                  kith_plural(columns));
     tell_of_labels(report);
     const double percent = 100 * missing / cohort->rows / columns;
     if (percent >= 1)

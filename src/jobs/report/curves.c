@@ -1,6 +1,9 @@
 #include "jobs/report/curves.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "base/sort.h"
 
 enum { MOST_ROC_BANDS = 60, CALIBRATION_BANDS = 10, TREAT_ALL_POINTS = 30 };
 static const double HIGHEST_THRESHOLD = 0.8;
@@ -40,6 +43,55 @@ static kith_series trace_roc(const char *name, kith_bands bands, kith_arena *are
                                      100 * above.case_weight / all.case_weight};
     }
     return (kith_series){name, bands.count + 1, points, .bare = true};
+}
+
+static int32_t band_size(const kith_report *report) {
+    return (int32_t)kith_max(report->least,
+                             report->results->judged.examples.count / MOST_ROC_BANDS);
+}
+
+kith_bands kith_curve_bands(const kith_report *report, const kith_question *question) {
+    return kith_cut_bands(question, band_size(report), report->results->predictions.threshold,
+                          &report->run->arena);
+}
+
+/* The judged rows that have the clinic's score, from the worst score down; each word's item is an
+ * example. If only a few lack it, more are left out with them, so that the two curves together tell
+ * nothing of those few. */
+static int32_t rank_by_score(const kith_report *report, bool rises, uint64_t *words) {
+    const kith_examples *examples = &report->results->judged.examples;
+    int32_t count = 0;
+    for (int32_t i = 0; i < examples->count; i++) {
+        const float score = (float)report->cohort->compared[examples->rows[i]];
+        if (!isnan(score)) words[count++] = kith_keyed(rises ? -score : score, (uint32_t)i);
+    }
+    if (count < examples->count) count = (int32_t)kith_min(count, examples->count - report->least);
+    kith_sort_keyed(count, words, words + examples->count);
+    return count;
+}
+
+static void trace_score(figure *roc, const kith_report *report, const kith_question *question) {
+    const json_t *facts = json_object_get(report->run->summary, "comparison");
+    if (!facts) return;
+    kith_arena *arena = &report->run->arena;
+    const int32_t examples = question->judged->examples.count, least = band_size(report);
+    uint64_t *words = KITH_NEW(arena, uint64_t, 2 * (int64_t)examples);
+    kith_bands bands = {1, KITH_NEW(arena, kith_band, examples / least + 1)};
+    const char *column = json_string_value(json_object_get(facts, "column"));
+    if (!column) return;
+    const char *name = kith_arena_format(
+        arena, "%.*s, AUC %.2f", (int)kith_valid_length(column, strnlen(column, 24)), column,
+        kith_recorded_figure(report, "comparison", "its_auc").value);
+    if (arena->failed) return;
+    const int32_t count =
+        rank_by_score(report, json_is_true(json_object_get(facts, "risk_rises_with_it")), words);
+    for (int32_t i = 0; i < count; i++) {
+        bands.count += bands.items[bands.count - 1].size >= least && count - i >= least &&
+                       words[i] >> 32 != words[i - 1] >> 32;
+        kith_add_to_band(question, kith_item_of(words[i]), &bands.items[bands.count - 1]);
+    }
+    const kith_band all = whole_of(bands);
+    if (all.cases > 0 && all.cases < all.size) add_series(roc, trace_roc(name, bands, arena));
 }
 
 static kith_series trace_calibration(const char *name, const kith_question *question,
@@ -89,7 +141,7 @@ static void add_figures(kith_report *report, figure *roc, figure *calibration, f
     kith_add_picture(report, (kith_picture){"roc.svg", &roc->chart});
     kith_page_more(page,
                    "The nearer the top left corner, the better. Each segment pools %d patients or "
-                   "more, which cuts corners: the AUC is exact.",
+                   "more; the AUC does not.",
                    report->least);
     kith_add_picture(report, (kith_picture){"calibration.svg", &calibration->chart});
     kith_page_more(page, "On the diagonal, a risk can be taken at its word.%s",
@@ -112,15 +164,17 @@ void kith_add_curves(kith_report *report, int32_t count, const kith_question *qu
         new_figure(report, "Calibration", subtitle, "Predicted risk (%)", "Observed rate (%)");
     figure *decisions = new_figure(report, "Decision curve", subtitle, "Threshold (%)",
                                    "Net benefit (cases per 100)");
-    const int32_t least = (int32_t)kith_max(report->least, examples / MOST_ROC_BANDS);
+    const int32_t least = band_size(report);
+    const char *scored =
+        kith_arena_format(arena, "This model, AUC %.2f", report->results->performance.auc.value);
     for (int32_t q = 0; q < count; q++) {
         const kith_question *question = &questions[q];
         const char *name =
             has_positive ? "This model" : report->cohort->class_names[question->positive];
-        kith_bands bands =
-            kith_cut_bands(question, least, report->results->predictions.threshold, arena);
+        kith_bands bands = kith_curve_bands(report, question);
         if (arena->failed) return;
-        add_series(roc, trace_roc(name, bands, arena));
+        add_series(roc, trace_roc(has_positive ? scored : name, bands, arena));
+        trace_score(roc, report, question);
         if (has_positive) trace_decisions(decisions, bands, arena);
         kith_widen_bands(&bands, (int32_t)kith_max(fmin(2.0 * least, examples / 3.0),
                                                    examples / (CALIBRATION_BANDS + 1)));

@@ -46,12 +46,13 @@ static double *mean_risks(const kith_report *report, const kith_group_layout *la
     return means;
 }
 
-static const char *axis_title(const kith_report *report, int32_t feature) {
+static const char *axis_title(const kith_report *report, const kith_group_layout *layout,
+                              int32_t axis) {
     const kith_cohort *cohort = report->cohort;
-    const kith_cohort_column *column = &cohort->columns[cohort->feature_columns[feature]];
-    return kith_arena_format(&report->run->arena, "%s %s",
-                             column->type == KITH_TYPE_NUMBER ? "Above all, higher"
-                                                              : "Above all, by",
+    const kith_cohort_column *column =
+        &cohort->columns[cohort->feature_columns[layout->leading[axis]]];
+    return kith_arena_format(&report->run->arena, "Component %d, led by %s%s", axis + 1,
+                             column->type == KITH_TYPE_NUMBER ? "higher " : "",
                              kith_label_of(column));
 }
 
@@ -73,8 +74,8 @@ void kith_report_map(kith_report *report) {
     *map = (kith_map){
         .subtitle = kith_arena_format(arena, "Each dot is a group of %d or more similar patients.",
                                       cohort->rows / layout->count),
-        .x_title = axis_title(report, layout->leading[0]),
-        .y_title = axis_title(report, layout->leading[1]),
+        .x_title = axis_title(report, layout, 0),
+        .y_title = axis_title(report, layout, 1),
         .layout = layout,
         .values = values};
     if (arena->failed) return;

@@ -10,9 +10,13 @@ void kith_tell_preparation(kith_report *report) {
     const json_t *graph = json_object_get(report->run->summary, "graph");
     const char *rule = json_string_value(json_object_get(graph, "rule"));
     kith_page *page = &report->page;
-    kith_page_more(
-        page, " Each missing value was replaced by the mean of the 10 most similar patients who "
-              "had it, categories were coded as indicators, and all columns were standardised.");
+    if (report->cohort->sparse.columns)
+        kith_page_more(page, " Each patient's sparse features were normalised.");
+    else
+        kith_page_more(
+            page,
+            " Each missing value was replaced by the mean of the 10 most similar patients who "
+            "had it, categories were coded as indicators, and all columns were standardised.");
     if (!rule) return;
     if (strcmp(rule, "own") == 0)
         kith_page_more(page, " Patients were linked by a graph that was supplied");
@@ -34,8 +38,8 @@ static void tell_of_model(kith_report *report) {
     kith_page *page = &report->page;
     if (report->cohort->replayed) {
         kith_page_more(page,
-                       " A stored model (‘%s’: %s) was applied without refitting. Missing values "
-                       "were filled in, and columns scaled, from the cohort that it was fitted on.",
+                       " A stored model (‘%s’: %s) was applied without refitting, and the data "
+                       "were prepared as those that it was fitted on.",
                        model->name, model->summary);
     } else {
         kith_tell_preparation(report);
@@ -48,7 +52,8 @@ static void tell_of_model(kith_report *report) {
         kith_page_more(page, " The risks assume a prevalence of %.3g%%, which was given.",
                        100 * predictor->calibration.prevalence[1]);
     else
-        kith_page_more(page, " They assume the prevalence that was estimated for the %scohort.",
+        kith_page_more(page,
+                       " The risks assume the prevalence that was estimated for the %scohort.",
                        report->cohort->replayed ? "fitted " : "");
 }
 
@@ -76,10 +81,22 @@ static void tell_of_testing(kith_report *report) {
                    " The area under the ROC curve was %.3f (95%% confidence interval %.3f to %.3f, "
                    "from DeLong's variance). Intervals of proportions are Wilson's.",
                    auc.value, auc.low, auc.high);
+    const kith_interval slope = kith_recorded_figure(report, "metrics", "calibration_slope");
+    if (!isnan(slope.value))
+        kith_page_more(page, " The Brier score was %.3f, and the calibration slope %.2f.",
+                       report->results->performance.brier, slope.value);
+    const kith_interval lead = kith_recorded_figure(report, "comparison", "difference");
+    if (!isnan(lead.value))
+        kith_page_more(page, " The paired difference in AUC from %.60s was %+.3f (%+.3f to %+.3f).",
+                       report->run->options->compare, lead.value, lead.low, lead.high);
+    if (!report->cohort->replayed)
+        kith_page_more(page, " The values of held-out patients, but not their diagnoses, took part "
+                             "in preparing the data.");
 }
 
 static void tell_of_reasons(kith_report *report) {
     const kith_results *results = report->results;
+    if (results->explanations.count == 0) return;
     kith_page_more(&report->page,
                    results->explanations.method == KITH_GNNEXPLAINER
                        ? " Predictions were explained by GNNExplainer's feature masks"

@@ -23,8 +23,7 @@ static kith_status write_report(kith_run *run, const kith_results *results, cons
     if (!enough)
         kith_page_add(&report.page, KITH_LEAD,
                       "Too few patients were scored to describe them here without giving one away. "
-                      "Their risks and reasons are in " KITH_PATIENTS_FILE
-                      ", which is confidential.");
+                      "Their risks are in the confidential files of this run.");
     for (int32_t i = 0; enough && i < KITH_COUNT(SECTIONS); i++) {
         KITH_TRY(
             kith_progress(run->monitor, "report", (double)i / KITH_COUNT(SECTIONS), run->error));
@@ -42,6 +41,7 @@ kith_status kith_write_pages(kith_run *run, const kith_results *results) {
     if (!title) return kith_out_of_memory(run->error);
     KITH_TRY(write_report(run, results, title));
     kith_end_stage(run, "report");
+    if (results->explanations.count == 0 || results->cohort.sparse.columns) return KITH_OK;
     KITH_TRY(kith_write_patients(run, results, title));
     kith_end_stage(run, "patient browser");
     return KITH_OK;

@@ -26,13 +26,38 @@ static double trend_of(const kith_results *results, int32_t c) {
     return (xy - x * y / n) / sqrt((xx - x * x / n) * (yy - y * y / n));
 }
 
-/* A category is not named, as it may be that of a few patients. */
-static const char *direction_of(const kith_results *results, int32_t c) {
-    if (kith_explained_column(results, c)->type != KITH_TYPE_NUMBER) return "by category";
-    const double trend = trend_of(results, c);
-    return trend > CLEAR_TREND    ? "higher values"
-           : trend < -CLEAR_TREND ? "lower values"
-                                  : "no one direction";
+/* The category with the highest mean effect, of those that are not a few patients'. */
+static const char *worst_category(const kith_report *report, int32_t c) {
+    const kith_explanations *reasons = &report->results->explanations;
+    const kith_cohort_column *column = kith_explained_column(report->results, c);
+    double *sums = KITH_NEW(&report->run->arena, double, column->category_count);
+    int32_t *sizes = KITH_NEW(&report->run->arena, int32_t, column->category_count), worst = -1;
+    if (report->run->arena.failed) return NULL;
+    for (int32_t i = 0; i < reasons->count; i++) {
+        const float place =
+            kith_column_value(column, kith_row(&report->cohort->features, reasons->rows[i]));
+        if (isnan(place)) continue;
+        sums[(int32_t)place] += kith_row(&reasons->values, i)[c];
+        sizes[(int32_t)place]++;
+    }
+    for (int32_t k = 0; k < column->category_count; k++)
+        if (sizes[k] >= report->least && sums[k] > 0 &&
+            (worst < 0 || sums[k] / sizes[k] > sums[worst] / sizes[worst]))
+            worst = k;
+    return worst < 0 ? NULL : column->categories[worst];
+}
+
+static void add_direction(kith_report *report, int32_t c) {
+    const bool numeric = kith_explained_column(report->results, c)->type == KITH_TYPE_NUMBER;
+    const char *category = numeric ? NULL : worst_category(report, c);
+    const double trend = numeric ? trend_of(report->results, c) : 0;
+    if (category)
+        kith_page_add(&report->page, KITH_TEXT_CELL, "‘%.60s’", category);
+    else
+        kith_page_add(&report->page, KITH_TEXT_CELL, "%s",
+                      trend > CLEAR_TREND    ? "higher values"
+                      : trend < -CLEAR_TREND ? "lower values"
+                                             : "no one direction");
 }
 
 static void add_ranking(kith_report *report) {
@@ -49,10 +74,10 @@ static void add_ranking(kith_report *report) {
                       "For each patient, GNNExplainer gives each column a mask "
                       "from 0 to 1: how much the prediction needs it.");
     else
-        kith_page_add(page, KITH_PARAGRAPH,
-                      "Each patient's log-odds are split into an effect for each "
-                      "column, with what comes through similar patients included. An effect of "
-                      "0.69 doubles the odds.");
+        kith_page_add(
+            page, KITH_PARAGRAPH,
+            "Each column pushes each patient's risk up or down. Its effect is in log-odds, where "
+            "0.69 doubles the odds, and includes anything that comes through similar patients.");
     kith_page_more(page, " These are the model's reasons, and no proof of cause.");
     kith_page_add(page, KITH_CORNER, "Column");
     kith_page_add(page, KITH_NUMBER_HEAD, masks ? "Mean mask" : "Mean size of the effect");
@@ -64,7 +89,7 @@ static void add_ranking(kith_report *report) {
         kith_page_add(page, KITH_NUMBER_CELL, "%s", "");
         kith_page_bar(page, importance[ranked[i]] / fmax(importance[ranked[0]], 1e-9));
         kith_page_more(page, "%.2f", importance[ranked[i]]);
-        if (directed) kith_page_add(page, KITH_TEXT_CELL, "%s", direction_of(results, ranked[i]));
+        if (directed) add_direction(report, ranked[i]);
     }
 }
 
@@ -78,14 +103,14 @@ static double observed_rate(const kith_report *report, const kith_patient_group 
            (cases + (group->labelled - group->cases) * prevalence[0] / report->class_sizes[0]);
 }
 
-static void add_group(kith_report *report, int32_t number, bool with_rate) {
+static void add_group(kith_report *report, int32_t number, bool with_rate, bool rate_shown) {
     const kith_results *results = report->results;
     const kith_patient_group *group = &results->population.groups[number];
     kith_page *page = &report->page;
     kith_page_add(page, KITH_ROW_HEAD, "Group %d", number + 1);
     kith_page_add(page, KITH_NUMBER_CELL, "%d", group->size);
     kith_page_add(page, KITH_NUMBER_CELL, "%.0f%%", 100 * group->mean_risk);
-    if (with_rate && group->labelled >= report->least)
+    if (with_rate && rate_shown)
         kith_page_add(page, KITH_NUMBER_CELL, "%.0f%%", 100 * observed_rate(report, group));
     else if (with_rate)
         kith_page_add(page, KITH_NUMBER_CELL, "–");
@@ -105,10 +130,13 @@ static void add_groups(kith_report *report) {
     kith_page *page = &report->page;
     int32_t *sizes = KITH_NEW(&report->run->arena, int32_t, count);
     bool *shown = KITH_NEW(&report->run->arena, bool, count);
+    bool *rates_shown = KITH_NEW(&report->run->arena, bool, count);
     if (report->run->arena.failed) return;
     for (int32_t g = 0; g < count; g++) sizes[g] = view->groups[g].size;
     const int32_t rest = kith_choose_shown(count, sizes, report->least, count, shown);
     if (rest == view->size) return;
+    for (int32_t g = 0; g < count; g++) sizes[g] = view->groups[g].labelled;
+    kith_choose_shown(count, sizes, report->least, count, rates_shown);
     const bool has_positive = report->cohort->has_positive;
     const bool with_rate =
         has_positive && !view->correct_only && report->class_shown[0] && report->class_shown[1];
@@ -120,7 +148,7 @@ static void add_groups(kith_report *report) {
     if (with_rate) kith_page_add(page, KITH_NUMBER_HEAD, "Observed rate");
     kith_page_add(page, KITH_TEXT_HEAD, "Leading reasons");
     for (int32_t g = 0; g < count; g++)
-        if (shown[g]) add_group(report, g, with_rate);
+        if (shown[g]) add_group(report, g, with_rate, rates_shown[g]);
     if (rest) {
         kith_page_add(page, KITH_ROW_HEAD, "<i>all others</i>");
         kith_page_add(page, KITH_NUMBER_CELL, "%d", rest);
@@ -135,7 +163,7 @@ static void add_groups(kith_report *report) {
 }
 
 void kith_report_reasons(kith_report *report) {
-    if (report->results->population.size < report->least) return;
+    if (report->results->population.size < report->least || report->cohort->sparse.columns) return;
     kith_page_add(&report->page, KITH_HEADING, "What the predictions rest on");
     add_ranking(report);
     const kith_heatmap *heatmap =
@@ -144,9 +172,9 @@ void kith_report_reasons(kith_report *report) {
     kith_page_add(&report->page, KITH_SUBHEADING, "Groups of patients with like reasons");
     add_groups(report);
     kith_add_picture(report, (kith_picture){"heatmap.svg", .heatmap = heatmap});
-    kith_page_more(
-        &report->page,
-        "Each cell is a mean over neighbouring patients. The trees are Ward's clustering: "
-        "the later two branches join, the more they differ. Numbers mark the groups of "
-        "patients, and letters the groups of columns.");
+    kith_page_more(&report->page,
+                   "Each cell is a mean over neighbouring patients; values past the key's ends "
+                   "have their colour. The trees are Ward's clustering: "
+                   "the later two branches join, the more they differ. Numbers mark the groups of "
+                   "patients, and letters the groups of columns.");
 }

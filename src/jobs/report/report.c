@@ -1,5 +1,6 @@
 /* What all sections of report.html share. */
-#include <string.h>
+
+#include <math.h>
 
 #include "base/sort.h"
 #include "jobs/report/pages.h"
@@ -60,12 +61,40 @@ void kith_name_column(kith_page *page, const char *name, const char *description
         kith_page_more(page, "%.120s", name);
 }
 
+void kith_add_percent(kith_page *page, kith_interval share) {
+    if (isnan(share.value))
+        kith_page_add(page, KITH_NUMBER_CELL, "–");
+    else
+        kith_page_add(page, KITH_NUMBER_CELL, "%.0f%% <small>(%.0f to %.0f)</small>",
+                      100 * share.value, 100 * share.low, 100 * share.high);
+}
+
+void kith_add_figure(kith_page *page, kith_interval figure, bool fine) {
+    kith_page_add(page, KITH_NUMBER_CELL,
+                  isnan(figure.value) ? "–"
+                  : fine              ? "%.3f"
+                                      : "%.2f",
+                  figure.value);
+    if (!isfinite(figure.low)) return;
+    kith_page_more(page, fine ? " <small>(%.3f to %.3f)</small>" : " <small>(%.2f to %.2f)</small>",
+                   figure.low, figure.high);
+}
+
+kith_interval kith_recorded_figure(const kith_report *report, const char *object,
+                                   const char *name) {
+    static const char *const ENDINGS[] = {"", "_low", "_high"};
+    double parts[3];
+    for (int i = 0; i < 3; i++) {
+        char key[64];
+        snprintf(key, sizeof key, "%s%s", name, ENDINGS[i]);
+        const json_t *number = json_object_get(json_object_get(report->run->summary, object), key);
+        parts[i] = json_is_number(number) ? json_number_value(number) : NAN;
+    }
+    return (kith_interval){parts[0], parts[1], parts[2]};
+}
+
 const char *kith_condition(kith_run *run, const kith_cohort *cohort) {
-    const char *label =
-        json_string_value(json_object_get(json_object_get(run->summary, "options"), "label"));
-    for (int32_t c = 0; label && c < cohort->column_count; c++)
-        if (cohort->columns[c].description && strcasecmp(cohort->columns[c].name, label) == 0)
-            label = cohort->columns[c].description;
+    const char *label = cohort->label;
     if (!cohort->has_positive) return label ? label : "the diagnosis";
     const char *positive = cohort->class_names[1];
     if (kith_is_one_of(positive, "1|y|yes|true|positive")) return label ? label : "the condition";

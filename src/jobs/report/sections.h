@@ -36,6 +36,14 @@ void kith_add_picture(kith_report *report, kith_picture picture);
 /* Goes on with a column's name, after its variable label if it has one. */
 void kith_name_column(kith_page *page, const char *name, const char *description);
 
+/* A table's cell with a figure and its interval, or a dash for NaN. A fine one has three decimals.
+ */
+void kith_add_percent(kith_page *page, kith_interval share);
+void kith_add_figure(kith_page *page, kith_interval figure, bool fine);
+
+/* A figure in an object of the summary, with its interval. What is not there is NaN. */
+kith_interval kith_recorded_figure(const kith_report *report, const char *object, const char *name);
+
 /* The column behind the explanations' column `c`. */
 static inline const kith_cohort_column *kith_explained_column(const kith_results *results,
                                                               int32_t c) {
@@ -66,6 +74,9 @@ static inline bool kith_can_tell_decisions(const kith_report *report, kith_band 
            !kith_is_small(flagged.size, report->least) &&
            !kith_is_small(cleared.size, report->least);
 }
+
+/* Sets the four figures in an object of the summary. */
+void kith_record_decisions(kith_run *run, json_t *entry, const kith_decisions *found);
 
 void kith_report_answer(kith_report *report);
 void kith_report_warnings(kith_report *report);

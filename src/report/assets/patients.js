@@ -49,7 +49,9 @@ function percent(share) {
 const digits = (value, count) => String(Number(value.toPrecision(count)));
 const signed = (value) => (value <= -0.005 ? "−" : "+") + Math.abs(value).toFixed(2);
 const riskOf = (logOdds) => 1 / (1 + Math.exp(-logOdds));
-const diagnosis = (label) => (label < 0 ? "not known" : data.classes[label]);
+const isCoded = hasPositive && data.classes[1] === "1";
+const classNames = isCoded ? ["no", "yes"] : data.classes;
+const diagnosis = (label) => (label < 0 ? "not known" : classNames[label]);
 
 function unpack(patient) {
   const bytes = Uint8Array.from(atob(patient.record), (letter) => letter.charCodeAt(0));
@@ -198,18 +200,18 @@ function similarPatients(patient) {
 }
 
 function riskName(patient) {
-  return hasPositive ? "Risk" : `Probability of ${data.classes[patient.predicted]}`;
+  return hasPositive ? "Risk" : `Probability of ${classNames[patient.predicted]}`;
 }
 
 function show(patient, scroll) {
   const card = unpack(patient);
   const tile = (value, text) => element("p", element("b", value), text);
-  const rule = hasPositive ? `Predicted, at a threshold of ${percent(data.threshold)}` : "Predicted";
+  const rule = hasPositive ? `Predicted, from a risk of ${digits(100 * data.threshold, 4)}%` : "Predicted";
   current = patient;
   byId("card").replaceChildren(...[
     element("h2", patient.id),
     element("div.tiles", tile(percent(patient.risk), riskName(patient)),
-      tile(data.classes[patient.predicted], rule), tile(diagnosis(patient.label), "Diagnosis")),
+      tile(classNames[patient.predicted], rule), tile(diagnosis(patient.label), "Diagnosis")),
     patient.caution ? element("p.warning", element("b", "Caution: "), `${patient.caution}.`) : null,
     ROLES[patient.role] ? element("p.aside", ROLES[patient.role]) : null,
     element("h3", "Why"),
@@ -229,8 +231,8 @@ function markCurrent(entry) {
 
 function listEntry(patient) {
   const facts = [
-    hasPositive ? "" : data.classes[patient.predicted],
-    patient.label < 0 ? "" : `known: ${data.classes[patient.label]}`,
+    hasPositive ? "" : classNames[patient.predicted],
+    patient.label < 0 ? "" : `known: ${classNames[patient.label]}`,
     patient.caution ? "caution" : "",
   ];
   const entry = button("button", () => show(patient),

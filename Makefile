@@ -17,7 +17,9 @@ demo: all
 	$(BUILD)/kith synth cohort -o $(BUILD)/demo/data
 	$(BUILD)/kith fit $(BUILD)/demo/data/cohort.csv --label fatty_liver --id id -o $(BUILD)/demo/out
 
+# The pages are tested in Chromium. Ubuntu has it only as a snap, so there that test may be skipped.
 test: configure
+	@if grep -qsx ID=debian /etc/os-release; then scripts/install-packages tests/packages.txt || true; fi
 	$(COMPILE)
 	cd $(BUILD) && OMP_WAIT_POLICY=passive ctest --output-on-failure --parallel $(JOBS)
 

@@ -99,10 +99,11 @@ static void a_neural_fit_on_a_users_graph(void **state) {
 static void a_prediction(void **state) {
     (void)state;
     write_small_table("t.csv", 0, 4);
-    write_small_table("new.csv", 30, 3);
+    write_small_table("new.csv", 34, 3);
     assert_runs("fit t.csv --label y --id id -o fitted");
     fail_each_allocation((const char *[]){"predict", "fitted/model.kith", "new.csv",
-                                          "allow-absent=true", "output=out", NULL});
+                                          "allow-absent=true", "label=y", "by=sex", "compare=site",
+                                          "output=out", NULL});
 }
 
 static void a_join_of_several_formats(void **state) {

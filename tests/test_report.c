@@ -183,6 +183,18 @@ static void several_classes_without_a_graph(void **state) {
     assert_contains(report(), "of other classes");
 }
 
+static void sparse_features_get_a_report(void **state) {
+    (void)state;
+    write_table("t.csv", (table_recipe){60, 1, .prevalence = 0.5, .labelled = 60});
+    FILE *file = fopen("x.mtx", "w");
+    fputs("%%MatrixMarket matrix coordinate real general\n60 7 60\n", file);
+    for (int row = 1; row <= 60; row++) fprintf(file, "%d %d 1\n", row, 1 + row % 7);
+    fclose(file);
+    assert_runs(FIT " --features x.mtx" QUICK);
+    assert_contains(report(), "described by 7 sparse features");
+    assert_shareable("out");
+}
+
 static ssize_t write_bytes(const void *bytes, size_t size, void *file) {
     return (ssize_t)fwrite(bytes, 1, size, file);
 }
@@ -250,6 +262,9 @@ static void a_study_has_its_report(void **state) {
     assert_contains(report(), read_whole("out/label_curve.svg", NULL));
     assert_contains(report(), "kith study TABLE");
     assert_shareable("out");
+    assert_runs("study smith.csv --label y --id id --models lr --labels-per-class 2 --repeats 1 "
+                "--epochs 1 --no-report -o bare");
+    assert_lacks(listing("bare"), "report.html");
 }
 
 int main(void) {
@@ -259,6 +274,7 @@ int main(void) {
         scratch_test(a_new_cohort_and_the_clinics_score),
         scratch_test(few_patients_and_few_labels),
         scratch_test(several_classes_without_a_graph),
+        scratch_test(sparse_features_get_a_report),
         scratch_test(variable_labels_name_the_columns),
         scratch_test(a_large_cohort_is_shown_as_a_sample),
         scratch_test(a_study_has_its_report),

@@ -72,7 +72,7 @@ static const option_entry TABLE[] = {
     {{"by", 0, "A,B", NULL, "report the performance in the subgroups of these columns too"},
      OPTION(POPULATION, LIST, by)},
     {{"no-report", 0, NULL, NULL, "write no explanations and no report pages"},
-     OPTION(RISK, FLAG, no_report)},
+     OPTION(RISK | KITH_OPTIONS_STUDY, FLAG, no_report)},
     {{"allow-absent", 0, NULL, NULL, "go on although columns that the model leans on are absent"},
      OPTION(PREDICT, FLAG, allow_absent)},
     {{"allow-units", 0, NULL, NULL, "go on although a column seems to be in another unit"},

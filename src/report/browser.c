@@ -217,10 +217,10 @@ void kith_close_browser(FILE *stream, const kith_browser *browser, int32_t card_
     fputs(kith_patients_html, stream);
     if (browser->heatmap) {
         fputs("<section id=\"population\"><h2>Patients side by side</h2>\n"
-              "<figure class=\"wide\"><div class=\"scroll\">",
+              "<figure class=\"wide\">",
               stream);
         kith_write_heatmap(stream, browser->heatmap);
-        fputs("</div><figcaption id=\"pointed\">Point at a column to see whose it is, and click it "
+        fputs("<figcaption id=\"pointed\">Point at a column to see whose it is, and click it "
               "to open the card.</figcaption></figure></section>\n",
               stream);
     }

@@ -25,10 +25,10 @@ static const struct {
     [KITH_CODE] = {{"<pre>", "</pre>\n"}, &NONE},
     [KITH_FOLD] = {{"<details><summary>", "</summary>\n"}, &NONE},
     [KITH_TILE] = {{"<p>", "</p>\n"}, &TILES},
-    [KITH_CORNER] = {{"<tr><th scope=\"col\">", "</th>"}, &TABLE},
+    [KITH_CORNER] = {{"<thead><tr><th scope=\"col\">", "</th>"}, &TABLE},
     [KITH_NUMBER_HEAD] = {{"<th scope=\"col\" class=\"number\">", "</th>"}, &TABLE},
     [KITH_TEXT_HEAD] = {{"<th scope=\"col\">", "</th>"}, &TABLE},
-    [KITH_ROW_HEAD] = {{"\n<tr><th scope=\"row\">", "</th>"}, &TABLE},
+    [KITH_ROW_HEAD] = {{"\n<tbody><tr><th scope=\"row\">", "</th>"}, &TABLE},
     [KITH_INNER_ROW_HEAD] = {{"\n<tr class=\"inner\"><th scope=\"row\">", "</th>"}, &TABLE},
     [KITH_NUMBER_CELL] = {{"<td class=\"number\">", "</td>"}, &TABLE},
     [KITH_TEXT_CELL] = {{"<td>", "</td>"}, &TABLE},
@@ -98,10 +98,10 @@ void kith_write_picture(FILE *stream, const kith_picture *picture) {
 
 void kith_page_picture(kith_page *page, const kith_picture *picture) {
     enter(page, &FIGURES, false);
-    kith_page_more(page, "<figure class=\"%s\"><div class=\"scroll\">",
+    kith_page_more(page, "<figure class=\"%s\">",
                    picture->chart && picture->chart->compact ? "compact" : "wide");
     kith_write_picture(page->stream, picture);
-    fputs("</div><figcaption>", page->stream);
+    fputs("<figcaption>", page->stream);
     page->part_end = "</figcaption></figure>\n";
 }
 

@@ -45,7 +45,7 @@ static void add_headings(const table *self) {
         const int32_t k = self->classes[part];
         if (report->cohort->has_positive)
             kith_page_add(&report->page, KITH_NUMBER_HEAD, "%s",
-                          k ? "With the condition" : "Without it");
+                          k ? "With the condition" : "Without the condition");
         else
             kith_page_add(&report->page, KITH_NUMBER_HEAD, "%.40s", report->cohort->class_names[k]);
         kith_page_more(&report->page, "<small>%d patients</small>", report->class_sizes[k]);

@@ -141,7 +141,7 @@ static void add_figures(kith_report *report, figure *roc, figure *calibration, f
     kith_add_picture(report, (kith_picture){"roc.svg", &roc->chart});
     kith_page_more(page,
                    "The nearer the top left corner, the better. Each segment pools %d patients or "
-                   "more; the AUC does not.",
+                   "more.",
                    report->least);
     kith_add_picture(report, (kith_picture){"calibration.svg", &calibration->chart});
     kith_page_more(page, "On the diagonal, a risk can be taken at its word.%s",

@@ -4,7 +4,8 @@
 #include "base/sort.h"
 #include "jobs/report/sections.h"
 
-enum { MOST_ROWS = 125, MOST_POOLED_COLUMNS = 70 };
+/* Effects fall off quickly, and more rows of them would be blank. Masks do not. */
+enum { MOST_EFFECT_ROWS = 50, MOST_MASK_ROWS = 125, MOST_POOLED_COLUMNS = 70 };
 
 /* The share of cells that the colours cover, so that a few extremes do not wash out the rest. */
 static const double COVERED = 0.99;
@@ -52,9 +53,12 @@ static runs pool_patients(const kith_axis *axis, int32_t least, kith_arena *aren
     return pooled;
 }
 
-static runs choose_rows(const kith_population_view *view, kith_arena *arena) {
+static runs choose_rows(const kith_results *results, kith_arena *arena) {
+    const kith_population_view *view = &results->population;
+    const int32_t most =
+        results->explanations.method == KITH_SHAPLEY ? MOST_EFFECT_ROWS : MOST_MASK_ROWS;
     const kith_axis *axis = &view->columns;
-    runs rows = new_runs(arena, MOST_ROWS);
+    runs rows = new_runs(arena, most);
     for (int32_t place = 0; place < axis->tree.leaves && !arena->failed; place++) {
         const double own = view->importance[item_at(axis, place)];
         int32_t rank = 0;
@@ -62,8 +66,7 @@ static runs choose_rows(const kith_population_view *view, kith_arena *arena) {
             const double rival = view->importance[item_at(axis, other)];
             rank += rival > own || (rival == own && other < place);
         }
-        if (rank < MOST_ROWS && rows.count < MOST_ROWS)
-            add_run(&rows, place, 1, group_at(axis, place));
+        if (rank < most && rows.count < most) add_run(&rows, place, 1, group_at(axis, place));
     }
     return rows;
 }
@@ -114,7 +117,9 @@ static const char *subtitle_of(const kith_results *results, int32_t rows, int32_
         leaves < view->size ? kith_arena_format(arena, "A sample of %d of ", leaves) : "";
     const char *pooled = least > 1 ? kith_arena_format(arena, "%d or more", least) : "one";
     const char *chosen =
-        rows < all ? kith_arena_format(arena, " The top %d of %d rows.", rows, all) : "";
+        rows < all
+            ? kith_arena_format(arena, " The rows are the %d of %d that matter most.", rows, all)
+            : "";
     if (arena->failed) return NULL;
     return kith_arena_format(arena, "%s%d %spatients, %s to a column.%s", sample, view->size,
                              view->correct_only ? "correctly predicted " : "", pooled, chosen);
@@ -124,7 +129,7 @@ kith_heatmap *kith_population_heatmap(kith_run *run, const kith_results *results
     const kith_population_view *view = &results->population;
     kith_arena *arena = &run->arena;
     if (view->size == 0 || view->patients.tree.leaves < 2 * least) return NULL;
-    const runs rows = choose_rows(view, arena),
+    const runs rows = choose_rows(results, arena),
                columns = pool_patients(&view->patients, least, arena);
     const int32_t cells = rows.count * columns.count;
     kith_heatmap *heatmap = KITH_NEW(arena, kith_heatmap, 1);

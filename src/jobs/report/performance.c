@@ -91,7 +91,7 @@ static void add_comparison(kith_report *report) {
     add_measure(report, "AUC of this model", "comparison", "auc", true);
     add_measure(report, "AUC of that score", "comparison", "its_auc", true);
     if (add_measure(report, "Difference", "comparison", "difference", true))
-        kith_page_more(page, "paired; an interval that covers 0 shows no difference");
+        kith_page_more(page, "paired; an interval that covers 0 shows no clear difference");
 }
 
 void kith_record_decisions(kith_run *run, json_t *entry, const kith_decisions *found) {

@@ -15,6 +15,7 @@ enum { DIGITS = 7 };
 kith_status kith_check_study_files(kith_run *run) {
     for (int32_t i = 0; i < KITH_COUNT(FILES); i++)
         KITH_TRY(kith_folder_check(run->folder, FILES[i], run->error));
+    if (run->options->no_report) return KITH_OK;
     return kith_folder_check(run->folder, KITH_REPORT_FILE, run->error);
 }
 
@@ -164,5 +165,5 @@ kith_status kith_write_study(kith_run *run, const kith_cohort *cohort,
     if (run->arena.failed) return kith_out_of_memory(run->error);
     KITH_TRY(write_tables(run, &findings));
     KITH_TRY(write_curves(run, &findings));
-    return kith_write_study_page(run, cohort, &findings);
+    return run->options->no_report ? KITH_OK : kith_write_study_page(run, cohort, &findings);
 }

@@ -127,8 +127,8 @@ function waterfall(card) {
       linked ? key("through.raises", "through similar patients' values") : null),
     table("table.waterfall", linked ? [...headings, ["th.number", "Similar"]] : headings,
       [total("Baseline", card.baseline), ...rows, total("This patient", end)]),
-    element("p.aside", "In log-odds: +0.69 doubles the odds. These are the model's reasons, and " +
-      "no proof of cause."),
+    element("p.aside", "The baseline is the risk of a typical patient. Effects are in log-odds: " +
+      "+0.69 doubles the odds. These are the model's reasons, and no proof of cause."),
   ];
 }
 

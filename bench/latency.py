@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Whole-process times: `kith fit` beside scikit-learn's imputation alone, and one prediction.
+"""Whole-process times: `kith fit` beside scikit-learn's imputation alone, the cost of the reasons
+and both pages, and one prediction.
 
     bench/latency.py nhanes_liver.csv --label fatty_liver --id id --models auto,difformer-attn
 
@@ -52,8 +53,11 @@ def main() -> None:
     table[args.label] = table[args.label].astype("Int64").where(table.index.isin(shown))
     peer = imputer_seconds(table.drop(columns=[args.id, args.label]))
     print(f"KNNImputer alone takes {peer:.2f} s on {len(table)} rows.\n")
-    print("| model | fit, s | KNNImputer over fit | predict, ms | with reasons | model.kith, MB |")
-    print("|---|---:|---:|---:|---:|---:|")
+    print(
+        "| model | fit, s | KNNImputer over fit | fit with reasons and pages, s "
+        "| predict, ms | with reasons and pages | model.kith, MB |"
+    )
+    print("|---|---:|---:|---:|---:|---:|---:|")
 
     missed = False
     with tempfile.TemporaryDirectory() as name:
@@ -63,17 +67,19 @@ def main() -> None:
         common = ["--id", args.id, "--quiet", "-o"]
         for kind in args.models.split(","):
             fit = [args.program, "fit", cohort, "--label", args.label, "--model", kind]
-            fit += ["--no-report", *common, model.parent]
-            fitting = median_seconds(fit, 3 if kind == "auto" else 1)
+            fit += [*common, model.parent]
+            fitting = median_seconds([*fit, "--no-report"], 3 if kind == "auto" else 1)
+            reporting = median_seconds(fit, 3 if kind == "auto" else 1)
             predict = [args.program, "predict", model, patient, *common, Path(name, "new")]
             bare, whole = (1e3 * median_seconds(predict + end, 21) for end in (["--no-report"], []))
             print(
-                f"| {kind} | {fitting:.2f} | {peer / fitting:.1f}x | {bare:.0f} | {whole:.0f} "
-                f"| {model.stat().st_size / 1e6:.0f} |",
+                f"| {kind} | {fitting:.2f} | {peer / fitting:.1f}x | {reporting:.2f} "
+                f"| {bare:.0f} | {whole:.0f} | {model.stat().st_size / 1e6:.0f} |",
                 flush=True,
             )
             if kind == "auto":
                 missed = peer / fitting < LEAST_RATIO or whole > MOST_MILLISECONDS
+                missed |= reporting > 2 * fitting + 1
     sys.exit(int(missed))
 
 

@@ -48,12 +48,24 @@ def write_cohort(cohort: pd.DataFrame, path: Path) -> None:
     Path(file.name).replace(path)
 
 
-def study_options(name: str, columns: list[str], given: list[str]) -> list[str]:
+def setting(columns: list[str]) -> list[str]:
+    """The options that put kith in the paper's place."""
     dropped = [column for column in (*WITHHELD.split(","), *FLAGS) if column in columns]
     options = ["--label", "fatty_liver", "--id", "id", "--drop", ",".join(dropped)]
     options += ["--preset", "paper", "--graph", "kernel"]
     if "cancer_history" in columns:
         options += ["--exclude", "cancer_history=1"]
+    return options
+
+
+def call(command: list[str]) -> None:
+    print(f"\n$ {shlex.join(command)}", flush=True)
+    if status := subprocess.run(command, check=False).returncode:
+        sys.exit(status)
+
+
+def study_options(name: str, columns: list[str], given: list[str]) -> list[str]:
+    options = setting(columns)
     # kith adds up the values of a list, so the user's must take the place of the study's own.
     replaced = {word.partition("=")[0] for word in given} - {"--exclude"}
     for option, value in STUDIES[name].items():
@@ -105,10 +117,7 @@ def main() -> None:
 
     for name in studies:
         command = [args.kith, "study", str(table), "-o", str(args.output / name)]
-        command += study_options(name, list(cohort.columns), given)
-        print(f"\n$ {shlex.join(command)}", flush=True)
-        if status := subprocess.run(command, check=False).returncode:
-            sys.exit(status)
+        call(command + study_options(name, list(cohort.columns), given))
 
 
 if __name__ == "__main__":

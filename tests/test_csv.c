@@ -41,6 +41,7 @@ static void rows_that_are_no_patients_are_skipped_and_noted(void **state) {
         {"# Exported: today, by us\nSite,Oslo\n" HEAD BODY, "lines 1 to 2 (above the header)"},
         {"Patient,Values,\n" HEAD BODY, "line 1 (above the header)"},
         {HEAD ",kg,/mL\n" BODY, "line 2 (the columns' units)"},
+        {HEAD ",kg,\n" BODY, "line 2 (the columns' units)"},
         {HEAD BODY "Total,215.75,1251200\n", "line 5 (totals or remarks below the table)"},
         {HEAD BODY "\nSource: our own records\n", "line 6 (totals or remarks below the table)"},
     };
@@ -102,6 +103,8 @@ static void patients_are_never_taken_for_such_rows(void **state) {
     assert_string_equal(csv_text("state,sex\nNY,f\nSD,m\n"), "state|sex\nNY|f\nSD|m\n");
     assert_string_equal(csv_text(",a,b\np,x,y\nq,x,z\n"), "column_1|a|b\np|x|y\nq|x|z\n");
     assert_string_equal(csv_text("id,0,30,60\np,5,4,3\n"), "id|0|30|60\np|5|4|3\n");
+    assert_string_equal(csv_text("n,sex,age,,y\n,m,,x,no\n1,f,20,,no\n"),
+                        "n|sex|age|column_4|y\n|m||x|no\n1|f|20||no\n");
     const char *late = twelve_patients();
     assert_contains(csv_text(spelled("%sMax,12,2,0\n", late)), "P11|1|2|0\nMax|12|2|0\n");
     assert_contains(csv_text(spelled("%sP12,,,0\n", late)), "P11|1|2|0\nP12|||0\n");

@@ -56,7 +56,7 @@ static bool make_folders(kith_folder *folder) {
 
 /* rmdir spares a folder that holds anything. */
 static void unmake_folders(kith_folder *folder) {
-    if (!folder->first_made) return;
+    if (!folder->path || !folder->first_made) return;
     for (size_t end = strlen(folder->path); end >= folder->first_made; end--) {
         if (folder->path[end] != '\0' && folder->path[end] != '/') continue;
         folder->path[end] = '\0';

@@ -114,11 +114,14 @@ static bool is_subheading(const kith_rows *rows, int32_t row, int32_t column) {
 
 static bool completes_row_above(const kith_rows *rows, int32_t row) {
     const row_content content = count_content(rows, row);
-    bool fills_gap = false;
-    for (int32_t c = 1; c < rows->rows[row].cell_count; c++)
-        fills_gap |= continues(rows, row - 1, c) && kith_rows_cell(rows, row, c).length > 0;
+    bool fills_gap = false, only_subheadings = true;
+    for (int32_t c = 0; c < rows->rows[row].cell_count; c++) {
+        if (kith_rows_cell(rows, row, c).length == 0) continue;
+        fills_gap |= c > 0 && continues(rows, row - 1, c);
+        only_subheadings &= c > 0 && is_subheading(rows, row, c);
+    }
     return fills_gap && content.names == content.filled && content.filled > 1 &&
-           (kith_rows_cell(rows, row, 0).length == 0 || kith_looks_like_units(rows, row));
+           (only_subheadings || kith_looks_like_units(rows, row));
 }
 
 kith_header kith_extend_header(const kith_rows *rows, int32_t row) {
@@ -177,7 +180,8 @@ bool kith_looks_like_units(const kith_rows *rows, int32_t row) {
         else
             others++;
     }
-    return units >= 2 || (others == 0 && units + dashes >= 2);
+    const bool lacks_id = kith_rows_cell(rows, row, 0).length == 0;
+    return units >= 2 || (others == 0 && (units + dashes >= 2 || (units == 1 && lacks_id)));
 }
 
 static bool is_filled(const kith_table *table, int32_t column, int32_t row) {
@@ -260,15 +264,15 @@ static bool lacks_what_all_have(const kith_table *table, int32_t patients, int32
 int32_t kith_find_footer(const kith_table *table, int32_t after_gap) {
     int32_t footer = table->rows;
     for (int32_t row = footer - 1; row >= kith_max(1, table->rows - KITH_LONGEST_FOOTER); row--) {
+        const bool minor = is_summary(table, row, MINOR_SUMMARY_WORDS);
+        const bool above_summary =
+            footer == row + 1 && footer < table->rows && is_summary(table, footer, SUMMARY_WORDS);
         if (is_summary(table, row, SUMMARY_WORDS) || is_remark(table, row, row >= after_gap) ||
-            sums_the_rest(table, row) ||
+            sums_the_rest(table, row) || (minor && (row == after_gap || above_summary)) ||
             (row >= after_gap && lacks_what_all_have(table, after_gap, row)))
             footer = row;
-        else if (!is_summary(table, row, MINOR_SUMMARY_WORDS))
+        else if (!minor)
             break;
-        else if (row == after_gap || (footer == row + 1 && footer < table->rows &&
-                                      is_summary(table, footer, SUMMARY_WORDS)))
-            footer = row;
     }
     return footer;
 }

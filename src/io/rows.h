@@ -49,7 +49,8 @@ typedef struct {
 
 /* Cells beyond the row's last are empty. */
 static inline kith_raw_cell kith_rows_cell(const kith_rows *rows, int32_t row, int32_t column) {
-    if (column >= rows->rows[row].cell_count) return (kith_raw_cell){.text = ""};
+    if (column >= rows->rows[row].cell_count || !rows->texts.bytes)
+        return (kith_raw_cell){.text = ""};
     const uint32_t cell = rows->rows[row].first_cell + (uint32_t)column;
     const uint32_t start = cell ? rows->cell_ends[cell - 1] : 0;
     kith_raw_cell raw = {rows->texts.bytes + start, rows->cell_ends[cell] - start - 1, 0};

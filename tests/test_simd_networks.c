@@ -47,8 +47,19 @@ static int free_cohort(void **state) {
 }
 
 static void for_each_network(void **state, void (*check)(cohort *, const kith_model *)) {
-    for (const kith_model *const *model = kith_models; *model; model++)
-        if ((*model)->fit == kith_neural_fit) check(*state, *model);
+    cohort *c = *state;
+    for (const kith_model *const *model = kith_models; *model; model++) {
+        if ((*model)->fit != kith_neural_fit) continue;
+        const kith_model_settings settings = {.epochs = 10};
+        kith_store prepared = {0};
+        kith_error error;
+        if ((*model)->prepare)
+            assert_ok((*model)->prepare(&c->data, &settings, &prepared, NULL, &error), error);
+        c->data.prepared = &prepared;
+        check(c, *model);
+        c->data.prepared = NULL;
+        kith_store_free(&prepared);
+    }
 }
 
 static kith_store fit(const cohort *c, const kith_model *model, const kith_labels *labels,

@@ -1,8 +1,12 @@
 #!/usr/bin/env python3
-"""Writes tests/fixtures/parity: each reference model's logits and gradients for fixed weights."""
+"""Writes tests/fixtures/parity: each reference model's logits and gradients for fixed weights.
+
+Name some models to write only theirs.
+"""
 
 import json
 import random
+import sys
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +16,7 @@ from torch import Tensor
 
 from graph import Graph
 from models import MODELS, Network, NodeFormer, Settings
+from tutorial import TUTORIAL, DisenGCN, LanczosNet, Tutorial
 
 FOLDER = Path(__file__).resolve().parents[2] / "tests" / "fixtures" / "parity"
 FEATURES, CLASSES, HIDDEN = 5, 3, 16
@@ -68,6 +73,24 @@ class RecordedNodeFormer(NodeFormer):
         return self.noise[-1]
 
 
+def record_noise(model: Tutorial) -> list[Tensor]:
+    """The list that its noise goes to, in the order drawn."""
+    noise: list[Tensor] = []
+
+    def normals(like: Tensor) -> Tensor:
+        noise.append(rounded(torch.randn_like(like)))
+        return noise[-1]
+
+    def uniforms(count: int) -> Tensor:
+        """Midway between the draws at which a shuffle would choose otherwise."""
+        choices = torch.arange(1, count + 1).double()[None]
+        noise.append(((torch.rand(count) * choices).floor() + 0.5) / choices)
+        return noise[-1]
+
+    vars(model).update(draw_normals=normals, draw_uniforms=uniforms)
+    return noise
+
+
 def randomise(model: Network) -> None:
     """Moves every parameter far enough from its usual start that each term matters."""
     for name, parameter in model.parameters.items():
@@ -77,23 +100,30 @@ def randomise(model: Network) -> None:
         if isinstance(model, NodeFormer) and name.endswith(("query", "key")):
             values *= 0.7  # or nearly all its features would lie on their floor
         parameter.data = rounded(values)
+        if isinstance(model, DisenGCN) and name == "input.bias":
+            parameter.data += 5e-5  # or some sums of rounded numbers would lie on ReLU's kink
 
 
 def fixture(name: str, case: Case) -> dict[str, object]:
     torch.manual_seed(0)
     layers = 3 if name in ("mlp", "gcn", "gat") else 2
-    settings = Settings(CLASSES, HIDDEN, case.heads, layers, dropout=0, dtype=torch.float64)
+    # DisenGCN's own widths. Narrower channels are often so short that their direction jumps.
+    hidden = 256 // case.heads if name == "disengcn" else HIDDEN
+    settings = Settings(CLASSES, hidden, case.heads, layers, dropout=0, dtype=torch.float64)
     features = rounded(torch.randn(case.rows, FEATURES))
     graph = Graph(torch.tensor(case.edges).T, case.rows, settings.dtype)
-    kind = RecordedNodeFormer if name == "nodeformer" else MODELS[name]
+    kind = RecordedNodeFormer if name == "nodeformer" else (MODELS | TUTORIAL)[name]
     model = kind(features, graph, torch.tensor(case.train), settings)
+    noise = record_noise(model) if isinstance(model, Tutorial) else []
+    if isinstance(model, LanczosNet):
+        model.start = rounded(torch.randn(1, case.rows))
     model.evaluate()  # makes the parameters
     randomise(model)
     loss, train_logits = model.learn(torch.tensor(case.labels))
     gradients = torch.autograd.grad(loss, list(model.parameters.values()))
     result = {
         "model": name,
-        "hidden": HIDDEN,
+        "hidden": hidden,
         "heads": case.heads,
         "layers": layers,
         "classes": CLASSES,
@@ -107,6 +137,10 @@ def fixture(name: str, case: Case) -> dict[str, object]:
         "train_logits": listed(train_logits),
         "logits": listed(model.evaluate()),
     }
+    if noise:
+        result["noise"] = [listed(values) for values in noise]
+    if isinstance(model, LanczosNet):
+        result["states"] = {"lanczos.start": listed(model.start)}
     if isinstance(model, RecordedNodeFormer):
         result["noise"] = [listed(values) for values in model.noise]
         result["states"] = {f"{key}.directions": listed(v) for key, v in model.stored.items()}
@@ -116,9 +150,11 @@ def fixture(name: str, case: Case) -> dict[str, object]:
 def main() -> None:
     warnings.simplefilter("ignore")
     FOLDER.mkdir(parents=True, exist_ok=True)
-    large = ("gcn", "gat", "grand++", "difformer-attn", "difformer-a")
-    for suffix, case, names in (("", small_case(), MODELS), (".large", large_case(), large)):
-        for name in names:
+    large: tuple[str, ...] = ("gcn", "gat", "grand++", "difformer-attn", "difformer-a")
+    large += ("adalnet", "dgi", "disengcn")
+    small = [*MODELS, *TUTORIAL]
+    for suffix, case, names in (("", small_case(), small), (".large", large_case(), large)):
+        for name in filter(lambda name: name in (sys.argv[1:] or names), names):
             text = json.dumps(fixture(name, case), separators=(",", ":"))
             (FOLDER / f"{name}{suffix}.json").write_text(text + "\n")
 

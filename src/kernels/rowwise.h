@@ -7,7 +7,13 @@
 #include "base/matrix.h"
 #include "kernels/cpu.h"
 
-typedef enum { KITH_IDENTITY, KITH_RELU, KITH_LEAKY_RELU, KITH_ELU } kith_nonlinearity;
+typedef enum {
+    KITH_IDENTITY,
+    KITH_RELU,
+    KITH_LEAKY_RELU,        /* with a slope of 0.2 */
+    KITH_BARELY_LEAKY_RELU, /* 0.01 */
+    KITH_ELU
+} kith_nonlinearity;
 
 /* A nonlinearity followed by dropout. The mask is a hash of the key and an entry's number, so it is
  * computed again instead of stored. */

@@ -90,7 +90,8 @@ static kith_status load_network(const kith_model *model, const kith_model_data *
                               .hidden = shape[SHAPE_HIDDEN],
                               .dropout = recipe->dropout,
                               .labelled = rows,
-                              .labelled_count = labelled ? (int32_t)labelled->count : 0};
+                              .labelled_count = labelled ? (int32_t)labelled->count : 0,
+                              .prepared = data->prepared};
     return KITH_OK;
 }
 

@@ -15,6 +15,7 @@ struct kith_network {
     /* The rows that it learned from, which GRAND++ treats as sources. Never their labels. */
     const int32_t *labelled;
     int32_t labelled_count;
+    const kith_store *prepared; /* NULL, or what was learned beforehand without labels */
 };
 
 /* A planned pass of a network. Start from {0}, and release it with kith_tape_free, also on failure.
@@ -22,10 +23,12 @@ struct kith_network {
 typedef struct {
     kith_tape tape;
     kith_tensor *logits;
+    kith_tensor *cross_entropy; /* of a training pass with examples */
 } kith_pass;
 
 /* A training pass: running it leaves the loss's gradient in each parameter. It starts from `seed`
- * the parameters that the store lacks. The store and the examples must outlive it. */
+ * the parameters that the store lacks. The store and the examples must outlive it. Without
+ * examples, the loss is only what the network adds to it. */
 kith_status kith_plan_training(kith_pass *pass, const kith_network *network,
                                const kith_population *population, const kith_examples *examples,
                                kith_store *parameters, uint64_t seed, const kith_monitor *monitor,

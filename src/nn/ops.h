@@ -42,6 +42,14 @@ static inline kith_tensor *kith_undecayed(kith_tensor *parameter) {
 kith_tensor *kith_state(kith_tape *tape, const char *name, int32_t rows, int32_t columns,
                         kith_start start);
 
+/* A matrix that an earlier training left in another store. */
+kith_tensor *kith_constant(kith_tape *tape, const kith_store *store, const char *name, int32_t rows,
+                           int32_t columns);
+
+/* inputs x outputs, without a bias. */
+kith_tensor *kith_glorot_weights(kith_tape *tape, const char *name, int32_t inputs,
+                                 int32_t outputs);
+
 /* (inputs + 1) x outputs with the bias as the last row, all within 1 / sqrt(inputs) of 0. */
 kith_tensor *kith_affine(kith_tape *tape, const char *name, int32_t inputs, int32_t outputs);
 

@@ -1,4 +1,4 @@
-/* The one training loop: full-graph steps of Adam. */
+/* The one training loop: steps of Adam. */
 #ifndef KITH_NN_TRAIN_H
 #define KITH_NN_TRAIN_H
 
@@ -11,6 +11,7 @@ typedef struct {
     uint64_t seed;
     kith_stopping_rule rule;
     int32_t patience; /* 0: every epoch is run */
+    int32_t batch;    /* the training rows of one step; 0: all. It grows where they are many */
 } kith_training;
 
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include "kernels/simd/vector.h"
 
-static const float leaky_slope = 0.2f;
+static const float leaky_slope = 0.2f, barely_leaky_slope = 0.01f;
 
 typedef struct {
     uint64_t key;
@@ -26,6 +26,7 @@ SPECIALISED vector nonlinear(const kith_nonlinearity kind, vector x) {
     if (kind == KITH_RELU) return choose(x > 0, x, splat(0));
     if (kind == KITH_LEAKY_RELU) return choose(x > 0, x, leaky_slope * x);
     if (kind == KITH_ELU) return choose(x > 0, x, bounded_exp(x) - 1);
+    if (kind == KITH_BARELY_LEAKY_RELU) return choose(x > 0, x, barely_leaky_slope * x);
     return x;
 }
 
@@ -33,6 +34,7 @@ SPECIALISED vector nonlinear(const kith_nonlinearity kind, vector x) {
 SPECIALISED vector slope(const kith_nonlinearity kind, vector y) {
     if (kind == KITH_RELU) return choose(y > 0, splat(1), splat(0));
     if (kind == KITH_LEAKY_RELU) return choose(y > 0, splat(1), splat(leaky_slope));
+    if (kind == KITH_BARELY_LEAKY_RELU) return choose(y > 0, splat(1), splat(barely_leaky_slope));
     if (kind == KITH_ELU) return choose(y > 0, splat(1), y + 1);
     return splat(1);
 }
@@ -62,6 +64,8 @@ SPECIALISED void activate_either_way(const kith_activation *how, int64_t count, 
     if (kind == KITH_IDENTITY) activate_as(KITH_IDENTITY, how, count, from, dy, to);
     if (kind == KITH_RELU) activate_as(KITH_RELU, how, count, from, dy, to);
     if (kind == KITH_LEAKY_RELU) activate_as(KITH_LEAKY_RELU, how, count, from, dy, to);
+    if (kind == KITH_BARELY_LEAKY_RELU)
+        activate_as(KITH_BARELY_LEAKY_RELU, how, count, from, dy, to);
     if (kind == KITH_ELU) activate_as(KITH_ELU, how, count, from, dy, to);
 }
 

@@ -42,6 +42,20 @@ kith_tensor *kith_parameter(kith_tape *tape, const char *name, int32_t rows, int
     return tensor;
 }
 
+kith_tensor *kith_constant(kith_tape *tape, const kith_store *store, const char *name, int32_t rows,
+                           int32_t columns) {
+    kith_tensor *tensor = kith_shared_tensor(tape, rows, columns);
+    tensor->constant = true;
+    tensor->value.memory = kith_store_get_matrix(store, name, rows, columns).values;
+    if (!tensor->value.memory) tape->absent = name;
+    return tensor;
+}
+
+kith_tensor *kith_glorot_weights(kith_tape *tape, const char *name, int32_t inputs,
+                                 int32_t outputs) {
+    return kith_parameter(tape, name, inputs, outputs, kith_glorot(inputs, inputs, outputs));
+}
+
 kith_tensor *kith_affine(kith_tape *tape, const char *name, int32_t inputs, int32_t outputs) {
     const kith_start start = {.drawn_rows = inputs + 1, .bound = 1 / sqrt(inputs)};
     return kith_parameter(tape, name, inputs + 1, outputs, start);

@@ -1,0 +1,57 @@
+/* RobustGCN (Zhu et al. 2019): each row is a normal distribution, and unsure rows count for less.
+ */
+#include "models/neural.h"
+#include "nn/ops/gaussian.h"
+#include "nn/ops/link_weights.h"
+
+static const float divergence_weight = 5e-4f;
+
+static kith_tensor *map(kith_tape *tape, const char *name, kith_tensor *z, int32_t outputs,
+                        float dropout) {
+    kith_tensor *weights = kith_undecayed(kith_glorot_weights(tape, name, z->columns, outputs));
+    return kith_linear(tape, kith_activate(tape, z, KITH_IDENTITY, dropout), weights);
+}
+
+static kith_tensor *record(kith_tape *tape, const kith_network *network) {
+    kith_tensor *links = kith_link_weights(tape, kith_tape_links(tape));
+    kith_tensor *squares = kith_weighted_links(tape, KITH_SQUARES);
+    const float dropout = network->dropout;
+    kith_gaussians z = {0};
+    for (int32_t layer = 1; layer <= kith_max(network->layers, 1); layer++) {
+        const bool last = layer == network->layers;
+        const int32_t width = last ? network->classes : network->hidden;
+        const char *name = kith_layer_name(tape, layer);
+        if (layer == 1) {
+            kith_tensor *x = kith_activate(tape, kith_features(tape), KITH_IDENTITY, dropout);
+            kith_tensor *weights = kith_glorot_weights(tape, name, x->columns, 2 * width);
+            z = kith_halves(tape, kith_linear(tape, x, weights));
+        } else {
+            z.means = map(tape, kith_name(tape, name, "means"), z.means, width, dropout);
+            z.variances =
+                map(tape, kith_name(tape, name, "variances"), z.variances, width, dropout);
+        }
+        z.means = kith_activate(tape, z.means, KITH_ELU, 0);
+        z.variances = kith_activate(tape, z.variances, KITH_RELU, 0);
+        if (layer == 1 && !last && tape->training)
+            kith_add_loss(kith_divergence(tape, z), divergence_weight / (float)width);
+        z = kith_attenuate(tape, z);
+        z.means = kith_spread(tape, links, z.means);
+        z.variances = kith_spread(tape, squares, z.variances);
+    }
+    /* The authors draw in evaluation too. The means give scores that repeat. */
+    return tape->training ? kith_sample_gaussians(tape, z) : z.means;
+}
+
+static const kith_recipe published = {
+    .hidden = 16,
+    .layers = 2,
+    .dropout = 0.6f,
+    .training = {
+        .epochs = 200, .rate = 0.01f, .decay = 5e-4f, .rule = KITH_LOSS_WINDOW, .patience = 20}};
+
+const kith_model kith_robustgcn = {
+    .name = "robustgcn",
+    .summary = "RobustGCN: graph convolution that trusts unsure neighbours less",
+    .uses_graph = true,
+    .has_layers = true,
+    KITH_NEURAL(record, .hops = 1, .published = &published)};

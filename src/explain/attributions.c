@@ -28,7 +28,8 @@ kith_explanations kith_new_explanations(kith_method method, kith_explained_colum
                               .rows = KITH_NEW(arena, int32_t, count),
                               .classes = KITH_NEW(arena, int32_t, count),
                               .values = kith_new_matrix(arena, count, columns.count)};
-    if (columns.leading) made.features = KITH_NEW(arena, int32_t, (int64_t)count * KITH_LEADING_FEATURES);
+    if (columns.leading)
+        made.features = KITH_NEW(arena, int32_t, (int64_t)count * KITH_LEADING_FEATURES);
     if (method != KITH_SHAPLEY) return made;
     made.neighbors = kith_new_matrix(arena, count, columns.count);
     made.baselines = KITH_NEW(arena, double, count);
@@ -108,7 +109,8 @@ static void choose_leading(int32_t count, const float *own, const float *neighbo
 }
 
 /* Returns the sum over all features. */
-static double sum_leading(const kith_attribution *parts, int32_t row, const kith_explanations *out) {
+static double sum_leading(const kith_attribution *parts, int32_t row,
+                          const kith_explanations *out) {
     const float *own = kith_row(&parts->own, row), *neighbors = kith_row(&parts->neighbors, row);
     choose_leading(parts->own.columns, own, neighbors, row, out);
     double total = 0, through = 0;
@@ -183,7 +185,8 @@ void kith_mask_columns(const kith_masks *masks, const kith_explanations *out) {
     for (int32_t row = 0; row < out->count; row++) {
         const float *of_features = kith_row(&masks->features, row);
         float *values = kith_row(&out->values, row);
-        if (out->columns.leading) choose_leading(masks->features.columns, of_features, NULL, row, out);
+        if (out->columns.leading)
+            choose_leading(masks->features.columns, of_features, NULL, row, out);
         for (int32_t c = 0; c < out->columns.count && !out->columns.leading; c++)
             for (int32_t f = out->columns.firsts[c]; f < out->columns.firsts[c + 1]; f++)
                 values[c] = fmaxf(values[c], of_features[f]);

@@ -5,12 +5,14 @@
 #include "graph/build.h"
 
 /* A model answers with a number for every feature of every row that it is asked about at once, and
- * each answer costs a few passes over the cohort. So batches grow only to keep their number down. */
+ * each answer costs a few passes over the cohort. So batches grow only to keep their number down.
+ */
 enum { USUAL_CELLS = 1 << 22, MOST_CELLS = 1 << 25, MOST_BATCHES = 64 };
 
 static int32_t batch_size(int32_t width, int32_t count) {
     if (width == 0) return count;
-    return (int32_t)kith_min(kith_max(USUAL_CELLS / width, count / MOST_BATCHES), MOST_CELLS / width);
+    return (int32_t)kith_min(kith_max(USUAL_CELLS / width, count / MOST_BATCHES),
+                             MOST_CELLS / width);
 }
 
 int32_t kith_reported_class(const kith_results *results, int32_t row) {
@@ -56,11 +58,12 @@ kith_status kith_start_explainer(kith_run *run, const kith_results *results,
 typedef struct {
     int32_t count;
     int32_t *rows;   /* for each place, the first row that has it */
-    int32_t *places; /* for each row that was asked for, from the first in question; -1 if it is not in this batch */
+    int32_t *places; /* for each row that was asked for, from the first in question; -1 if it is not
+                        in this batch */
 } batch;
 
-static batch gather(const kith_explainer *self, const kith_explanations *asked, int32_t first, bool guests,
-                    kith_arena *arena) {
+static batch gather(const kith_explainer *self, const kith_explanations *asked, int32_t first,
+                    bool guests, kith_arena *arena) {
     const kith_results *results = self->results;
     batch found = {0, KITH_NEW(arena, int32_t, asked->count),
                    KITH_NEW(arena, int32_t, asked->count)};
@@ -93,7 +96,8 @@ static kith_query ask_of_guests(const kith_explainer *self, const batch *part, k
     for (int32_t i = 0; i < part->count; i++) guests[i] = self->guests[part->rows[i]];
     *values = kith_pick_rows(arena, &placement->guests, guests, part->count);
     if (links) *links = kith_pick_links(arena, &placement->guest_links, guests, part->count);
-    if (placement->sparse_guests.columns) *sparse = kith_pick_sparse_rows(arena, &placement->sparse_guests, guests, part->count);
+    if (placement->sparse_guests.columns)
+        *sparse = kith_pick_sparse_rows(arena, &placement->sparse_guests, guests, part->count);
     return (kith_query){part->count, NULL, values, links, kith_if_sparse(sparse)};
 }
 
@@ -142,7 +146,9 @@ static void copy_explanation(const kith_explanations *from, int32_t place,
     const size_t bytes = (size_t)to->columns.count * sizeof(float);
     to->classes[i] = from->classes[place];
     memcpy(kith_row(&to->values, i), kith_row(&from->values, place), bytes);
-    if (to->features) memcpy(kith_features_of(to, i), kith_features_of(from, place), KITH_LEADING_FEATURES * sizeof(int32_t));
+    if (to->features)
+        memcpy(kith_features_of(to, i), kith_features_of(from, place),
+               KITH_LEADING_FEATURES * sizeof(int32_t));
     if (to->method != KITH_SHAPLEY) return;
     memcpy(kith_row(&to->neighbors, i), kith_row(&from->neighbors, place), bytes);
     to->baselines[i] = from->baselines[place];
@@ -157,8 +163,8 @@ static void keep_links(kith_explainer *self, const kith_masks *masks, int32_t pl
 }
 
 /* Of the rows of `out` from `first` on. */
-static kith_status explain_batch(kith_explainer *self, bool guests, const kith_explanations *out, int32_t first,
-                                 kith_arena *arena) {
+static kith_status explain_batch(kith_explainer *self, bool guests, const kith_explanations *out,
+                                 int32_t first, kith_arena *arena) {
     const batch part = gather(self, out, first, guests, arena);
     if (arena->failed) return kith_out_of_memory(self->run->error);
     if (part.count == 0) return KITH_OK;
@@ -186,12 +192,12 @@ kith_status kith_explain_rows(kith_explainer *explainer, const int32_t *rows, in
     kith_status status = KITH_OK;
     const int32_t step = batch_size(explainer->results->cohort.sparse.columns, count);
     for (int32_t first = 0; first < count; first += step)
-    for (int guests = 0; guests <= 1 && status == KITH_OK; guests++) {
-        kith_arena scratch = {0};
-        kith_explanations so_far = *out;
-        so_far.count = (int32_t)kith_min(first + step, count);
-        status = explain_batch(explainer, guests, &so_far, first, &scratch);
-        kith_arena_free(&scratch);
-    }
+        for (int guests = 0; guests <= 1 && status == KITH_OK; guests++) {
+            kith_arena scratch = {0};
+            kith_explanations so_far = *out;
+            so_far.count = (int32_t)kith_min(first + step, count);
+            status = explain_batch(explainer, guests, &so_far, first, &scratch);
+            kith_arena_free(&scratch);
+        }
     return status;
 }

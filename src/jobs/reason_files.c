@@ -63,7 +63,8 @@ static void write_rows(kith_csv_writer *csv, const kith_cohort *cohort,
 }
 
 static void write_line(kith_csv_writer *csv, const kith_cohort *cohort,
-                       const kith_explanations *block, int32_t i, const char *feature, float value) {
+                       const kith_explanations *block, int32_t i, const char *feature,
+                       float value) {
     kith_write_text(csv, cohort->ids[block->rows[i]]);
     if (!cohort->has_positive) kith_write_text(csv, cohort->class_names[block->classes[i]]);
     kith_write_text(csv, feature);
@@ -71,24 +72,29 @@ static void write_line(kith_csv_writer *csv, const kith_cohort *cohort,
     kith_end_row(csv);
 }
 
-/* A line for each leading feature. With those of the baseline and the rest, a row's values add up. */
+/* A line for each leading feature. With those of the baseline and the rest, a row's values add up.
+ */
 static void write_long_rows(kith_csv_writer *csv, const kith_cohort *cohort,
                             const kith_explanations *block, bool neighbors) {
     const bool additive = block->method == KITH_SHAPLEY;
     for (int32_t i = 0; i < block->count; i++) {
         const float *values = kith_row(neighbors ? &block->neighbors : &block->values, i);
         const int32_t *features = kith_features_of(block, i);
-        if (additive && !neighbors) write_line(csv, cohort, block, i, "(baseline)", (float)block->baselines[i]);
+        if (additive && !neighbors)
+            write_line(csv, cohort, block, i, "(baseline)", (float)block->baselines[i]);
         for (int32_t c = 0; c < KITH_LEADING_FEATURES && features[c] != KITH_NO_FEATURE; c++)
-            write_line(csv, cohort, block, i, kith_sparse_name(cohort, features[c]).text, values[c]);
-        if (additive) write_line(csv, cohort, block, i, "(all others)", values[KITH_LEADING_FEATURES]);
+            write_line(csv, cohort, block, i, kith_sparse_name(cohort, features[c]).text,
+                       values[c]);
+        if (additive)
+            write_line(csv, cohort, block, i, "(all others)", values[KITH_LEADING_FEATURES]);
     }
 }
 
 void kith_write_reasons(kith_reason_files *files, const kith_cohort *cohort,
                         const kith_explanations *block) {
     for (int second = 0; second <= (files->neighbors.stream != NULL); second++)
-        (block->columns.leading ? write_long_rows : write_rows)(second ? &files->neighbors : &files->whole, cohort, block, second);
+        (block->columns.leading ? write_long_rows : write_rows)(
+            second ? &files->neighbors : &files->whole, cohort, block, second);
 }
 
 /* A model holds no ids, so a member has one only if the table has that patient too. */

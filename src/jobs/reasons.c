@@ -162,9 +162,13 @@ static kith_status stream(stage *self) {
 
 static kith_explained_columns name_leading(kith_run *run, const kith_results *results, int32_t i) {
     const int32_t *features = kith_features_of(&results->explanations, i);
-    kith_explained_columns columns = {0, KITH_NEW(&run->arena, const char *, KITH_LEADING_FEATURES)};
-    for (; columns.names && columns.count < KITH_LEADING_FEATURES && features[columns.count] != KITH_NO_FEATURE; columns.count++)
-        columns.names[columns.count] = kith_arena_format(&run->arena, "%s", kith_sparse_name(&results->cohort, features[columns.count]).text);
+    kith_explained_columns columns = {0,
+                                      KITH_NEW(&run->arena, const char *, KITH_LEADING_FEATURES)};
+    for (; columns.names && columns.count < KITH_LEADING_FEATURES &&
+           features[columns.count] != KITH_NO_FEATURE;
+         columns.count++)
+        columns.names[columns.count] = kith_arena_format(
+            &run->arena, "%s", kith_sparse_name(&results->cohort, features[columns.count]).text);
     return columns;
 }
 
@@ -206,8 +210,8 @@ kith_status kith_give_reasons(kith_run *run, kith_results *results, const bool *
     const kith_cohort *cohort = &results->cohort;
     stage self = {run, results, .chosen = {0, KITH_NEW(&run->arena, int32_t, cohort->rows)}};
     KITH_TRY(kith_start_explainer(run, results, &self.explainer));
-    self.block =
-        (int32_t)kith_max(FEWEST_KEPT, kith_min(MOST_KEPT, KEPT_CELLS / kith_max(cohort->features.columns, 1)));
+    self.block = (int32_t)kith_max(
+        FEWEST_KEPT, kith_min(MOST_KEPT, KEPT_CELLS / kith_max(cohort->features.columns, 1)));
     for (int32_t row = 0; row < cohort->rows; row++)
         if (!chosen || chosen[row]) self.chosen.rows[self.chosen.count++] = row;
     results->population.correct_only = run->options->correct_only;

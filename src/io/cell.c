@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "base/numbers.h"
+#include "io/short_number.h"
 #include "io/text.h"
 
 enum { LONGEST_NUMBER = 80, EXACT_DIGITS = 15, WHOLE_DIGITS = 19, EXACT_POWER = 22 };
@@ -36,6 +37,8 @@ typedef struct {
 static const char *scan_digits(const char *at, const char *end, digit_run *run) {
     for (uint64_t whole = 0;; at++) {
         const char *const group = at;
+        for (int32_t eight; end - at >= 8 && (eight = kith_eight_digits(at)) >= 0; at += 8)
+            whole = whole * 100000000 + (uint64_t)eight;
         for (; at < end && kith_is_digit(*at); at++) whole = whole * 10 + (uint64_t)(*at - '0');
         run->whole = whole;
         run->last_group = (int32_t)(at - group);
@@ -91,7 +94,10 @@ static double divide_exactly(uint64_t a, uint64_t b) {
     const int shift = __builtin_clzll(a) + 63 - __builtin_clzll(b);
     const unsigned __int128 scaled = (unsigned __int128)a << shift;
     const uint64_t quotient = (uint64_t)(scaled / b);
-    return ldexp((double)(quotient | ((unsigned __int128)quotient * b != scaled)), -shift);
+    const uint64_t bits = (uint64_t)(1023 - shift) << 52; /* of 2^-shift; ldexp() is slow */
+    double power;
+    memcpy(&power, &bits, sizeof power);
+    return (double)(quotient | ((unsigned __int128)quotient * b != scaled)) * power;
 }
 
 /* The digits between `at` and `end`, times 10^exponent. */

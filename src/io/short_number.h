@@ -10,6 +10,25 @@
 
 enum { KITH_CELL_PADDING = 8 }; /* bytes after a cell that may be read */
 
+/* The number of eight digits that lie one to a byte, the last in the highest. */
+static inline int32_t kith_join_digits(uint64_t digits) {
+    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
+    return (int32_t)((digits * 10000 + (digits >> 32)) & 0xffffffff);
+}
+
+/* The number that the next eight bytes spell, or -1 unless all are digits. */
+static inline int32_t kith_eight_digits(const char *text) {
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t digits;
+    memcpy(&digits, text, sizeof digits);
+    digits ^= '0' * ones;
+    if (((digits + 0x76 * ones) | digits) & 0x80 * ones ||
+        __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+        return -1;
+    return kith_join_digits(digits);
+}
+
 /* What kith_scan_number() gives, or KITH_NOT_A_NUMBER where it takes that function to tell. */
 static inline kith_numeral kith_scan_short_number(const char *text, size_t length) {
     static const double powers[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
@@ -32,9 +51,7 @@ static inline kith_numeral kith_scan_short_number(const char *text, size_t lengt
         return unknown;
 
     digits = (digits & before) << 8 | (digits & ~before & ~(0xff * point));
-    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
-    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
-    const int32_t whole = (int32_t)((digits * 10000 + (digits >> 32)) & 0xffffffff);
+    const int32_t whole = kith_join_digits(digits);
     const bool open = (decimals == 3) & (whole_digits <= 3) & (*text != '0');
     return (kith_numeral){open    ? KITH_OPEN_POINT
                           : point ? KITH_DECIMAL_POINT

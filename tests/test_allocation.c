@@ -106,6 +106,16 @@ static void a_prediction(void **state) {
                                           "output=out", NULL});
 }
 
+static void sparse_features(void **state) {
+    (void)state;
+    write_string("g.csv", "y\n0\n1\nNA\n");
+    write_string("g.tsv", "1 3\n");
+    write_string("g.mtx", "%%MatrixMarket matrix coordinate pattern general\n3 2 2\n2 2\n1 1\n");
+    fail_each_allocation((const char *[]){"fit", "g.csv", "label=y", "edges=g.tsv",
+                                          "features=g.mtx", "model=gcn", "epochs=1", "folds=1",
+                                          "output=out", NULL});
+}
+
 static void a_join_of_several_formats(void **state) {
     (void)state;
     write_string("t.csv", "id;crp\n101;<1,5\n102;2\n103;3,5\n105;x\n");
@@ -121,6 +131,7 @@ int main(void) {
         scratch_test(the_default_fit),
         scratch_test(a_neural_fit_on_a_users_graph),
         scratch_test(a_prediction),
+        scratch_test(sparse_features),
         scratch_test(a_join_of_several_formats),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "support/browser.h"
+#include "support/networks.h"
 
 enum { LAPTOP = 1280, PHONE = 375 };
 
@@ -135,6 +136,19 @@ static void names_stay_text(void **state) {
     assert_contains(read_whole("out/column_groups.csv", NULL), "\n'=1+1,");
 }
 
+static void a_card_names_its_sparse_features(void **state) {
+    (void)state;
+    write_network("g", 60);
+    assert_runs("fit " LABELLED_NETWORK("g") " --model sgc -o sparse");
+    open_page("sparse/patients.html", LAPTOP);
+    search_for("n4");
+    assert_contains(text_of("#card"), "feature 2");
+    assert_contains(text_of("#card"), "All other features");
+    const char *risk = text_of("#card .tiles b");
+    assert_contains(text_of("#card tr.total:last-child"), risk);
+    assert_string_equal(page_incidents(), "");
+}
+
 static int start(void **state) {
     find_browser();
     if (enter_scratch_folder(state) != 0) return -1;
@@ -156,6 +170,7 @@ int main(void) {
         cmocka_unit_test(search_and_sorting_open_the_right_card),
         cmocka_unit_test(a_card_adds_up_and_marks_what_was_imputed),
         cmocka_unit_test(names_stay_text),
+        cmocka_unit_test(a_card_names_its_sparse_features),
     };
     return cmocka_run_group_tests(tests, start, stop);
 }

@@ -73,6 +73,23 @@ static void describe_calibration(kith_run *run, json_t *metrics, const kith_perf
     fputs("1 is right; below it the risks are too extreme\n", run->text);
 }
 
+/* Of the judged rows as they are, whatever the prevalence. */
+static void describe_accuracy(kith_run *run, json_t *metrics, const kith_results *results) {
+    const kith_examples *examples = &results->judged.examples;
+    const kith_predictions judged = {.risks = (double *)results->judged.risks,
+                                     .threshold = results->predictions.threshold};
+    double right = 0;
+    for (int32_t i = 0; i < examples->count; i++)
+        right += kith_predicted_class(&results->cohort, &judged, examples->rows[i]) ==
+                 examples->classes[i];
+    const kith_interval accuracy = kith_wilson_interval(right / examples->count, examples->count);
+    kith_put_figure(run, metrics, "accuracy", accuracy);
+    if (!results->cohort.has_positive)
+        fprintf(run->text,
+                "  accuracy           %.3f  %.3f to %.3f; the share whose class it predicts\n",
+                accuracy.value, accuracy.low, accuracy.high);
+}
+
 /* `heading` is for the text. */
 static kith_status describe(kith_run *run, const char *source, const char *heading,
                             const kith_results *results) {
@@ -86,6 +103,7 @@ static kith_status describe(kith_run *run, const char *source, const char *headi
             "\nHow well it does%s:\n"
             "  AUC                %.3f  95%% interval %.3f to %.3f; 0.5 is chance, 1 is perfect\n",
             heading, figures->auc.value, figures->auc.low, figures->auc.high);
+    describe_accuracy(run, metrics, results);
     describe_calibration(run, metrics, figures);
     if (figures->auc.low <= 0.5)
         kith_warn_openly(run, "these labels do not show that the model does better than chance");

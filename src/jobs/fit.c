@@ -117,7 +117,7 @@ static kith_status run_stages(kith_run *run, kith_results *results) {
     KITH_TRY(learn(run, results));
     KITH_TRY(write_files(run, results));
     if (run->options->no_report) return KITH_OK;
-    if (!run->options->features) KITH_TRY(kith_give_reasons(run, results, NULL));
+    KITH_TRY(kith_give_reasons(run, results, NULL));
     return kith_write_pages(run, results);
 }
 

@@ -127,7 +127,7 @@ static kith_status run_stages(kith_run *run, kith_results *results) {
     KITH_TRY(kith_write_predictions(run, &results->cohort, &results->predictions));
     kith_end_stage(run, "writing");
     if (run->options->no_report) return KITH_OK;
-    if (!run->options->features) KITH_TRY(kith_give_reasons(run, results, NULL));
+    KITH_TRY(kith_give_reasons(run, results, NULL));
     return kith_write_pages(run, results);
 }
 

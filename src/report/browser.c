@@ -86,7 +86,8 @@ static void write_column(FILE *stream, const kith_card_column *column) {
 }
 
 static int32_t reasons_shown(const kith_browser *browser) {
-    return (int32_t)kith_min(REASONS_SHOWN, browser->column_count);
+    return (int32_t)kith_min(REASONS_SHOWN, browser->cards_name_reasons ? browser->reason_count - 1
+                                                                        : browser->column_count);
 }
 
 void kith_open_browser(FILE *stream, const kith_browser *browser) {
@@ -145,9 +146,9 @@ static void pack_reasons(const kith_browser *browser, const kith_card *card, rec
         rest_through += card->through ? card->through[r] : 0;
     }
     for (int32_t i = 0; i < reasons_shown(browser); i++) {
-        const int32_t r = browser->columns[chosen[i]].reason;
+        const int32_t r = browser->cards_name_reasons ? i : browser->columns[chosen[i]].reason;
         const double through = card->through ? card->through[r] : 0;
-        pack(packed, chosen[i]);
+        pack(packed, browser->cards_name_reasons ? i : chosen[i]);
         pack(packed, card->reasons[r]);
         pack(packed, through);
         rest -= card->reasons[r];
@@ -190,7 +191,10 @@ void kith_add_card(FILE *stream, const kith_browser *browser, const kith_card *c
     }
     fputs("],\"", stream);
     write_record(stream, browser, card);
-    fputs("\"],\n", stream);
+    fputs(browser->cards_name_reasons ? "\"," : "\"", stream);
+    if (browser->cards_name_reasons)
+        write_strings(stream, card->reason_names, reasons_shown(browser));
+    fputs("],\n", stream);
 }
 
 static void write_header(FILE *stream, const kith_browser *browser, int32_t card_count) {

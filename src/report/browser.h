@@ -20,9 +20,10 @@ typedef struct {
 typedef struct {
     const char *title;
     kith_strings warnings, classes;
-    int32_t patient_count; /* with a card or without */
-    double threshold;      /* NaN if no class is the positive one */
-    bool has_masks;        /* the reasons are GNNExplainer's, and not log-odds */
+    int32_t patient_count;   /* with a card or without */
+    double threshold;        /* NaN if no class is the positive one */
+    bool has_masks;          /* the reasons are GNNExplainer's, and not log-odds */
+    bool cards_name_reasons; /* there are no columns, and a card's last reason is all the others */
     int32_t reason_count;
     int32_t column_count; /* those that the cards show */
     const kith_card_column *columns;
@@ -39,10 +40,11 @@ typedef struct {
     const char *id, *role, *caution; /* the last may be NULL */
     double risk, baseline;
     int32_t predicted, label;
-    int32_t heatmap_column;         /* or -1 */
-    const float *values;            /* for each column shown: a number, or a category's place */
-    const bool *imputed;            /* the same */
-    const float *reasons, *through; /* reason_count each; the second may be NULL */
+    int32_t heatmap_column;          /* or -1 */
+    const float *values;             /* for each column shown: a number, or a category's place */
+    const bool *imputed;             /* the same */
+    const float *reasons, *through;  /* reason_count each; the second may be NULL */
+    const char *const *reason_names; /* if the cards name them; NULL for one that is not there */
     int32_t similar_count;
     kith_similar_patient similar[KITH_SIMILAR_SHOWN];
 } kith_card;

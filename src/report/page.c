@@ -1,5 +1,8 @@
 #include "report/page.h"
 
+#include <string.h>
+
+#include "base/numbers.h"
 #include "report/assets.h"
 #include "report/markup.h"
 
@@ -46,11 +49,11 @@ void kith_write_page_head(FILE *stream, const char *title, const char *style) {
     kith_markup(stream, "<title>%.200s</title>\n</head>\n", title);
 }
 
-kith_page kith_open_page(FILE *stream, const char *title, const char *subtitle) {
+kith_page kith_open_page(FILE *stream, const char *title, const char *subtitle, bool of_nodes) {
     kith_write_page_head(stream, title, NULL);
     kith_markup(stream, "<body>\n<main>\n<header><h1>%.200s</h1><p>%s</p></header>\n", title,
                 subtitle);
-    return (kith_page){stream, NONE.end, NONE.end};
+    return (kith_page){stream, NONE.end, NONE.end, .of_nodes = of_nodes};
 }
 
 static void enter(kith_page *page, const tags *group, bool afresh) {
@@ -66,6 +69,28 @@ static void unfold(kith_page *page) {
     page->folded = false;
 }
 
+/* Only kith's own words change, as a user's come through the arguments. None grows longer. */
+static void write_text(const kith_page *page, const char *format, va_list arguments) {
+    static const char *const WORDS[][2] = {{"patients.html", "patients.html"},
+                                           {"patient", "node"},
+                                           {"Patient", "Node"},
+                                           {"diagnosis", "label"},
+                                           {"Diagnosis", "Label"},
+                                           {"diagnoses", "labels"},
+                                           {"diagnosed", "labelled"}};
+    char reworded[2048], *to = reworded;
+    const bool rewords = page->of_nodes && strlen(format) < sizeof reworded;
+    for (const char *from = format; rewords && *from;) {
+        int32_t i = 0;
+        while (i < KITH_COUNT(WORDS) && strncmp(from, WORDS[i][0], strlen(WORDS[i][0])) != 0) i++;
+        const bool found = i < KITH_COUNT(WORDS);
+        to = mempcpy(to, found ? WORDS[i][1] : from, found ? strlen(WORDS[i][1]) : 1);
+        from += found ? strlen(WORDS[i][0]) : 1;
+    }
+    *to = '\0';
+    kith_markup_list(page->stream, rewords ? reworded : format, arguments);
+}
+
 void kith_page_add(kith_page *page, kith_page_part part, const char *format, ...) {
     enter(page, PARTS[part].group, part == KITH_CORNER);
     if (part == KITH_HEADING || part == KITH_SUBHEADING || part == KITH_FOLD) unfold(page);
@@ -74,14 +99,14 @@ void kith_page_add(kith_page *page, kith_page_part part, const char *format, ...
     page->part_end = PARTS[part].own.end;
     va_list arguments;
     va_start(arguments, format);
-    kith_markup_list(page->stream, format, arguments);
+    write_text(page, format, arguments);
     va_end(arguments);
 }
 
 void kith_page_more(kith_page *page, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    kith_markup_list(page->stream, format, arguments);
+    write_text(page, format, arguments);
     va_end(arguments);
 }
 

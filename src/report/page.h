@@ -39,13 +39,14 @@ typedef struct {
     FILE *stream;
     const char *part_end, *group_end; /* the tags that are still to be closed */
     bool folded;
+    bool of_nodes; /* formats then say "node" for "patient", and "label" for "diagnosis" */
 } kith_page;
 
 /* Everything up to the end of the head. `style` is added to the usual; NULL forbids scripts. */
 void kith_write_page_head(FILE *stream, const char *title, const char *style);
 
 /* A page without a script. */
-kith_page kith_open_page(FILE *stream, const char *title, const char *subtitle);
+kith_page kith_open_page(FILE *stream, const char *title, const char *subtitle, bool of_nodes);
 
 /* Each format is that of kith_markup(). The first starts a part, and the second goes on with it. */
 void kith_page_add(kith_page *page, kith_page_part part, const char *format, ...)

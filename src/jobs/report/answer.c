@@ -1,6 +1,7 @@
 /* The report's opening: what was found, in plain words. */
 #include <math.h>
 
+#include "jobs/examples.h"
 #include "jobs/report/sections.h"
 
 enum { REASONS_NAMED = 3 };
@@ -21,16 +22,18 @@ static void tell_of_scoring(kith_report *report) {
     const kith_cohort *cohort = report->cohort;
     kith_page *page = &report->page;
     const char *what = cohort->has_positive ? "a risk" : "a likeliest class";
+    int32_t known = 0;
+    for (int32_t row = 0; row < cohort->rows; row++) known += kith_is_known(cohort, row);
     if (cohort->replayed)
         kith_page_add(page, KITH_LEAD, "A stored model gave each of %d patients %s.", cohort->rows,
                       what);
-    else if (report->labelled < report->least)
+    else if (known < report->least)
         kith_page_add(page, KITH_LEAD,
                       "From a handful of diagnoses, kith gave each of %d patients %s.",
                       cohort->rows, what);
     else
         kith_page_add(page, KITH_LEAD, "From %d diagnoses, kith gave each of %d patients %s.",
-                      report->labelled, cohort->rows, what);
+                      known, cohort->rows, what);
 }
 
 static int32_t count_flagged(const kith_report *report) {
@@ -90,7 +93,7 @@ static void tell_of_performance(kith_report *report) {
                   "times in 100</b>, where guessing gives 50. "
                   "This was tested on %d diagnoses that it had not seen, so the true figure may "
                   "lie between %.0f and %.0f%s.",
-                  has_positive ? "with the condition" : "with a given diagnosis", 100 * auc.value,
+                  has_positive ? "with the condition" : "with a given class", 100 * auc.value,
                   report->results->judged.examples.count, 100 * auc.low, 100 * auc.high,
                   auc.low <= 0.5 ? ": it may be no better than guessing" : "");
 }
@@ -188,7 +191,14 @@ void kith_report_answer(kith_report *report) {
         kith_page_add(&report->page, KITH_TILE,
                       "<b>%.2f</b>AUC, with a 95%% interval of %.2f to %.2f", auc.value, auc.low,
                       auc.high);
-        if (has_positive) add_decision_tiles(report);
+        const kith_interval right = kith_recorded_figure(report, "metrics", "accuracy");
+        if (has_positive)
+            add_decision_tiles(report);
+        else if (fmin(right.value, 1 - right.value) * results->judged.examples.count >=
+                 report->least)
+            kith_page_add(&report->page, KITH_TILE,
+                          "<b>%.1f%%</b>accuracy, with a 95%% interval of %.0f%% to %.0f%%",
+                          100 * right.value, 100 * right.low, 100 * right.high);
     }
     if (has_positive) add_prevalence_tile(report);
 }

@@ -11,7 +11,9 @@ void kith_tell_preparation(kith_report *report) {
     const char *rule = json_string_value(json_object_get(graph, "rule"));
     kith_page *page = &report->page;
     if (report->cohort->sparse.columns)
-        kith_page_more(page, " Each patient's sparse features were normalised.");
+        kith_page_more(
+            page,
+            " Each patient's sparse features were divided by the sum of their absolute values.");
     else
         kith_page_more(
             page,

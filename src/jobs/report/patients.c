@@ -8,6 +8,7 @@
 #include "jobs/report/pages.h"
 #include "jobs/report/sections.h"
 #include "jobs/report/similar.h"
+#include "jobs/sparse_features.h"
 
 enum { BATCH = 1024, COLUMN_BYTES = 3000000 };
 
@@ -126,6 +127,22 @@ static kith_card card_of(const writer *self, int32_t i) {
         .through = additive && reasons->neighbors.values ? kith_row(&reasons->neighbors, i) : NULL};
 }
 
+typedef struct {
+    kith_excerpt texts[KITH_LEADING_FEATURES];
+    const char *names[KITH_LEADING_FEATURES];
+} reason_names;
+
+static const char *const *name_reasons(const kith_results *results, int32_t i, reason_names *room) {
+    if (!results->explanations.columns.leading) return NULL;
+    const int32_t *features = kith_features_of(&results->explanations, i);
+    for (int32_t c = 0; c < KITH_LEADING_FEATURES; c++) {
+        if (features[c] != KITH_NO_FEATURE)
+            room->texts[c] = kith_sparse_name(&results->cohort, features[c]);
+        room->names[c] = features[c] == KITH_NO_FEATURE ? NULL : room->texts[c].text;
+    }
+    return room->names;
+}
+
 static kith_status write_cards(const writer *self, FILE *stream, int32_t *written) {
     kith_run *run = self->run;
     const kith_explanations *reasons = &self->results->explanations;
@@ -143,6 +160,8 @@ static kith_status write_cards(const writer *self, FILE *stream, int32_t *writte
         }
         KITH_TRY(kith_find_similar(&self->likeness, count, rows, cards));
         for (int32_t i = 0; i < count && kith_browser_has_room(stream); i++, ++*written) {
+            reason_names room;
+            cards[i].reason_names = name_reasons(self->results, order[*written], &room);
             read_values(self, rows[i]);
             kith_add_card(stream, &self->browser, &cards[i]);
         }
@@ -164,8 +183,9 @@ static kith_status prepare(writer *self, const char *title) {
     const kith_results *results = self->results;
     const kith_cohort *cohort = &results->cohort;
     const int32_t features = cohort->features.columns;
-    KITH_TRY(
-        kith_stored_units(&results->predictor.basis.state, features, &self->units, run->error));
+    if (features)
+        KITH_TRY(
+            kith_stored_units(&results->predictor.basis.state, features, &self->units, run->error));
     self->browser =
         (kith_browser){.title = title,
                        .warnings = warnings_of(run),
@@ -174,9 +194,10 @@ static kith_status prepare(writer *self, const char *title) {
                            json_object_get(json_object_get(run->summary, "explanations"), "rows")),
                        .threshold = cohort->has_positive ? results->predictions.threshold : NAN,
                        .has_masks = results->explanations.method == KITH_GNNEXPLAINER,
+                       .cards_name_reasons = results->explanations.columns.leading,
                        .reason_count = results->explanations.columns.count,
                        .heatmap = kith_population_heatmap(run, results, 1)};
-    choose_columns(self);
+    if (features) choose_columns(self);
     self->heatmap_columns = KITH_NEW(&run->arena, int32_t, cohort->rows);
     self->restored = KITH_NEW(&run->arena, float, features);
     self->values = KITH_NEW(&run->arena, float, features);

@@ -163,7 +163,7 @@ static void add_groups(kith_report *report) {
 }
 
 void kith_report_reasons(kith_report *report) {
-    if (report->results->population.size < report->least || report->cohort->sparse.columns) return;
+    if (report->results->population.size < report->least) return;
     kith_page_add(&report->page, KITH_HEADING, "What the predictions rest on");
     add_ranking(report);
     const kith_heatmap *heatmap =

@@ -30,9 +30,14 @@ kith_status kith_start_report(kith_run *run, const kith_cohort *cohort, const ki
                       report->class_shown);
     FILE *stream = NULL;
     KITH_TRY(kith_folder_add(run->folder, KITH_REPORT_FILE, KITH_SHAREABLE, &stream, run->error));
-    report->page = kith_open_page(stream, title,
-                                  "A report by kith " KITH_VERSION ". It holds no id and no single "
-                                  "patient's values: it describes groups of at least 10 patients.");
+    const bool of_nodes = cohort->sparse.columns > 0;
+    report->page =
+        kith_open_page(stream, title,
+                       of_nodes ? "A report by kith " KITH_VERSION
+                                  ". It holds no id, and describes groups of at least 10 nodes."
+                                : "A report by kith " KITH_VERSION ". It holds no id and no single "
+                                  "patient's values: it describes groups of at least 10 patients.",
+                       of_nodes);
     return KITH_OK;
 }
 

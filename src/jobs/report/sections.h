@@ -86,6 +86,8 @@ void kith_report_performance(kith_report *report);
 void kith_report_subgroups(kith_report *report);
 void kith_report_reasons(kith_report *report);
 void kith_report_map(kith_report *report);
+void kith_report_graph(kith_report *report);
+void kith_report_leading_features(kith_report *report);
 void kith_report_methods(kith_report *report);
 
 /* Parts of the methods, which a study shares. The first goes on with a paragraph. */

@@ -78,6 +78,7 @@ static kith_status search_cohort(const kith_likeness *likeness, int32_t count, c
                                  kith_card *cards, kith_arena *arena) {
     const kith_matrix *features = &likeness->results->placement.features;
     const kith_run *run = likeness->run;
+    if (features->columns == 0) return KITH_OK;
     kith_matrix unlinked = kith_new_matrix(arena, count, features->columns);
     if (arena->failed) return kith_out_of_memory(run->error);
     unlinked.rows = 0;

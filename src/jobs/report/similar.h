@@ -17,7 +17,8 @@ typedef struct {
 kith_status kith_prepare_likeness(kith_likeness *likeness);
 
 /* Fills in the similar patients of cards[i], which is about rows[i]. They are the nearest among
- * those that the graph links it to or, where it has no links, in the whole cohort. */
+ * those that the graph links it to or, where it has no links, in the whole cohort. With sparse
+ * features they are the first that it links to. */
 kith_status kith_find_similar(const kith_likeness *likeness, int32_t count, const int32_t *rows,
                               kith_card *cards);
 

@@ -15,8 +15,10 @@ const data = JSON.parse(byId("data").textContent);
 const hasPositive = data.threshold !== null;
 const patients = data.cards
   .filter(Boolean)
-  .map(([[id, role, caution], risk, predicted, label, column, similar, record]) => (
-    { id, role, caution, risk, predicted, label, column, similar, record }));
+  .map(([[id, role, caution], risk, predicted, label, column, similar, record, names]) => (
+    { id, role, caution, risk, predicted, label, column, similar, record, names }));
+// With sparse features there are no columns, and each card names its own reasons.
+const isSparse = data.columns.length === 0;
 const patientsById = new Map(patients.map((patient) => [patient.id, patient]));
 let current = null;
 
@@ -59,12 +61,13 @@ function unpack(patient) {
   let at = 0;
   const next = () => view.getFloat32((at += 4) - 4, true);
   const reason = () => ({ column: next(), size: next(), through: next() });
-  const reasons = Array.from({ length: data.reasons }, reason);
+  const reasons = Array.from({ length: data.reasons }, reason)
+    .filter((_, i) => !isSparse || patient.names[i] !== null);
   const baseline = next();
   const rest = { size: next(), through: next() };
   const values = data.columns.map(next);
   const imputed = data.columns.map((_, c) => Boolean((bytes[at + (c >> 3)] >> (c & 7)) & 1));
-  return { reasons, baseline, rest, values, imputed };
+  return { reasons, baseline, rest, values, imputed, names: patient.names };
 }
 
 function columnName(c) {
@@ -92,6 +95,7 @@ function marker(low, high) {
 }
 
 function reasonName(card, reason) {
+  if (isSparse) return [card.names[reason.column] ?? "All other features"];
   if (reason.column === undefined) return [`${data.allReasons - data.reasons} other columns`];
   return [...columnName(reason.column), ": ", valueOf(card, reason.column)];
 }
@@ -193,7 +197,7 @@ function similarPatients(patient) {
   });
   const headings = [["th", "Patient"], ["th.number", riskName(patient)]];
   return [
-    element("h3", "The most similar patients"),
+    element("h3", isSparse ? "Some of those linked to it" : "The most similar patients"),
     table("table.similar", named ? [...headings, ["th", "Diagnosis"]] : headings, rows),
     named ? null : element("p.aside", "A model keeps no ids or diagnoses of its cohort."),
   ];
@@ -216,8 +220,7 @@ function show(patient, scroll) {
     ROLES[patient.role] ? element("p.aside", ROLES[patient.role]) : null,
     element("h3", "Why"),
     ...(data.masks ? masks(card) : waterfall(card)),
-    element("h3", "Values against the cohort"),
-    ...values(card),
+    ...(isSparse ? [] : [element("h3", "Values against the cohort"), ...values(card)]),
     ...similarPatients(patient),
   ].filter(Boolean));
   for (const entry of byId("list").children) markCurrent(entry);

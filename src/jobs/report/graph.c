@@ -1,0 +1,115 @@
+/* What the report says of a graph with sparse features, in place of the sections on columns. */
+#include <math.h>
+
+#include "jobs/examples.h"
+#include "jobs/report/sections.h"
+#include "jobs/sparse_features.h"
+
+enum { FEATURES_NAMED = 8, MOST_CLASSES = 30 };
+
+/* Of the links between nodes whose labels the model knew. */
+static void tell_of_agreement(kith_report *report, const kith_csr *graph) {
+    const kith_cohort *cohort = report->cohort;
+    double *ends = KITH_NEW(&report->run->arena, double, cohort->class_count);
+    if (!ends) return;
+    double all = 0, alike = 0, chance = 0;
+    int32_t nodes = 0;
+    for (int32_t row = 0; row < graph->rows; row++) {
+        const double before = all;
+        for (int64_t link = graph->offsets[row]; link < graph->offsets[row + 1]; link++) {
+            if (!kith_is_known(cohort, row) || !kith_is_known(cohort, graph->neighbors[link]))
+                continue;
+            all++;
+            ends[cohort->classes[row]]++;
+            alike += cohort->classes[row] == cohort->classes[graph->neighbors[link]];
+        }
+        nodes += all > before;
+    }
+    if (nodes < 2 * report->least) return;
+    for (int32_t k = 0; k < cohort->class_count; k++) chance += pow(ends[k] / all, 2);
+    kith_page_more(
+        &report->page,
+        " Of the links between nodes whose labels the model knew, <b>%.0f%%</b> join two "
+        "of one class, where chance gives %.0f%%. Most graph models count on a clear lead.",
+        100 * alike / all, 100 * chance);
+}
+
+void kith_report_graph(kith_report *report) {
+    const kith_predictor *predictor = &report->results->predictor;
+    const kith_csr graph = kith_graph_in_use(&predictor->basis, &predictor->prepared);
+    if (report->cohort->replayed || graph.rows == 0) return;
+    const json_t *facts = json_object_get(report->run->summary, "graph");
+    const int32_t isolated = (int32_t)json_integer_value(json_object_get(facts, "isolated"));
+    kith_page_add(&report->page, KITH_HEADING, "The graph");
+    kith_page_add(
+        &report->page, KITH_PARAGRAPH, "It has %.0f links, and a node has %.1f on average.",
+        (double)graph.offsets[graph.rows] / 2, (double)graph.offsets[graph.rows] / graph.rows);
+    if (isolated)
+        kith_page_more(&report->page, " %s%d nodes have none.",
+                       isolated < report->least ? "Fewer than " : "",
+                       (int32_t)kith_max(isolated, report->least));
+    tell_of_agreement(report, &graph);
+}
+
+/* For each feature, over the nodes that are explained for one class. */
+typedef struct {
+    double *effects;
+    int32_t *leads;         /* for how many it is a leading one */
+    const int32_t *holders; /* how many of all nodes have it */
+} tally;
+
+static void add_class(kith_report *report, const tally *sums, int32_t class) {
+    const kith_explanations *reasons = &report->results->explanations;
+    const int32_t width = report->cohort->sparse.columns;
+    memset(sums->effects, 0, (size_t)width * sizeof *sums->effects);
+    memset(sums->leads, 0, (size_t)width * sizeof *sums->leads);
+    int32_t nodes = 0, named[FEATURES_NAMED];
+    for (int32_t i = 0; i < reasons->count; i++) {
+        if (reasons->classes[i] != class) continue;
+        nodes++;
+        const int32_t *features = kith_features_of(reasons, i);
+        for (int32_t c = 0; c < KITH_LEADING_FEATURES && features[c] != KITH_NO_FEATURE; c++) {
+            sums->effects[features[c]] += kith_row(&reasons->values, i)[c];
+            sums->leads[features[c]]++;
+        }
+    }
+    for (int32_t f = 0; f < width; f++)
+        if (kith_min(sums->leads[f], sums->holders[f]) < report->least || sums->effects[f] < 0)
+            sums->effects[f] = 0;
+    const int32_t count = kith_leading(width, sums->effects, FEATURES_NAMED, named);
+    if (sums->effects[named[0]] == 0) return;
+    kith_page_add(&report->page, KITH_ROW_HEAD, "‘%.60s’", report->cohort->class_names[class]);
+    kith_page_add(&report->page, KITH_TEXT_CELL, "%s", "");
+    for (int32_t i = 0; i < count && sums->effects[named[i]] > 0; i++)
+        kith_page_more(&report->page, "%s%.60s <small>%.2f</small>", i ? ", " : "",
+                       kith_sparse_name(report->cohort, named[i]).text,
+                       sums->effects[named[i]] / nodes);
+}
+
+void kith_report_leading_features(kith_report *report) {
+    const kith_explanations *reasons = &report->results->explanations;
+    const kith_sparse_matrix *sparse = &report->cohort->sparse;
+    if (reasons->count < report->least) return;
+    kith_arena *arena = &report->run->arena;
+    int32_t *holders = KITH_NEW(arena, int32_t, sparse->columns);
+    const tally sums = {KITH_NEW(arena, double, sparse->columns),
+                        KITH_NEW(arena, int32_t, sparse->columns), holders};
+    if (arena->failed) return;
+    for (int64_t i = 0; i < kith_entry_count(sparse); i++) holders[sparse->indices[i]]++;
+    kith_page *page = &report->page;
+    kith_page_add(page, KITH_HEADING, "What the predictions rest on");
+    kith_page_add(
+        page, KITH_PARAGRAPH,
+        "Each node has %d leading features, its own or those of nodes near it. These speak "
+        "most for each class, with their mean %s over the nodes explained for it. They are "
+        "the model's reasons, and no proof of cause. A feature of fewer than %d nodes is not "
+        "named.",
+        KITH_LEADING_FEATURES, reasons->method == KITH_SHAPLEY ? "effect in log-odds" : "mask",
+        report->least);
+    kith_page_add(page, KITH_CORNER, "Class");
+    kith_page_add(page, KITH_TEXT_HEAD, "Features");
+    for (int32_t k = 0; k < kith_min(report->cohort->class_count, MOST_CLASSES); k++)
+        add_class(report, &sums, k);
+    if (report->cohort->class_count > MOST_CLASSES)
+        kith_page_add(page, KITH_ASIDE, "Only the first %d classes are listed.", MOST_CLASSES);
+}

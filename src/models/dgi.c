@@ -25,7 +25,7 @@ static kith_tensor *encoder_part(kith_tape *tape, const kith_network *network, c
 }
 
 static encoder make_encoder(kith_tape *tape, const kith_network *network, int32_t inputs) {
-    const bool many = tape->view.rows - tape->view.guests > MANY_ROWS;
+    const bool many = tape->view.population.features->rows > MANY_ROWS;
     const int32_t d =
         (int32_t)(many ? kith_min(network->hidden, WIDEST_FOR_MANY) : network->hidden);
     encoder made;

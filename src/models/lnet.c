@@ -5,7 +5,7 @@
 
 kith_krylov kith_reduce_graph(kith_tape *tape, const kith_network *network,
                               kith_tensor *affinities) {
-    kith_tensor *start = kith_state(tape, "lanczos.start", 1, tape->view.rows - tape->view.guests,
+    kith_tensor *start = kith_state(tape, "lanczos.start", 1, tape->view.population.features->rows,
                                     (kith_start){.drawn_rows = 1, .normal = true});
     start->constant = true;
     /* The published 20 at the published width of 64. */

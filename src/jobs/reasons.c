@@ -56,7 +56,8 @@ static row_list choose_leaves(const stage *self) {
     const kith_options *options = self->run->options;
     const bool asked = options->correct_only || options->patient_groups || options->column_groups;
     if (self->explainer.columns.leading) {
-        if (asked) kith_warn(self->run, "no groups were formed: that takes a table's columns");
+        if (asked)
+            kith_warn_openly(self->run, "no groups were formed: that takes a table's columns");
         return (row_list){0};
     }
     row_list leaves = {0, KITH_NEW(&self->run->arena, int32_t, self->chosen.count)};
@@ -68,9 +69,10 @@ static row_list choose_leaves(const stage *self) {
         return leaves;
     }
     if (asked)
-        kith_warn(self->run, "no groups were formed: that takes %d %spatients, and there %s %d",
-                  FEWEST_IN_VIEW, options->correct_only ? "labelled and correctly predicted " : "",
-                  leaves.count == 1 ? "is" : "are", leaves.count);
+        kith_warn_openly(
+            self->run, "no groups were formed: that takes %d %spatients, and there %s %d",
+            FEWEST_IN_VIEW, options->correct_only ? "labelled and correctly predicted " : "",
+            leaves.count == 1 ? "is" : "are", leaves.count);
     return (row_list){0};
 }
 

@@ -188,8 +188,9 @@ static void describe_two_classes(kith_run *run, const kith_results *results, jso
         kith_remark(run, "this table suggests a prevalence of %.1f%%, and --prevalence says %.1f%%",
                     100 * share[1].value, 100 * assumed);
     if (share && !predictor->prevalence_stated && share[1].high - share[1].low > VAGUE_PREVALENCE)
-        kith_warn(run, "these labels say little about the prevalence, so all the risks may be too "
-                       "high or too low; give --prevalence if you know it");
+        kith_warn_openly(
+            run, "these labels say little about the prevalence, so all the risks may be too "
+                 "high or too low; give --prevalence if you know it");
 }
 
 static void describe_each_class(kith_run *run, const kith_results *results, json_t *prevalence,

@@ -153,6 +153,9 @@ void kith_report_cohort(kith_report *report) {
     kith_page_add(page, KITH_PARAGRAPH, "%d patients are described by %d %s%s.", cohort->rows,
                   columns, cohort->sparse.columns ? "sparse feature" : "column",
                   kith_plural(columns));
+    if (cohort->groups)
+        kith_page_more(page, " Each row counts as a patient here, although the rows of a group may "
+                             "be one person's.");
     tell_of_labels(report);
     const double percent = 100 * missing / cohort->rows / columns;
     if (percent >= 1)

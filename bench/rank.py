@@ -18,7 +18,9 @@ import numpy as np
 
 def skewed(random: np.random.Generator, nodes: int, edges: int) -> np.ndarray:
     """Hubs at both ends, and dead ends. A walk forgets its start quickly."""
-    ends = [random.permutation(nodes)[(nodes * random.random(edges) ** 3).astype(int)] for _ in "ab"]
+    ends = [
+        random.permutation(nodes)[(nodes * random.random(edges) ** 3).astype(int)] for _ in "ab"
+    ]
     return np.column_stack(ends)
 
 

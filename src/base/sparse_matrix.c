@@ -27,6 +27,24 @@ kith_sparse_matrix kith_pick_sparse_rows(kith_arena *arena, const kith_sparse_ma
     return picked;
 }
 
+kith_sparse_matrix kith_transpose_sparse(kith_arena *arena, const kith_sparse_matrix *from) {
+    /* With a spare offset: the counts lie two places on, so that placing leaves them where they
+     * belong. */
+    kith_sparse_matrix to =
+        kith_new_sparse(arena, from->columns + 1, from->rows, kith_entry_count(from));
+    to.rows--;
+    if (arena->failed) return to;
+    for (int64_t at = 0; at < kith_entry_count(from); at++) to.offsets[from->indices[at] + 2]++;
+    for (int32_t c = 0; c < from->columns; c++) to.offsets[c + 2] += to.offsets[c + 1];
+    for (int32_t r = 0; r < from->rows; r++)
+        for (int64_t at = from->offsets[r]; at < from->offsets[r + 1]; at++) {
+            const int64_t place = to.offsets[from->indices[at] + 1]++;
+            to.indices[place] = r;
+            if (from->values) to.values[place] = from->values[at];
+        }
+    return to;
+}
+
 void kith_normalise_rows(const kith_sparse_matrix *matrix) {
     for (int32_t r = 0; r < matrix->rows; r++) {
         const kith_sparse_row row = kith_sparse_row_of(matrix, r);

@@ -39,6 +39,10 @@ kith_sparse_matrix kith_new_sparse(kith_arena *arena, int32_t rows, int32_t colu
 kith_sparse_matrix kith_pick_sparse_rows(kith_arena *arena, const kith_sparse_matrix *from,
                                          const int32_t *rows, int32_t count);
 
+/* Each row of the result is in order, and keeps repeats, whatever `from` is like. If `from` has no
+ * values, those of the result are 0. Check arena->failed. */
+kith_sparse_matrix kith_transpose_sparse(kith_arena *arena, const kith_sparse_matrix *from);
+
 /* Divides each row by the sum of its absolute values. */
 void kith_normalise_rows(const kith_sparse_matrix *matrix);
 

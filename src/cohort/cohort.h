@@ -17,7 +17,7 @@
 /* All may be zero. Each item of a list is passed as typed: kith splits it at commas. */
 typedef struct {
     const char *label; /* a column, or a comparison such as CAP>=285 */
-    const char *id, *split, *group, *compare;
+    const char *id, *split, *group, *compare, *text;
     const char *positive;
     kith_strings drop, keep, categorical; /* lists of names, or patterns with * */
     kith_strings exclude;                 /* one comparison each */
@@ -77,6 +77,15 @@ typedef struct {
     int32_t *of_row; /* -1 where the cell is missing */
 } kith_subgroups;
 
+/* A column of free text. Its words are numbered as the columns of the cohort's `sparse`. */
+typedef struct {
+    const char *column; /* NULL if the cohort has none */
+    const char **words;
+    int32_t *lengths; /* each row's count of words, with those that were left out */
+    int64_t *offsets; /* rows + 1: where each row's tokens start */
+    int32_t *tokens;  /* the words that were kept, in the order of the text */
+} kith_documents;
+
 enum { KITH_UNLABELLED = -1 };
 
 /* Start from {0}. */
@@ -103,7 +112,9 @@ typedef struct {
     int32_t *feature_columns;   /* each feature's place in `columns` */
     const char **feature_names; /* "age", "sex=male" */
 
-    kith_sparse_matrix sparse; /* of 0 columns if there is none. Its rows are normalised */
+    kith_sparse_matrix sparse; /* of 0 columns if there is none. Its rows are normalised, unless
+                                  they count words */
+    kith_documents documents;
 
     int32_t subgroup_count;
     kith_subgroups *subgroups;

@@ -144,6 +144,7 @@ kith_status kith_choose_patients(const kith_table *table, const kith_cohort_opti
     KITH_TRY(find_role(table, options->split, "--split", &roles->split, error));
     KITH_TRY(find_role(table, options->group, "--group", &roles->group, error));
     KITH_TRY(find_role(table, options->compare, "--compare", &roles->compare, error));
+    KITH_TRY(find_role(table, options->text, "--text", &roles->text, error));
     for (const kith_note *note = table->notes.first; note; note = note->next)
         KITH_NOTE(cohort, "%s", note->text);
 

@@ -7,7 +7,7 @@
 
 /* The table's columns that say something other than a measurement; -1 where there is none. */
 typedef struct {
-    int32_t id, label, split, group, compare;
+    int32_t id, label, split, group, compare, text;
 } kith_roles;
 
 /* Fills the cohort's rows, ids, splits, groups, scores, dropped rows and first notes. */

@@ -27,6 +27,7 @@ static const char *role_of(const kith_roles *roles, int32_t column) {
     if (column == roles->id) return "the id";
     if (column == roles->split) return "the split";
     if (column == roles->compare) return "the score to compare with";
+    if (column == roles->text) return "the text, which is read as words";
     return column == roles->group ? "the group" : NULL;
 }
 
@@ -63,6 +64,8 @@ kith_status kith_cohort_plan(const kith_table *table, const kith_cohort_options 
     wishes asked;
     KITH_TRY(kith_choose_patients(table, options, cohort, &roles, error));
     if (options->label) KITH_TRY(kith_read_classes(table, options, cohort, &roles, error));
+    if (roles.text >= 0 && roles.text == roles.label)
+        return kith_fail(error, KITH_ERR_USAGE, "--text and --label name the same column");
     KITH_TRY(read_wishes(table, options, &cohort->arena, &asked, error));
 
     kith_tally *tallies = KITH_NEW(&cohort->arena, kith_tally, table->column_count);

@@ -44,10 +44,11 @@ kith_status kith_table_add_column(kith_table *table, const char *heading, kith_e
 
 kith_status kith_table_mark_id(kith_table *table, const kith_read_options *options,
                                kith_error *error) {
-    int32_t id = -1;
+    int32_t id = -1, text = -1;
+    if (options->text) KITH_TRY(kith_table_lookup(table, options->text, &text, error));
     if (options->id) KITH_TRY(kith_table_lookup(table, options->id, &id, error));
     for (int32_t c = 0; c < table->column_count; c++)
-        table->columns[c].verbatim = c == id || options->verbatim;
+        table->columns[c].verbatim = c == id || c == text || options->verbatim;
     return KITH_OK;
 }
 

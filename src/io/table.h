@@ -31,6 +31,7 @@ typedef struct {
 /* All may be zero. */
 typedef struct {
     const char *id;       /* this column is kept as written, and several files are joined on it */
+    const char *text;     /* this column of free text is kept as written too */
     const char *label;    /* only helps to find the header and the sheet */
     const char *sheet;    /* a name, or a number from 1 */
     const char *encoding; /* an iconv name; NULL: UTF-8 */

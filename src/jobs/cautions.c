@@ -1,4 +1,5 @@
 #include "jobs/cautions.h"
+#include "jobs/text.h"
 
 #include <math.h>
 
@@ -59,6 +60,7 @@ kith_status kith_learn_what_is_usual(kith_run *run, const kith_cohort *cohort,
 
 static const char *lack_of_data(kith_run *run, const kith_results *results, int32_t row) {
     const kith_cohort *cohort = &results->cohort;
+    if (cohort->documents.column) return kith_lack_of_words(cohort, row);
     if (cohort->sparse.columns && kith_sparse_row_of(&cohort->sparse, row).count == 0)
         return "too little data: all its features are 0";
     const float *raw = kith_row(&cohort->features, row);

@@ -12,14 +12,13 @@
 #include "jobs/reasons.h"
 #include "jobs/report/pages.h"
 #include "jobs/shareable.h"
+#include "jobs/text.h"
 
 static const char EDGES_FILE[] = "edges.csv";
 
 static kith_status check_request(kith_run *run, kith_predictor *predictor) {
     const kith_options *options = run->options;
-    predictor->model = kith_find_model(options->model);
-    if (!predictor->model)
-        return kith_fail(run->error, KITH_ERR_USAGE, "there is no model '%s'", options->model);
+    KITH_TRY(kith_choose_model(run, options->model, &predictor->model));
     if (options->layers && !predictor->model->has_layers)
         kith_remark(run, "--layers does not change the model %s", options->model);
     if ((options->higher.count || options->lower.count) && !predictor->model->takes_directions)

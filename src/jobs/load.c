@@ -4,23 +4,26 @@
 #include <math.h>
 #include <string.h>
 
+#include "cohort/documents.h"
 #include "graph/build.h"
 #include "io/edges.h"
 #include "jobs/directions.h"
 #include "jobs/guard.h"
 #include "jobs/sparse_features.h"
+#include "jobs/text.h"
 
 /* The text names this many dropped columns; the summary has them all. */
 enum { COLUMNS_NAMED = 12 };
 
 kith_status kith_load_table(kith_run *run, kith_strings paths, kith_table *table) {
-    return kith_load_new_table(run, paths, (kith_strings){0}, table);
+    return kith_load_new_table(run, paths, (kith_strings){0}, run->options->text, table);
 }
 
 kith_status kith_load_new_table(kith_run *run, kith_strings paths, kith_strings fitted_missing,
-                                kith_table *table) {
+                                const char *text, kith_table *table) {
     const kith_options *options = run->options;
     const kith_read_options reading = {.id = options->id,
+                                       .text = text,
                                        .label = options->label,
                                        .sheet = options->sheet,
                                        .encoding = options->encoding,
@@ -46,12 +49,16 @@ kith_cohort_options kith_cohort_options_of(const kith_run *run) {
                                  .categorical = options->categorical,
                                  .by = options->by,
                                  .exclude = options->exclude,
-                                 .replaced = options->features ? "replaced by --features" : NULL};
+                                 .text = options->text,
+                                 .replaced = options->text       ? "replaced by --text"
+                                             : options->features ? "replaced by --features"
+                                                                 : NULL};
 }
 
 kith_status kith_load_cohort(kith_run *run, bool labels_optional, kith_cohort *cohort) {
     kith_cohort_options options = kith_cohort_options_of(run);
     options.labels_optional = labels_optional;
+    KITH_TRY(kith_check_text_options(run));
     kith_table table = {0};
     kith_status status = kith_load_table(run, run->options->inputs, &table);
     if (status == KITH_OK)
@@ -60,6 +67,8 @@ kith_status kith_load_cohort(kith_run *run, bool labels_optional, kith_cohort *c
     if (status == KITH_OK) status = kith_cohort_encode(&table, cohort, run->monitor, run->error);
     if (status == KITH_OK && run->options->features)
         status = kith_load_sparse_features(run, table.rows, cohort);
+    if (status == KITH_OK && options.text)
+        status = kith_read_documents(&table, options.text, cohort, run->monitor, run->error);
     kith_table_free(&table);
     kith_end_stage(run, "reading");
     KITH_TRY(status);
@@ -174,7 +183,9 @@ void kith_describe_cohort(kith_run *run, const kith_cohort *cohort) {
     kith_put(run, run->summary, "features",
              json_integer(cohort->features.columns + cohort->sparse.columns));
     kith_put(run, run->summary, "missing_cells", json_integer(missing));
-    if (cohort->sparse.columns)
+    if (cohort->documents.column)
+        kith_describe_documents(run, cohort);
+    else if (cohort->sparse.columns)
         fprintf(run->text, "%d row%s, described by %d sparse feature%s with %" PRId64 " non-zeros.",
                 cohort->rows, kith_plural(cohort->rows), cohort->sparse.columns,
                 kith_plural(cohort->sparse.columns), kith_entry_count(&cohort->sparse));

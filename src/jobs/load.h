@@ -12,7 +12,7 @@ kith_status kith_load_table(kith_run *run, kith_strings paths, kith_table *table
 
 /* The same for a fitted model, whose own --missing codes apply as well. */
 kith_status kith_load_new_table(kith_run *run, kith_strings paths, kith_strings fitted_missing,
-                                kith_table *table);
+                                const char *text, kith_table *table);
 
 kith_cohort_options kith_cohort_options_of(const kith_run *run);
 

@@ -38,6 +38,9 @@ static const option_entry TABLE[] = {
      OPTION(READING, TEXT, label)},
     {{"id", 0, "COL", NULL, "the column that names each patient; several tables are joined on it"},
      OPTION(READING, TEXT, id)},
+    {{"text", 0, "COL", NULL, "a column of notes or documents, to learn from in place of the other "
+                              "columns"},
+     OPTION(TEXT, TEXT, text)},
     {{"exclude", 0, "RULE", NULL, "leave out the rows that meet a comparison such as 'age<18'; "
                                   "may be repeated"},
      OPTION(READING, LIST, exclude)},

@@ -17,7 +17,7 @@ typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): in order o
     int32_t seed, threads;
     bool quiet;
 
-    const char *label, *id, *group;
+    const char *label, *id, *group, *text;
     kith_strings exclude;
     const char *sheet, *encoding, *decimal;
     kith_strings missing;
@@ -77,6 +77,7 @@ enum {
     KITH_OPTIONS_EXPLAIN = 1 << 16,
     KITH_OPTIONS_EDGE_LIST = 1 << 20, /* the command reads edges, and no table */
     KITH_OPTIONS_RANK = 1 << 21,
+    KITH_OPTIONS_TEXT = 1 << 19,
 };
 
 /* The options in `sets`, in the order of the help text; NULL past the last. */

@@ -1,6 +1,7 @@
 /* kith predict: risks for new patients, who read from the fitted cohort and never change it. */
 #include "jobs/predict.h"
 
+#include "cohort/documents.h"
 #include "jobs/cautions.h"
 #include "jobs/columns.h"
 #include "jobs/commands.h"
@@ -31,35 +32,53 @@ static kith_status check_dropped(kith_run *run, const kith_table *table,
     return KITH_OK;
 }
 
+static kith_status check_kind_of_input(const kith_run *run, bool text, bool sparse) {
+    const kith_options *options = run->options;
+    if (sparse && !text && !options->features)
+        return kith_fail(
+            run->error, KITH_ERR_USAGE,
+            "this model was fitted on sparse features, so give those of these rows with "
+            "--features");
+    const char *unwanted = options->text && !text                   ? "text"
+                           : options->features && (text || !sparse) ? "features"
+                                                                    : NULL;
+    if (!unwanted) return KITH_OK;
+    return kith_fail(run->error, KITH_ERR_USAGE,
+                     "this model was fitted on %s, so it cannot read --%s",
+                     text     ? "text"
+                     : sparse ? "sparse features"
+                              : "a table's columns",
+                     unwanted);
+}
+
 static kith_status load_patients(kith_run *run, kith_results *results) {
     const kith_strings inputs = run->options->inputs;
     const kith_predictor *predictor = &results->predictor;
     const kith_cohort_options options = kith_cohort_options_of(run);
     kith_cohort *cohort = &results->cohort;
     const int32_t sparse_columns = predictor->basis.sparse.columns;
-    if ((sparse_columns > 0) != (run->options->features != NULL))
-        return kith_fail(
-            run->error, KITH_ERR_USAGE,
-            sparse_columns
-                ? "this model was fitted on sparse features, so give those of these rows with "
-                  "--features"
-                : "this model was fitted on a table's columns, so it cannot read --features");
+    const char *text = kith_saved_text_column(&predictor->basis.state);
+    KITH_TRY(check_kind_of_input(run, text != NULL, sparse_columns > 0));
+    if (text && run->options->text) text = run->options->text;
     kith_table table = {0};
     kith_status status = kith_load_new_table(
-        run, (kith_strings){inputs.count - 1, inputs.items + 1}, predictor->missing, &table);
+        run, (kith_strings){inputs.count - 1, inputs.items + 1}, predictor->missing, text, &table);
     if (status == KITH_OK)
         status = kith_cohort_replay(&table, &options, &predictor->basis.state, cohort, run->monitor,
                                     run->error);
     if (status == KITH_OK) status = check_dropped(run, &table, cohort);
-    if (status == KITH_OK && sparse_columns)
+    if (status == KITH_OK && text)
+        status = kith_replay_documents(&table, text, &predictor->basis.state, cohort, run->monitor,
+                                       run->error);
+    else if (status == KITH_OK && sparse_columns)
         status = kith_load_sparse_features(run, table.rows, cohort);
     kith_table_free(&table);
     KITH_TRY(status);
-    if (cohort->sparse.columns != sparse_columns)
+    if (!text && cohort->sparse.columns != sparse_columns)
         return kith_fail(run->error, KITH_ERR_INPUT,
                          "%s has %d columns, and the model was fitted on %d",
                          run->options->features, cohort->sparse.columns, sparse_columns);
-    if (cohort->class_count != predictor->class_count ||
+    if (cohort->sparse.columns != sparse_columns || cohort->class_count != predictor->class_count ||
         cohort->features.columns != predictor->basis.features.columns)
         return kith_fail(run->error, KITH_ERR_INPUT,
                          "%s is damaged: its columns do not fit its model", inputs.items[0]);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cohort/documents.h"
 #include "io/model_file.h"
 #include "models/additive.h"
 
@@ -138,7 +139,9 @@ kith_status kith_load_predictor(kith_run *run, const char *path, kith_predictor 
         return kith_fail(
             run->error, KITH_ERR_INPUT,
             "%s is damaged: its parts do not fit together. Make it again with kith fit", path);
-    predictor->model = shareable ? &kith_additive : kith_find_model(name.items[0]);
+    predictor->model = shareable                           ? &kith_additive
+                       : kith_saved_text_column(stores[0]) ? kith_find_text_model(name.items[0])
+                                                           : kith_find_model(name.items[0]);
     if (!predictor->model)
         return kith_fail(run->error, KITH_ERR_INPUT,
                          "%s holds the model '%.40s', which needs a newer kith", path,

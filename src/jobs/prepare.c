@@ -10,6 +10,7 @@
 #include "io/limits.h"
 #include "jobs/directions.h"
 #include "jobs/load.h"
+#include "jobs/text.h"
 
 static const char FEATURES[] = "basis.features", FACTS[] = "basis.facts";
 enum { ROWS, COLUMNS, HAS_GRAPH, OWN_GRAPH, FACT_COUNT };
@@ -70,6 +71,8 @@ kith_status kith_prepare_basis(kith_run *run, const kith_cohort *cohort, bool wa
     if (options->edges && !wants_graph)
         kith_warn(run, "%s was not read, as the model uses no graph", options->edges);
 
+    if (cohort->documents.column) KITH_TRY(kith_prepare_text(run, cohort, basis));
+
     basis->has_positive = cohort->has_positive;
     basis->directions = kith_feature_directions(run, cohort);
     const kith_matrix *raw = &cohort->features;
@@ -121,6 +124,7 @@ kith_model_data kith_data_for(const kith_model *model, const kith_basis *basis,
     return (kith_model_data){.features = written_out ? &basis->dense : &basis->features,
                              .graph = linked ? &basis->graph : NULL,
                              .prepared = prepared,
+                             .words = basis->words.words ? &basis->words : NULL,
                              .sparse = written_out ? NULL : kith_if_sparse(&basis->sparse)};
 }
 
@@ -155,6 +159,13 @@ kith_csr kith_graph_in_use(const kith_basis *basis, const kith_store *prepared) 
 }
 
 void kith_describe_basis(kith_run *run, const kith_basis *basis, const kith_store *prepared) {
+    if (basis->words.words) {
+        const int64_t edges = kith_describe_graph(&basis->words.graph).edges;
+        kith_put(run, run->summary, "edges", json_integer(edges));
+        fprintf(run->text, "The graph of words and documents has %" PRId64 " link%s.\n", edges,
+                kith_plural(edges));
+        return;
+    }
     const kith_csr links = kith_graph_in_use(basis, prepared);
     const kith_graph_statistics facts =
         links.rows ? kith_describe_graph(&links) : (kith_graph_statistics){0};

@@ -47,7 +47,7 @@ kith_status kith_load_sparse_features(kith_run *run, int32_t table_rows, kith_co
 }
 
 kith_excerpt kith_sparse_name(const kith_cohort *cohort, int32_t feature) {
-    (void)cohort;
+    if (cohort->documents.column) return kith_show(cohort->documents.words[feature]);
     kith_excerpt name;
     snprintf(name.text, sizeof name.text, "feature %d", feature + 1);
     return name;

@@ -10,7 +10,7 @@
 
 static const char STAGE[] = "cross-validation";
 
-/* A deep model takes seconds for each fit, where the others take milliseconds. */
+/* A deep model, or one of many texts, takes seconds for each fit. Others take milliseconds. */
 enum { FOLDS = 5, DEEP_FOLDS = 3 };
 
 /* This many val rows calibrate well enough alone. */
@@ -83,7 +83,8 @@ static int32_t choose_fold_count(const kith_run *run, const kith_cohort *cohort,
         has_test_rows |= kith_role_of(cohort, row) == KITH_SPLIT_TEST;
     const bool val_suffices = labels->val.count >= kith_min(AMPLE_VAL_ROWS, labels->train.count);
     if (val_suffices && (has_test_rows || model->has_layers)) return 0;
-    return model->has_layers ? DEEP_FOLDS : FOLDS;
+    const bool many_texts = cohort->documents.column && labels->train.count > MOST_NESTED_LABELS;
+    return model->has_layers || many_texts ? DEEP_FOLDS : FOLDS;
 }
 
 /* Every fit needs every class. So a class that too few folds hold stays with all the fits, and with

@@ -10,6 +10,7 @@
 #include "eval/labels.h"
 #include "graph/csr.h"
 #include "graph/similarity.h"
+#include "graph/word_graph.h"
 #include "kith/status.h"
 
 /* All that is known without labels. Models only read it, so threads may share it. */
@@ -20,6 +21,8 @@ typedef struct {
     /* NULL, or the features, for a model that takes them sparse: each row's absolute values sum to
      * 1 or 0. `features` then has its rows, but no columns. */
     const kith_sparse_matrix *sparse;
+    /* For a model of text, where `sparse` counts the words. A model that was loaded has none. */
+    const kith_word_graph *words;
 } kith_model_data;
 
 static inline int32_t kith_feature_count(const kith_model_data *data) {
@@ -103,5 +106,8 @@ extern const kith_model *const kith_models[];
 
 /* NULL if there is no such model. */
 const kith_model *kith_find_model(const char *name);
+
+/* The same among the models of text, each of which has a namesake in the registry. */
+const kith_model *kith_find_text_model(const char *name);
 
 #endif

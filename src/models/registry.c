@@ -33,8 +33,20 @@ const kith_model *const kith_models[] = {
     NULL,
 };
 
+extern const kith_model kith_text_auto, kith_text_sgc, kith_text_gcn, kith_text_lr;
+
+static const kith_model *const TEXT_MODELS[] = {&kith_text_auto, &kith_text_sgc, &kith_text_gcn,
+                                                &kith_text_lr, NULL};
+
+static const kith_model *find_among(const kith_model *const *model, const char *name) {
+    while (*model && strcmp((*model)->name, name) != 0) model++;
+    return *model;
+}
+
 const kith_model *kith_find_model(const char *name) {
-    for (const kith_model *const *model = kith_models; *model; model++)
-        if (strcmp((*model)->name, name) == 0) return *model;
-    return NULL;
+    return find_among(kith_models, name);
+}
+
+const kith_model *kith_find_text_model(const char *name) {
+    return find_among(TEXT_MODELS, name);
 }

@@ -151,7 +151,10 @@ void kith_report_cohort(kith_report *report) {
     kith_page_add(page, KITH_HEADING, "What was used");
     columns += cohort->sparse.columns;
     kith_page_add(page, KITH_PARAGRAPH, "%d patients are described by %d %s%s.", cohort->rows,
-                  columns, cohort->sparse.columns ? "sparse feature" : "column",
+                  columns,
+                  cohort->documents.column ? "word"
+                  : cohort->sparse.columns ? "sparse feature"
+                                           : "column",
                   kith_plural(columns));
     if (cohort->groups)
         kith_page_more(page, " Each row counts as a patient here, although the rows of a group may "

@@ -58,9 +58,24 @@ typedef struct {
     const int32_t *holders; /* how many of all nodes have it */
 } tally;
 
+/* A name, a date or a record number may recur in the notes of one patient. So a word must also be
+ * common, and hold no number of three digits. */
+static int32_t fewest_holders(const kith_report *report) {
+    const kith_cohort *cohort = report->cohort;
+    return (int32_t)kith_max(report->least,
+                             cohort->documents.column ? kith_pieces(cohort->rows, 100) : 0);
+}
+
+static bool holds_number(const char *word) {
+    for (int32_t digits = 0; *word; word++)
+        if ((digits = kith_is_digit(*word) ? digits + 1 : 0) == 3) return true;
+    return false;
+}
+
 static void add_class(kith_report *report, const tally *sums, int32_t class) {
     const kith_explanations *reasons = &report->results->explanations;
     const int32_t width = report->cohort->sparse.columns;
+    const char *const *words = report->cohort->documents.words;
     memset(sums->effects, 0, (size_t)width * sizeof *sums->effects);
     memset(sums->leads, 0, (size_t)width * sizeof *sums->leads);
     int32_t nodes = 0, named[FEATURES_NAMED];
@@ -74,7 +89,8 @@ static void add_class(kith_report *report, const tally *sums, int32_t class) {
         }
     }
     for (int32_t f = 0; f < width; f++)
-        if (kith_min(sums->leads[f], sums->holders[f]) < report->least || sums->effects[f] < 0)
+        if (sums->leads[f] < report->least || sums->holders[f] < fewest_holders(report) ||
+            sums->effects[f] < 0 || (words && holds_number(words[f])))
             sums->effects[f] = 0;
     const int32_t count = kith_leading(width, sums->effects, FEATURES_NAMED, named);
     if (sums->effects[named[0]] == 0) return;
@@ -98,16 +114,26 @@ void kith_report_leading_features(kith_report *report) {
     for (int64_t i = 0; i < kith_entry_count(sparse); i++) holders[sparse->indices[i]]++;
     kith_page *page = &report->page;
     kith_page_add(page, KITH_HEADING, "What the predictions rest on");
-    kith_page_add(
-        page, KITH_PARAGRAPH,
-        "Each node has %d leading features, its own or those of nodes near it. These speak "
-        "most for each class, with their mean %s over the nodes explained for it. They are "
-        "the model's reasons, and no proof of cause. A feature of fewer than %d nodes is not "
-        "named.",
-        KITH_LEADING_FEATURES, reasons->method == KITH_SHAPLEY ? "effect in log-odds" : "mask",
-        report->least);
+    const bool text = report->cohort->documents.column != NULL;
+    if (text)
+        kith_page_add(page, KITH_PARAGRAPH,
+                      "Each text has %d leading words. These speak most for each class, with their "
+                      "mean effect in "
+                      "log-odds over the texts explained for it. They are the model's reasons, and "
+                      "no proof of cause. "
+                      "A word in fewer than %d texts, or with a long number in it, is not named.",
+                      KITH_LEADING_FEATURES, fewest_holders(report));
+    else
+        kith_page_add(
+            page, KITH_PARAGRAPH,
+            "Each node has %d leading features, its own or those of nodes near it. These speak "
+            "most for each class, with their mean %s over the nodes explained for it. They are "
+            "the model's reasons, and no proof of cause. A feature of fewer than %d nodes is not "
+            "named.",
+            KITH_LEADING_FEATURES, reasons->method == KITH_SHAPLEY ? "effect in log-odds" : "mask",
+            report->least);
     kith_page_add(page, KITH_CORNER, "Class");
-    kith_page_add(page, KITH_TEXT_HEAD, "Features");
+    kith_page_add(page, KITH_TEXT_HEAD, text ? "Words" : "Features");
     for (int32_t k = 0; k < kith_min(report->cohort->class_count, MOST_CLASSES); k++)
         add_class(report, &sums, k);
     if (report->cohort->class_count > MOST_CLASSES)

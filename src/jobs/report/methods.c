@@ -10,7 +10,13 @@ void kith_tell_preparation(kith_report *report) {
     const json_t *graph = json_object_get(report->run->summary, "graph");
     const char *rule = json_string_value(json_object_get(graph, "rule"));
     kith_page *page = &report->page;
-    if (report->cohort->sparse.columns)
+    if (report->cohort->documents.column)
+        kith_page_more(page, " The texts were cut into lower-case words, and words in only one "
+                             "text or in all were left out. "
+                             "Texts were linked to their words by TF-IDF, and words to each other "
+                             "by positive pointwise mutual "
+                             "information in windows of 20 (Yao, Mao and Luo 2019).");
+    else if (report->cohort->sparse.columns)
         kith_page_more(
             page,
             " Each patient's sparse features were divided by the sum of their absolute values.");

@@ -30,7 +30,7 @@ kith_status kith_start_report(kith_run *run, const kith_cohort *cohort, const ki
                       report->class_shown);
     FILE *stream = NULL;
     KITH_TRY(kith_folder_add(run->folder, KITH_REPORT_FILE, KITH_SHAREABLE, &stream, run->error));
-    const bool of_nodes = cohort->sparse.columns > 0;
+    const bool of_nodes = cohort->sparse.columns > 0 && !cohort->documents.column;
     report->page =
         kith_open_page(stream, title,
                        of_nodes ? "A report by kith " KITH_VERSION

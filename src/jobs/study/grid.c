@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "graph/attack.h"
+#include "jobs/text.h"
 
 /* The study of Kim, Wang and Choe 2024: their Table 1, and the labels of their depth figure. */
 static const char *const PAPER_MODELS = "lr,mlp,gcn,gat,dgc,grand++,difformer,difformer-attn";
@@ -12,8 +13,10 @@ static const char *const PAPER_SIZES = "1,2,5,10,20,50,100";
 static const char *const PAPER_DEPTH_SIZE = "10";
 
 /* The attack of Zhu et al. 2019, and a model that no edge can mislead. */
-static const char *const ATTACK_MODELS = "mlp,gcn,gat";
+static const char *const ATTACK_MODELS = "mlp,gcn,gat,robustgcn";
 static const char *const ATTACK_SIZE = "20";
+
+static const char *const TEXT_MODELS = "lr,sgc,auto";
 
 enum { MOST_ATTACK = 100, MOST_PER_CLASS = 1000000, MOST_SHARDS = 1000000, MOST_CELLS = 1000000 };
 
@@ -110,14 +113,16 @@ int32_t kith_find_arm(const kith_study_grid *grid, const kith_model *model, int3
 static kith_status read_models(kith_run *run, kith_study_grid *grid) {
     kith_strings names;
     KITH_TRY(split_words(run, "models", run->options->models,
-                         grid->attacked ? ATTACK_MODELS : PAPER_MODELS, &names));
+                         grid->text       ? TEXT_MODELS
+                         : grid->attacked ? ATTACK_MODELS
+                                          : PAPER_MODELS,
+                         &names));
     grid->models = KITH_NEW(&run->arena, const kith_model *, names.count);
     grid->arms = KITH_NEW(&run->arena, kith_arm, (int64_t)names.count * grid->depths.count);
     if (run->arena.failed) return kith_out_of_memory(run->error);
     for (int32_t i = 0; i < names.count; i++) {
-        const kith_model *model = kith_find_model(names.items[i]);
-        if (!model)
-            return kith_fail(run->error, KITH_ERR_USAGE, "there is no model '%s'", names.items[i]);
+        const kith_model *model;
+        KITH_TRY(kith_choose_model(run, names.items[i], &model));
         if (kith_find_arm(grid, model, grid->depths.items[0]) >= 0) continue;
         grid->models[grid->model_count++] = model;
         for (int32_t d = 0; d < (model->has_layers ? grid->depths.count : 1); d++)
@@ -142,6 +147,7 @@ static kith_status read_shard(const kith_run *run, kith_study_grid *grid) {
 kith_status kith_read_grid(kith_run *run, kith_study_grid *grid) {
     const kith_options *options = run->options;
     grid->repeats = options->repeats;
+    grid->text = options->text != NULL;
     KITH_TRY(read_counts(run, "layers", options->depths, "1", KITH_MOST_LAYERS, &grid->depths));
     if (options->depths.count == 0) grid->depths.items[0] = 0;
     KITH_TRY(read_attacks(run, grid));

@@ -55,6 +55,9 @@ static json_t *hash_cohort(const kith_cohort *cohort) {
         hash = hash_on(hash, sparse->indices, kith_entry_count(sparse), sizeof(int32_t));
         hash = hash_on(hash, sparse->values, kith_entry_count(sparse), sizeof(float));
     }
+    if (cohort->documents.column) /* the order of the words makes the graph */
+        hash = hash_on(hash, cohort->documents.tokens, cohort->documents.offsets[cohort->rows],
+                       sizeof(int32_t));
     hash = hash_on(hash, cohort->classes, cohort->rows, sizeof *cohort->classes);
     return json_sprintf("%016" PRIx64, hash);
 }

@@ -8,7 +8,7 @@ import json
 import random
 import sys
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -29,6 +29,7 @@ class Case:
     edges: list[list[int]]
     train: list[int]
     labels: list[int]
+    sparse: bool = False
 
 
 def small_case() -> Case:
@@ -111,10 +112,14 @@ def fixture(name: str, case: Case) -> dict[str, object]:
     hidden = 256 // case.heads if name == "disengcn" else HIDDEN
     settings = Settings(CLASSES, hidden, case.heads, layers, dropout=0, dtype=torch.float64)
     features = rounded(torch.randn(case.rows, FEATURES))
+    if case.sparse:
+        features *= torch.rand_like(features) < 0.6
     graph = Graph(torch.tensor(case.edges).T, case.rows, settings.dtype)
     kind = RecordedNodeFormer if name == "nodeformer" else (MODELS | TUTORIAL)[name]
     model = kind(features, graph, torch.tensor(case.train), settings)
-    noise = record_noise(model) if isinstance(model, Tutorial) else []
+    noise = []
+    if isinstance(model, Tutorial):
+        noise, model.sparse = record_noise(model), case.sparse
     if isinstance(model, LanczosNet):
         model.start = rounded(torch.randn(1, case.rows))
     model.evaluate()  # makes the parameters
@@ -137,6 +142,8 @@ def fixture(name: str, case: Case) -> dict[str, object]:
         "train_logits": listed(train_logits),
         "logits": listed(model.evaluate()),
     }
+    if case.sparse:
+        result["sparse"] = True
     if noise:
         result["noise"] = [listed(values) for values in noise]
     if isinstance(model, LanczosNet):
@@ -153,7 +160,12 @@ def main() -> None:
     large: tuple[str, ...] = ("gcn", "gat", "grand++", "difformer-attn", "difformer-a")
     large += ("adalnet", "dgi", "disengcn")
     small = [*MODELS, *TUTORIAL]
-    for suffix, case, names in (("", small_case(), small), (".large", large_case(), large)):
+    sparse = ("fastgcn", "gin", "lnet", "disengcn")  # which take another path for such features
+    for suffix, case, names in (
+        ("", small_case(), small),
+        (".large", large_case(), large),
+        (".sparse", replace(small_case(), sparse=True), sparse),
+    ):
         for name in filter(lambda name: name in (sys.argv[1:] or names), names):
             text = json.dumps(fixture(name, case), separators=(",", ":"))
             (FOLDER / f"{name}{suffix}.json").write_text(text + "\n")

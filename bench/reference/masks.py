@@ -9,11 +9,12 @@ import math
 import warnings
 
 import torch
-from fixtures import FOLDER, listed, rounded
 from torch import Tensor, nn
 from torch_geometric.explain import Explainer, GNNExplainer
 from torch_geometric.nn import GCNConv
 from torch_geometric.utils import to_undirected
+
+from fixtures import FOLDER, listed, rounded
 
 ROWS, FEATURES, HIDDEN, CLASSES, SEED = 12, 6, 64, 3, 5
 EDGES = [[0, 1], [0, 2], [0, 3], [1, 2], [1, 4], [3, 5], [5, 6], [6, 7], [4, 8], [9, 10]]

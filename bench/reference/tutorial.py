@@ -10,6 +10,8 @@ from models import Network
 class Tutorial(Network):
     """Draws its noise through methods, so that a fixture can record it."""
 
+    sparse = False  # whether it stands for a network of sparse features
+
     def linear(self, name: str, z: Tensor, outputs: int) -> Tensor:
         return z @ self.parameter(name, z.shape[1], outputs)
 
@@ -38,7 +40,11 @@ class GIN(Tutorial):
         for name in self.layer_names():
             z = self.graph.gather(torch.ones_like(self.graph.weight), z)
             for part in (f"{name}.first", f"{name}.second"):
-                z = self.batch_norm(part, self.linear(part, z, self.settings.hidden)).relu()
+                z = self.linear(part, z, self.settings.hidden)
+                if self.sparse:
+                    z = (z + self.parameter(f"{part}.bias", 1, z.shape[1])).relu()
+                else:
+                    z = self.batch_norm(part, z).relu()
             z = self.drop(z)
         return self.output(z)
 
@@ -89,6 +95,8 @@ class DisenGCN(Tutorial):
 
     def logits(self) -> Tensor:
         z = self.linear("input", self.drop(self.features), self.settings.hidden)
+        if self.sparse:
+            z = z * self.features.count_nonzero() / len(z)
         z = z + self.parameter("input.bias", 1, self.settings.hidden)
         z = self.drop(functional.leaky_relu(z, 0.01))
         for _ in self.layer_names():

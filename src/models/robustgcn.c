@@ -42,12 +42,14 @@ static kith_tensor *record(kith_tape *tape, const kith_network *network) {
     return tape->training ? kith_sample_gaussians(tape, z) : z.means;
 }
 
+/* The authors stop by a window of losses that include the divergence, which an evaluation here
+ * lacks. Without it, that rule stops long before the network has learned. */
 static const kith_recipe published = {
     .hidden = 16,
     .layers = 2,
     .dropout = 0.6f,
     .training = {
-        .epochs = 200, .rate = 0.01f, .decay = 5e-4f, .rule = KITH_LOSS_WINDOW, .patience = 20}};
+        .epochs = 200, .rate = 0.01f, .decay = 5e-4f, .rule = KITH_BEST_ACCURACY}};
 
 const kith_model kith_robustgcn = {
     .name = "robustgcn",

@@ -24,10 +24,8 @@ kith_status kith_plan_training(kith_pass *pass, const kith_network *network,
     pass->tape =
         (kith_tape){.training = true, .store = parameters, .creates_in = parameters, .seed = seed};
     KITH_TRY(record(pass, network, population, examples->rows, examples->count, error));
-    if (examples->count > 0) {
-        pass->cross_entropy = kith_cross_entropy(&pass->tape, pass->logits, examples->classes);
-        kith_add_loss(pass->cross_entropy, 1);
-    }
+    if (examples->count > 0)
+        kith_add_loss(kith_cross_entropy(&pass->tape, pass->logits, examples->classes), 1);
     return kith_plan(&pass->tape, monitor, error);
 }
 

@@ -23,7 +23,6 @@ struct kith_network {
 typedef struct {
     kith_tape tape;
     kith_tensor *logits;
-    kith_tensor *cross_entropy; /* of a training pass with examples */
 } kith_pass;
 
 /* A training pass: running it leaves the loss's gradient in each parameter. It starts from `seed`

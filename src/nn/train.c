@@ -79,15 +79,14 @@ static bool validates(const kith_labels *labels, const kith_training *training) 
            training->rule != KITH_LAST_EPOCH;
 }
 
-/* The term of the loss whose gradient is the weight decay, and those that the network added. */
+/* The term of the loss whose gradient is the weight decay. */
 static double penalty(const trainer *self, float decay) {
     double squares = 0;
     const uint64_t float_mode = kith_flush_denormals();
     for (const weights *w = self->weights; w < self->weights + self->weight_count; w++)
         if (w->decays) squares += kith_dense()->dot(w->floats, w->values, w->values);
     kith_restore_float_mode(float_mode);
-    const kith_pass *step = &self->steps[0];
-    return decay * squares / 2 + (kith_loss(&step->tape) - step->cross_entropy->value.memory[0]);
+    return decay * squares / 2;
 }
 
 static kith_status validate(trainer *self, const kith_labels *labels, const kith_training *training,

@@ -40,6 +40,7 @@ static void make_sparse(fixture *f, const kith_recipe *recipe) {
     f->population.sparse = &f->sparse;
     f->features = kith_new_matrix(&f->arena, f->features.rows, 0);
     if (recipe->record) f->network.record = recipe->record;
+    if (f->network.hidden) return; /* it has a shape of its own */
     f->network.layers = recipe->layers;
     f->network.heads = recipe->heads;
     f->network.hidden = recipe->hidden;

@@ -30,13 +30,12 @@ static kith_tensor *record(kith_tape *tape, const kith_network *network) {
     return kith_dense_layer(tape, "output", z, network->classes);
 }
 
-/* No settings for nodes are published. A second layer lowers the validation accuracy. */
+/* No settings for nodes are published. These were chosen by validation accuracy. */
 static const kith_recipe published = {
     .hidden = 64,
     .layers = 1,
     .dropout = 0.5f,
-    .training = {
-        .epochs = 200, .rate = 0.01f, .decay = 5e-4f, .rule = KITH_BEST_ACCURACY, .patience = 50}};
+    .training = {.epochs = 200, .rate = 0.005f, .decay = 0.0015f, .rule = KITH_BEST_ACCURACY}};
 
 const kith_model kith_gin = {.name = "gin",
                              .summary = "graph isomorphism network",

@@ -48,8 +48,7 @@ static const kith_recipe published = {
     .hidden = 16,
     .layers = 2,
     .dropout = 0.6f,
-    .training = {
-        .epochs = 200, .rate = 0.01f, .decay = 5e-4f, .rule = KITH_BEST_ACCURACY}};
+    .training = {.epochs = 200, .rate = 0.01f, .decay = 5e-4f, .rule = KITH_BEST_ACCURACY}};
 
 const kith_model kith_robustgcn = {
     .name = "robustgcn",

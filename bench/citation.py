@@ -62,7 +62,9 @@ def study_accuracies(folder: Path, model: str, seeds: int, threads: int) -> list
     """Of the network's own largest logit, as the papers score it."""
     with tempfile.TemporaryDirectory() as output:
         options = ("--models", model, "--repeats", seeds, "--threads", threads)
-        run_kith("study", folder, Path(output), *options, "--labels-per-class", TRAIN_ROWS_PER_CLASS)
+        run_kith(
+            "study", folder, Path(output), *options, "--labels-per-class", TRAIN_ROWS_PER_CLASS
+        )
         rows = read_rows(Path(output) / "results.csv")
     return [100 * float(row["value"]) for row in rows if row["metric"] == "accuracy"]
 

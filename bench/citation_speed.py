@@ -24,12 +24,11 @@ import numpy as np
 import scipy.io
 import torch
 import torch.nn.functional as functional
+from citation import GRAPHS, features_file, read_rows, run_kith
 from torch import Tensor
 from torch_geometric.nn import GATConv, GCNConv, SGConv
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import to_torch_csr_tensor, to_undirected
-
-from citation import GRAPHS, features_file, read_rows, run_kith
 
 EPOCHS = {"gcn": 200, "gat": 200, "sgc": 100}
 FLOORS = {"gcn": 10, "gat": 10, "sgc": 5}
@@ -76,7 +75,7 @@ class TwoLayers(torch.nn.Module):
         else:
             self.dropout, self.activation = 0.6, functional.elu
             self.first = GATConv(inputs, 8, heads=8, dropout=0.6)
-            self.second = GATConv(64, classes, dropout=0.6)
+            self.second = GATConv(64, classes, heads=8, concat=False, dropout=0.6)
 
     def drop(self, x: Tensor) -> Tensor:
         if not x.is_sparse_csr:
@@ -89,7 +88,9 @@ class TwoLayers(torch.nn.Module):
         return self.second(self.drop(hidden), self.edges)
 
 
-def stepper(network: torch.nn.Module, logits: Callable[[], Tensor], data: Data) -> Callable[[], None]:
+def stepper(
+    network: torch.nn.Module, logits: Callable[[], Tensor], data: Data
+) -> Callable[[], None]:
     optimiser = torch.optim.Adam(network.parameters(), lr=0.01, weight_decay=5e-4)
 
     def step() -> None:
@@ -172,8 +173,8 @@ def main() -> None:
             ours, usual, tuned = np.min(rounds, axis=0)
             missed |= bool(usual / ours < FLOORS[model])
             print(
-                f"| {graph.capitalize()} | `{model}` | {ours:.3f} | {usual:.2f} | {usual / ours:.1f} "
-                f"| {FLOORS[model]} | {tuned:.2f} | {tuned / ours:.1f} |",
+                f"| {graph.capitalize()} | `{model}` | {ours:.3f} | {usual:.2f} "
+                f"| {usual / ours:.1f} | {FLOORS[model]} | {tuned:.2f} | {tuned / ours:.1f} |",
                 flush=True,
             )
     sys.exit(missed)

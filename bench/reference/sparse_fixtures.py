@@ -46,7 +46,8 @@ class Layers:
         return self.convolve("layer2", self.convolve("layer1", x, 16).relu(), CLASSES)
 
     def gat(self, x: Tensor) -> Tensor:
-        return self.attend("output", functional.elu(self.attend("layer1", x, 8, 8)), 1, CLASSES)
+        hidden = functional.elu(self.attend("layer1", x, 8, 8))
+        return self.attend("output", hidden, 8, CLASSES).view(-1, 8, CLASSES).mean(1)
 
     def sgc(self, x: Tensor) -> Tensor:
         values = {

@@ -49,10 +49,12 @@ static kith_tensor *record_published(kith_tape *tape, const kith_network *networ
                                 network->hidden, network->dropout);
         z = kith_activate(tape, z, KITH_ELU, 0);
     }
-    return attend_as_published(tape, "output", z, 1, network->classes, network->dropout);
+    z = attend_as_published(tape, "output", z, network->heads, network->classes, network->dropout);
+    return kith_average_heads(tape, z, network->heads);
 }
 
-/* The paper takes a decay of 5e-4 with 120 or 140 labels, and doubles it with 60. */
+/* The paper takes a decay of 5e-4 with 120 or 140 labels. With 60 it doubles that, and averages
+ * eight output heads where it had one; those serve here for any number of labels. */
 static const kith_recipe published = {
     record_published,
     .hidden = 8,

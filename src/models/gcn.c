@@ -2,12 +2,15 @@
  * with batch normalisation for tables. */
 #include "models/neural.h"
 
-/* Spreading comes before the weights, which makes the first layer's spread a constant. */
+/* Spreading comes before the weights, which makes the first layer's spread a constant. Sparse
+ * features would have to be written out for that, so they are multiplied first. */
 static kith_tensor *convolve(kith_tape *tape, const char *name, kith_tensor *z, int32_t outputs) {
     const int32_t inputs = z->columns;
-    kith_tensor *spread = kith_spread(tape, kith_link_weights(tape, kith_tape_links(tape)), z);
+    kith_tensor *links = kith_link_weights(tape, kith_tape_links(tape));
     const kith_start start = kith_glorot(inputs, inputs, outputs);
-    return kith_linear(tape, spread, kith_parameter(tape, name, inputs + 1, outputs, start));
+    kith_tensor *weights = kith_parameter(tape, name, inputs + 1, outputs, start);
+    return z->entries ? kith_spread(tape, links, kith_linear(tape, z, weights))
+                      : kith_linear(tape, kith_spread(tape, links, z), weights);
 }
 
 static kith_tensor *record(kith_tape *tape, const kith_network *network) {

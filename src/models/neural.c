@@ -205,6 +205,17 @@ kith_population kith_as_guests(kith_arena *arena, const kith_population *cohort,
     return population;
 }
 
+/* Whether the few training rows, smoothed once and written out, cost less in each epoch than the
+ * non-zeros within two links of them. */
+static bool pays_to_write_out(kith_tape *tape, const kith_tensor *x) {
+    enum { MOST_CELLS = 1 << 25 };
+    const kith_links *links = kith_tape_links(tape);
+    if (!tape->training || !links || (int64_t)tape->view.rows * x->columns > MOST_CELLS)
+        return false;
+    const int32_t near = links->reach[links->reach[tape->view.targets]];
+    return (int64_t)tape->view.targets * x->columns < x->entries->links->offsets[near];
+}
+
 kith_tensor *kith_smoothed_layer(kith_tape *tape, const char *name, kith_tensor *x,
                                  kith_tensor *(*smooth)(kith_tape *, kith_tensor *),
                                  int32_t outputs) {
@@ -213,7 +224,10 @@ kith_tensor *kith_smoothed_layer(kith_tape *tape, const char *name, kith_tensor 
     kith_tensor *weights = kith_parameter(tape, name, x->columns, outputs, start);
     start.drawn_rows = 1;
     kith_tensor *bias = kith_parameter(tape, kith_name(tape, name, "bias"), 1, outputs, start);
-    return kith_add_bias(tape, smooth(tape, kith_linear(tape, x, weights)), bias);
+    return kith_add_bias(tape,
+                         pays_to_write_out(tape, x) ? kith_linear(tape, smooth(tape, x), weights)
+                                                    : smooth(tape, kith_linear(tape, x, weights)),
+                         bias);
 }
 
 json_t *kith_neural_describe(const kith_store *fitted) {

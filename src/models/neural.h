@@ -52,8 +52,9 @@ static inline kith_tensor *kith_dense_layer(kith_tape *tape, const char *name, k
     return kith_linear(tape, x, kith_affine(tape, name, x->columns, outputs));
 }
 
-/* The same of smooth(x), for a `smooth` that is linear. Sparse features are multiplied first, so
- * that only the outputs are smoothed. Dense ones are smoothed first, which is then done once. */
+/* The same of smooth(x), for a `smooth` that is linear. Sparse features are mostly multiplied
+ * first, so that only the outputs are smoothed. Dense ones are smoothed first, which is then done
+ * once. */
 kith_tensor *kith_smoothed_layer(kith_tape *tape, const char *name, kith_tensor *x,
                                  kith_tensor *(*smooth)(kith_tape *, kith_tensor *),
                                  int32_t outputs);

@@ -57,10 +57,13 @@ kith_tensor *kith_affine(kith_tape *tape, const char *name, int32_t inputs, int3
 const char *kith_name(kith_tape *tape, const char *owner, const char *part);
 const char *kith_layer_name(kith_tape *tape, int32_t number);
 
-/* ---- Products (ops/linear.c, ops/head_product.c) ---- */
+/* ---- Products (ops/linear.c, ops/heads.c, ops/head_product.c) ---- */
 
 /* x weights, for x over rows. If `weights` has one row more than x has columns, it is the bias. */
 kith_tensor *kith_linear(kith_tape *tape, kith_tensor *x, kith_tensor *weights);
+
+/* The mean of the heads that lie side by side in each row. */
+kith_tensor *kith_average_heads(kith_tape *tape, kith_tensor *x, int32_t heads);
 
 /* The product of two shared tensors. */
 kith_tensor *kith_shared_product(kith_tape *tape, kith_tensor *a, kith_tensor *b);

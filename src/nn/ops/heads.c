@@ -1,4 +1,4 @@
-/* Rearranges a shared tensor whose heads lie side by side. */
+/* Rearranges a tensor whose heads lie side by side. */
 #include "nn/op.h"
 #include "nn/ops.h"
 #include "nn/products.h"
@@ -47,4 +47,26 @@ kith_tensor *kith_mean_heads(kith_tape *tape, kith_tensor *x, int32_t heads, int
 kith_tensor *kith_stack_heads(kith_tape *tape, kith_tensor *x, int32_t heads, int32_t first,
                               int32_t count) {
     return record(tape, x, (selection){heads, first, count, count});
+}
+
+static void average(const kith_call *call) {
+    const kith_matrix *out = &call->value[OUT];
+    kith_clear(*out);
+    transfer(&(selection){*(const int32_t *)call->settings, 0, out->rows}, call->value[X], *out,
+             false);
+}
+
+static void average_backward(const kith_call *call) {
+    const kith_matrix *d_out = &call->gradient[OUT];
+    transfer(&(selection){*(const int32_t *)call->settings, 0, d_out->rows}, call->gradient[X],
+             *d_out, true);
+}
+
+kith_tensor *kith_average_heads(kith_tape *tape, kith_tensor *x, int32_t heads) {
+    static const kith_op_type type = {
+        .forward = {{average, .reads = VALUE(X), .writes = VALUE(OUT)}},
+        .backward = {{average_backward, .reads = GRADIENT(OUT), .writes = GRADIENT(X)}}};
+    kith_tensor *out = kith_row_tensor(tape, x->columns / heads);
+    kith_record(tape, &(kith_op){&type, {x, out}, KITH_SETTINGS(heads)});
+    return out;
 }

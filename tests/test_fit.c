@@ -237,6 +237,24 @@ static void figures_from_referred_patients_are_withheld(void **state) {
     assert_near(summary_number("out", "mean_risk"), 0.3, 0.02);
 }
 
+enum { MOST_LABELLED = 510 };
+
+static const char *most_referred(int32_t patient, bool ill) {
+    (void)ill;
+    return spelled("%.3f,", noise(patient) + (patient < MOST_LABELLED ? 4 : 0));
+}
+
+static void figures_stand_when_most_patients_are_labelled(void **state) {
+    (void)state;
+    table_recipe recipe = with_extra("alt,", most_referred);
+    recipe.rows = 600;
+    recipe.labelled = MOST_LABELLED;
+    write_table("t.csv", recipe);
+    assert_runs(FIT " --model diffusion --no-report -o out");
+    assert_true(json_is_true(summary_value("out", "labelled_rows_differ")));
+    assert_true(summary_number("out", "metrics.auc") > 0.6);
+}
+
 static void a_guessed_prevalence_is_called_one(void **state) {
     (void)state;
     table_recipe recipe = USUAL;
@@ -272,6 +290,7 @@ int main(void) {
         scratch_test(chance_separation_is_no_leak),
         scratch_test(ids_are_no_features),
         scratch_test(figures_from_referred_patients_are_withheld),
+        scratch_test(figures_stand_when_most_patients_are_labelled),
         scratch_test(a_guessed_prevalence_is_called_one),
         scratch_test(a_class_of_one_does_not_stop_the_folds),
     };

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "graph/build.h"
 #include "models/model.h"
 #include "support/matrices.h"
@@ -64,6 +65,43 @@ static void every_model_learns_predicts_and_explains(void **state) {
         assert_int_equal(summary_number("new", "recognised"), NODES);
         assert_long_reasons_add_up("new");
     }
+}
+
+static double trust_in_links(const char *folder) {
+    return summary_number(folder, "model_details.blend.contrasted") +
+           summary_number(folder, "model_details.blend.smoothed") +
+           summary_number(folder, "model_details.blend.self_taught");
+}
+
+/* Each node is linked to four others: of the class after its own, or of any. */
+static void rewire(int32_t nodes, bool to_next_class) {
+    FILE *edges = fopen("g.tsv", "w");
+    assert_non_null(edges);
+    kith_random random = {.key = 7};
+    for (int32_t link = 0; link < 4 * nodes; link++) {
+        const int32_t node = link / 4, other = kith_below(&random, nodes);
+        const int32_t class = (to_next_class ? node + 1 : other) % NETWORK_CLASSES;
+        fprintf(edges, "n%d\tn%d\n", node, other - other % NETWORK_CLASSES + class);
+    }
+    fclose(edges);
+}
+
+static void auto_trusts_the_links_as_far_as_they_deserve(void **state) {
+    (void)state;
+    enum { MANY = 600 };
+    write_network("g", MANY);
+    assert_runs(FIT " --model lr --no-report -o plain");
+    assert_runs(FIT " --no-report -o alike");
+    assert_true(test_accuracy("alike") > test_accuracy("plain") + 0.08);
+    assert_true(trust_in_links("alike") > 0.5);
+    for (int unlike = 0; unlike < 2; unlike++) {
+        rewire(MANY, unlike);
+        assert_runs(FIT " --no-report -o out");
+        assert_true(test_accuracy("out") > test_accuracy("plain") + (unlike ? 0.03 : -0.02));
+    }
+    /* Without val rows, the train rows choose by cross-validation. */
+    assert_runs(FIT " --exclude split=val --epochs 30 --folds 1 --no-report -o folded");
+    assert_true(summary_number("folded", "model_details.blend.contrasted") > 0);
 }
 
 static void the_published_settings_are_the_defaults(void **state) {
@@ -225,6 +263,7 @@ static void reasons_are_what_a_linear_model_loses(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(every_model_learns_predicts_and_explains),
+        scratch_test(auto_trusts_the_links_as_far_as_they_deserve),
         scratch_test(the_published_settings_are_the_defaults),
         scratch_test(repeated_edges_and_self_loops_change_nothing),
         scratch_test(excluded_rows_take_their_features_along),

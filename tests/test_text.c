@@ -142,7 +142,7 @@ static void sgc_is_logistic_regression_on_the_squared_graph(void **state) {
     corpus *c = new_corpus();
     int32_t rows[DOCUMENTS], classes[DOCUMENTS];
     for (int d = 0; d < DOCUMENTS; d++) classes[d] = (rows[d] = d) % 2;
-    const kith_model *model = kith_find_text_model("sgc");
+    const kith_model *model = kith_find_model_for(KITH_FROM_TEXT, "sgc");
     kith_store prepared = {0}, fitted = {0};
     const kith_model_data data = {&(kith_matrix){DOCUMENTS}, .prepared = &prepared,
                                   .sparse = &c->cohort.sparse, .words = &c->words};

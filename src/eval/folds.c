@@ -69,3 +69,17 @@ kith_status kith_assign_folds(const kith_examples *examples, int32_t class_count
     kith_arena_free(&arena);
     return KITH_OK;
 }
+
+kith_examples kith_examples_outside(const kith_examples *examples, const int32_t *folds,
+                                    int32_t first, int32_t second, kith_arena *arena) {
+    int32_t *rows = KITH_NEW(arena, int32_t, examples->count), count = 0;
+    int32_t *classes = KITH_NEW(arena, int32_t, examples->count);
+    int32_t *groups = examples->groups ? KITH_NEW(arena, int32_t, examples->count) : NULL;
+    for (int32_t i = 0; !arena->failed && i < examples->count; i++) {
+        if (folds[i] == first || folds[i] == second) continue;
+        if (groups) groups[count] = examples->groups[i];
+        rows[count] = examples->rows[i];
+        classes[count++] = examples->classes[i];
+    }
+    return (kith_examples){count, rows, classes, groups};
+}

@@ -25,7 +25,7 @@ typedef struct {
 } explainer;
 
 bool kith_can_mask(const kith_model *model) {
-    return model->fit == kith_neural_fit;
+    return model->attribute == kith_neural_attribute;
 }
 
 /* Whether too many rows lie within reach. `seen` has a mark for each member. */

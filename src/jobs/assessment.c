@@ -26,6 +26,9 @@ bool kith_has_enough_labels(kith_run *run, const kith_examples *examples, int32_
 
 static const char TOO_FEW_GROUPS[] = "the labels fall into too few groups to test on one another";
 
+/* Figures from this share of the rows describe the cohort, however the others differ. */
+static const double MOST_OF_A_COHORT = 0.8;
+
 /* NULL if figures can be given. */
 static const char *reason_to_withhold(kith_run *run, const kith_label_sets *sets,
                                       const kith_selection *selection,
@@ -41,9 +44,8 @@ static const char *reason_to_withhold(kith_run *run, const kith_label_sets *sets
     if (judged->examples.count == 0 && sets->labels.val.count > 0)
         return "there are no test rows; mark some, or ask for cross-validation with --folds";
     if (!kith_has_enough_labels(run, &judged->examples, classes)) return TOO_FEW_GROUPS;
-    return selection->differs ? "figures from labelled patients who differ from the cohort would "
-                                "not hold for it"
-                              : NULL;
+    if (!selection->differs || sets->known.count >= MOST_OF_A_COHORT * judged->rows) return NULL;
+    return "figures from labelled patients who differ from the cohort would not hold for it";
 }
 
 void kith_put_figure(kith_run *run, json_t *metrics, const char *name, kith_interval figure) {

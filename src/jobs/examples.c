@@ -93,13 +93,3 @@ kith_status kith_sort_labels(kith_run *run, const kith_cohort *cohort, const kit
     warn_of_overlap(run, sets, rows);
     return KITH_OK;
 }
-
-kith_examples kith_examples_outside(const kith_examples *examples, const int32_t *folds,
-                                    int32_t first, int32_t second, kith_arena *arena) {
-    example_list list = new_list(arena, examples->count);
-    if (arena->failed) return (kith_examples){0};
-    for (int32_t i = 0; i < examples->count; i++)
-        if (folds[i] != first && folds[i] != second)
-            append(&list, examples->rows[i], examples->classes[i], examples->groups[i]);
-    return from_position(&list, 0);
-}

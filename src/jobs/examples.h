@@ -3,7 +3,7 @@
 #define KITH_JOBS_EXAMPLES_H
 
 #include "cohort/cohort.h"
-#include "eval/labels.h"
+#include "eval/folds.h"
 #include "jobs/prepare.h"
 
 /* The arrays live in the run's arena. Groups join --group and identical rows. */
@@ -24,9 +24,5 @@ kith_status kith_check_training_rows(kith_run *run, const kith_cohort *cohort);
 
 kith_status kith_sort_labels(kith_run *run, const kith_cohort *cohort, const kith_basis *basis,
                              kith_label_sets *sets);
-
-/* The examples whose fold is neither `first` nor `second`. Check arena->failed before use. */
-kith_examples kith_examples_outside(const kith_examples *examples, const int32_t *folds,
-                                    int32_t first, int32_t second, kith_arena *arena);
 
 #endif

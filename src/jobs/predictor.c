@@ -139,9 +139,10 @@ kith_status kith_load_predictor(kith_run *run, const char *path, kith_predictor 
         return kith_fail(
             run->error, KITH_ERR_INPUT,
             "%s is damaged: its parts do not fit together. Make it again with kith fit", path);
-    predictor->model = shareable                           ? &kith_additive
-                       : kith_saved_text_column(stores[0]) ? kith_find_text_model(name.items[0])
-                                                           : kith_find_model(name.items[0]);
+    const kith_feature_source source = kith_saved_text_column(stores[0]) ? KITH_FROM_TEXT
+                                       : predictor->basis.sparse.columns ? KITH_FROM_SPARSE
+                                                                         : KITH_FROM_COLUMNS;
+    predictor->model = shareable ? &kith_additive : kith_find_model_for(source, name.items[0]);
     if (!predictor->model)
         return kith_fail(run->error, KITH_ERR_INPUT,
                          "%s holds the model '%.40s', which needs a newer kith", path,

@@ -116,6 +116,22 @@ kith_status kith_restore_basis(kith_basis *basis, kith_error *error) {
     return kith_stored_graph(&basis->state, facts[ROWS], &basis->graph, error);
 }
 
+kith_feature_source kith_source_of(const kith_options *options) {
+    return options->text       ? KITH_FROM_TEXT
+           : options->features ? KITH_FROM_SPARSE
+                               : KITH_FROM_COLUMNS;
+}
+
+kith_status kith_choose_model(kith_run *run, const char *name, const kith_model **model) {
+    *model = kith_find_model_for(kith_source_of(run->options), name);
+    if (*model) return KITH_OK;
+    return kith_fail(run->error, KITH_ERR_USAGE,
+                     kith_find_model(name)
+                         ? "the model %s cannot read --text; choose auto, sgc, gcn or lr"
+                         : "there is no model '%s'",
+                     name);
+}
+
 kith_model_data kith_data_for(const kith_model *model, const kith_basis *basis,
                               const kith_store *prepared) {
     const bool linked =

@@ -52,4 +52,9 @@ kith_csr kith_graph_in_use(const kith_basis *basis, const kith_store *prepared);
 /* Tells the summary and the text about that graph. */
 void kith_describe_basis(kith_run *run, const kith_basis *basis, const kith_store *prepared);
 
+kith_feature_source kith_source_of(const kith_options *options);
+
+/* The model of that name, in its form for the run's features. */
+kith_status kith_choose_model(kith_run *run, const char *name, const kith_model **model);
+
 #endif

@@ -4,29 +4,27 @@
 
 #include "cohort/documents.h"
 
-kith_status kith_choose_model(kith_run *run, const char *name, const kith_model **model) {
-    if (!(*model = kith_find_model(name))) return kith_fail(run->error, KITH_ERR_USAGE, "there is no model '%s'", name);
-    if (!run->options->text || (*model = kith_find_text_model(name))) return KITH_OK;
-    return kith_fail(run->error, KITH_ERR_USAGE, "the model %s cannot read --text; choose auto, sgc, gcn or lr", name);
-}
-
 kith_status kith_check_text_options(const kith_run *run) {
     const kith_options *options = run->options;
     const struct {
         bool given;
         const char *name;
-    } others[] = {{options->features != NULL, "features"}, {options->edges != NULL, "edges"}, {options->graph != NULL, "graph"},
-                  {options->write_graph, "write-graph"}, {options->attacks.count > 0, "attack"}, {options->shareable, "shareable"}};
+    } others[] = {{options->features != NULL, "features"}, {options->edges != NULL, "edges"},
+                  {options->graph != NULL, "graph"},       {options->write_graph, "write-graph"},
+                  {options->attacks.count > 0, "attack"},  {options->shareable, "shareable"}};
     for (int32_t i = 0; options->text && i < KITH_COUNT(others); i++)
         if (others[i].given)
-            return kith_fail(run->error, KITH_ERR_USAGE, "--text makes its own features and graph, so it cannot go with --%s", others[i].name);
+            return kith_fail(run->error, KITH_ERR_USAGE,
+                             "--text makes its own features and graph, so it cannot go with --%s",
+                             others[i].name);
     return KITH_OK;
 }
 
 kith_status kith_prepare_text(kith_run *run, const kith_cohort *cohort, kith_basis *basis) {
     const kith_sparse_matrix tokens = kith_tokens_of(cohort, cohort->sparse.columns);
     kith_save_documents(cohort, &basis->state);
-    KITH_TRY(kith_link_words(&cohort->sparse, &tokens, &basis->state.arena, &basis->words, run->monitor, run->error));
+    KITH_TRY(kith_link_words(&cohort->sparse, &tokens, &basis->state.arena, &basis->words,
+                             run->monitor, run->error));
     kith_end_stage(run, "graph");
     return KITH_OK;
 }
@@ -36,7 +34,9 @@ const char *kith_lack_of_words(const kith_cohort *cohort, int32_t row) {
     const int64_t known = documents->offsets[row + 1] - documents->offsets[row];
     if (documents->lengths[row] == 0) return "too little data: the text is empty";
     if (known == 0) return "too little data: the model knows none of its words";
-    return 4 * known < documents->lengths[row] && cohort->replayed ? "too little data: the model knows few of its words" : NULL;
+    return 4 * known < documents->lengths[row] && cohort->replayed
+               ? "too little data: the model knows few of its words"
+               : NULL;
 }
 
 void kith_describe_documents(kith_run *run, const kith_cohort *cohort) {
@@ -52,7 +52,8 @@ void kith_describe_documents(kith_run *run, const kith_cohort *cohort) {
     kith_put(run, facts, "words_read", json_integer(read));
     kith_put(run, facts, "words_used", json_integer(documents->offsets[cohort->rows]));
     kith_put(run, facts, "empty", json_integer(empty));
-    fprintf(run->text, "%d text%s of %" PRId64 " word%s in all, read with a vocabulary of %d.", cohort->rows,
-            kith_plural(cohort->rows), read, kith_plural(read), cohort->sparse.columns);
+    fprintf(run->text, "%d text%s of %" PRId64 " word%s in all, read with a vocabulary of %d.",
+            cohort->rows, kith_plural(cohort->rows), read, kith_plural(read),
+            cohort->sparse.columns);
     if (empty) fprintf(run->text, " %d %s empty.", empty, empty == 1 ? "is" : "are");
 }

@@ -1,12 +1,9 @@
-/* --text: a column of notes in place of the table's other columns. The counts of their words are the
- * run's sparse features. */
+/* --text: a column of notes in place of the table's other columns. The counts of their words are
+ * the run's sparse features. */
 #ifndef KITH_JOBS_TEXT_H
 #define KITH_JOBS_TEXT_H
 
 #include "jobs/prepare.h"
-
-/* The model of that name, in its form for text if the run has --text. */
-kith_status kith_choose_model(kith_run *run, const char *name, const kith_model **model);
 
 /* Refuses the options that make no sense beside --text. */
 kith_status kith_check_text_options(const kith_run *run);

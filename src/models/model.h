@@ -107,7 +107,9 @@ extern const kith_model *const kith_models[];
 /* NULL if there is no such model. */
 const kith_model *kith_find_model(const char *name);
 
-/* The same among the models of text, each of which has a namesake in the registry. */
-const kith_model *kith_find_text_model(const char *name);
+typedef enum { KITH_FROM_COLUMNS, KITH_FROM_SPARSE, KITH_FROM_TEXT } kith_feature_source;
+
+/* The form of a model that reads such features. NULL if it has none. */
+const kith_model *kith_find_model_for(kith_feature_source source, const char *name);
 
 #endif

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "graph/attack.h"
-#include "jobs/text.h"
+#include "jobs/prepare.h"
 
 /* The study of Kim, Wang and Choe 2024: their Table 1, and the labels of their depth figure. */
 static const char *const PAPER_MODELS = "lr,mlp,gcn,gat,dgc,grand++,difformer,difformer-attn";
@@ -113,9 +113,9 @@ int32_t kith_find_arm(const kith_study_grid *grid, const kith_model *model, int3
 static kith_status read_models(kith_run *run, kith_study_grid *grid) {
     kith_strings names;
     KITH_TRY(split_words(run, "models", run->options->models,
-                         grid->text       ? TEXT_MODELS
-                         : grid->attacked ? ATTACK_MODELS
-                                          : PAPER_MODELS,
+                         grid->source == KITH_FROM_TEXT ? TEXT_MODELS
+                         : grid->attacked               ? ATTACK_MODELS
+                                                        : PAPER_MODELS,
                          &names));
     grid->models = KITH_NEW(&run->arena, const kith_model *, names.count);
     grid->arms = KITH_NEW(&run->arena, kith_arm, (int64_t)names.count * grid->depths.count);
@@ -147,7 +147,7 @@ static kith_status read_shard(const kith_run *run, kith_study_grid *grid) {
 kith_status kith_read_grid(kith_run *run, kith_study_grid *grid) {
     const kith_options *options = run->options;
     grid->repeats = options->repeats;
-    grid->text = options->text != NULL;
+    grid->source = kith_source_of(options);
     KITH_TRY(read_counts(run, "layers", options->depths, "1", KITH_MOST_LAYERS, &grid->depths));
     if (options->depths.count == 0) grid->depths.items[0] = 0;
     KITH_TRY(read_attacks(run, grid));

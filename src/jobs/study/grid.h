@@ -30,7 +30,7 @@ typedef struct {
 } kith_study_cell;
 
 typedef struct {
-    bool text; /* the models are those of text */
+    kith_feature_source source;
     int32_t model_count;
     const kith_model **models;
     kith_counts depths;  /* {0} without --layers */

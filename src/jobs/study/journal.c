@@ -81,7 +81,7 @@ static bool take_cell(json_t *line, const kith_study_grid *grid, kith_study_cell
         !is_share(outcome.auc) || !is_share(outcome.accuracy) || repeat < 1 ||
         repeat > grid->repeats)
         return false;
-    const kith_model *model = grid->text ? kith_find_text_model(name) : kith_find_model(name);
+    const kith_model *model = kith_find_model_for(grid->source, name);
     *cell = (kith_study_cell){.arm = kith_find_arm(grid, model, asked), .repeat = repeat - 1};
     if (cell->arm < 0) cell->arm = kith_find_arm(grid, model, outcome.layers);
     cell->size = place_of(&grid->sizes, per_class);

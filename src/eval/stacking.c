@@ -1,0 +1,68 @@
+#include "eval/stacking.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "eval/metrics.h"
+#include "kernels/dense.h"
+
+enum { HALVINGS = 6, MOST_MOVES = 40 };
+
+/* In log-likelihood: what a classifier must add to be kept. */
+static const double entry_price = 1;
+
+typedef struct {
+    const kith_stack *stack;
+    float *weights, *sum;
+    double cost;
+} search;
+
+static double cost_of(const search *self) {
+    const kith_examples *examples = self->stack->examples;
+    const int64_t cells = (int64_t)examples->count * self->stack->class_count;
+    double price = 0, total = 0;
+    memset(self->sum, 0, (size_t)cells * sizeof(float));
+    for (int32_t i = 0; i < self->stack->count; i++) {
+        kith_dense()->add_scaled(cells, self->weights[i], self->stack->logits[i], self->sum);
+        price += self->weights[i] > 0 ? entry_price : 0;
+        total += self->weights[i];
+    }
+    if (total == 0) return INFINITY;
+    /* Few rows are easily separated, which would send the weights to infinity. */
+    price += log(total) * log(total) / 2;
+    return price + examples->count * kith_logit_loss(examples->count, self->stack->class_count,
+                                                     self->sum, examples->classes);
+}
+
+/* Moves weight from one classifier to another, if that pays. Either may be -1, for none. */
+static bool try_move(search *self, int32_t from, int32_t to, float amount) {
+    float nowhere = amount;
+    float *giver = from < 0 ? &nowhere : &self->weights[from];
+    float *taker = to < 0 ? &nowhere : &self->weights[to];
+    const float given = *giver, taken = *taker;
+    if (from == to || given == 0) return false;
+    *taker += fminf(amount, given);
+    *giver -= fminf(amount, given);
+    const double cost = cost_of(self);
+    if (cost < self->cost) {
+        self->cost = cost;
+        return true;
+    }
+    *giver = given;
+    *taker = taken;
+    return false;
+}
+
+void kith_weigh_stack(const kith_stack *stack, float *weights, float *scratch) {
+    search self = {stack, weights, scratch};
+    self.cost = cost_of(&self);
+    for (int halving = 0; halving < HALVINGS; halving++) {
+        bool moved = true;
+        for (int move = 0; moved && move < MOST_MOVES; move++) {
+            moved = false;
+            for (int32_t from = -1; from < stack->count; from++)
+                for (int32_t to = -1; to < stack->count; to++)
+                    moved |= try_move(&self, from, to, ldexpf(1, -halving));
+        }
+    }
+}

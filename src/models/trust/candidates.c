@@ -1,0 +1,106 @@
+#include "models/trust/candidates.h"
+
+static const char BLEND[] = "trust.blend";
+enum { BLEND_FLOATS = sizeof(kith_trust_blend) / sizeof(float) };
+
+/* The share of a node's own prediction in each step of smoothing. */
+static const float restart = 0.1f;
+
+/* A linear model needs larger weights than the common decay and learning rate allow. */
+static const float linear_gain = 4;
+
+typedef struct {
+    kith_tape *tape;
+    const kith_network *network;
+    const char *name;
+    float input_scale;
+} recording;
+
+static kith_tensor *scaled(kith_tape *tape, float factor, kith_tensor *x) {
+    return kith_mix(tape, factor, x, 0, x);
+}
+
+static kith_tensor *project(const recording *r, int32_t outputs, float gain, float dropout) {
+    kith_tensor *x = kith_features(r->tape);
+    x = kith_activate(r->tape, x, KITH_IDENTITY, dropout);
+    x = kith_linear(
+        r->tape, x,
+        kith_glorot_weights(r->tape, kith_name(r->tape, r->name, "input"), x->columns, outputs));
+    kith_tensor *bias =
+        kith_parameter(r->tape, kith_name(r->tape, r->name, "bias"), 1, outputs, (kith_start){0});
+    return kith_add_bias(r->tape, scaled(r->tape, gain * r->input_scale, x), bias);
+}
+
+static kith_tensor *hidden_layer(const recording *r) {
+    return kith_activate(r->tape, project(r, r->network->hidden, 1, r->network->dropout), KITH_RELU,
+                         r->network->dropout);
+}
+
+static kith_tensor *read_out(const recording *r, const char *part, kith_tensor *z) {
+    return kith_dense_layer(r->tape, kith_name(r->tape, r->name, part), z, r->network->classes);
+}
+
+static kith_tensor *spread(kith_tape *tape, kith_tensor *z) {
+    return kith_spread(tape, kith_link_weights(tape, kith_tape_links(tape)), z);
+}
+
+static kith_tensor *linear(const recording *r) {
+    return project(r, r->network->classes, linear_gain, 0);
+}
+
+static kith_tensor *perceptron(const recording *r) {
+    return read_out(r, "output", hidden_layer(r));
+}
+
+/* The perceptron's logits, spread by personalised PageRank (Gasteiger et al. 2019). */
+static kith_tensor *smoothed(const recording *r) {
+    kith_tensor *own = perceptron(r), *z = own;
+    for (int32_t step = 0; step < r->network->layers; step++)
+        z = kith_mix(r->tape, 1 - restart, spread(r->tape, z), restart, own);
+    return z;
+}
+
+/* A node, its neighbours and theirs each have weights of their own (Zhu et al. 2020). */
+static kith_tensor *contrasted(const recording *r) {
+    kith_tensor *hidden = hidden_layer(r);
+    kith_tensor *z = spread(r->tape, read_out(r, "far", hidden));
+    z = spread(r->tape, kith_add(r->tape, z, read_out(r, "near", hidden)));
+    return kith_add(r->tape, z, read_out(r, "own", hidden));
+}
+
+static const struct {
+    const char *name;
+    kith_tensor *(*record)(const recording *);
+} CANDIDATES[KITH_TRUST_COUNT] = {[KITH_LINEAR] = {"linear", linear},
+                                  [KITH_PERCEPTRON] = {"perceptron", perceptron},
+                                  [KITH_CONTRASTED] = {"contrasted", contrasted},
+                                  [KITH_SMOOTHED] = {"smoothed", smoothed},
+                                  [KITH_SELF_TAUGHT] = {"self_taught", smoothed}};
+
+const char *kith_trust_name(kith_trust candidate) {
+    return CANDIDATES[candidate].name;
+}
+
+void kith_store_trust(const kith_trust_blend *blend, kith_store *store) {
+    kith_trust_blend *stored = kith_store_add(store, BLEND, KITH_FLOAT, BLEND_FLOATS);
+    if (stored) *stored = *blend;
+}
+
+const kith_trust_blend *kith_stored_trust(const kith_store *store) {
+    return kith_store_get(store, BLEND, KITH_FLOAT, BLEND_FLOATS);
+}
+
+kith_tensor *kith_record_trusted(kith_tape *tape, const kith_network *network) {
+    const kith_trust_blend *blend = kith_stored_trust(tape->store);
+    kith_tensor *sum = NULL;
+    for (int32_t c = 0; blend && c < KITH_TRUST_COUNT; c++) {
+        const float weight = blend->weights[c];
+        if (weight == 0) continue;
+        kith_tensor *logits = CANDIDATES[c].record(
+            &(recording){tape, network, CANDIDATES[c].name, blend->input_scale});
+        sum = sum ? kith_mix(tape, 1, sum, weight, logits) : scaled(tape, weight, logits);
+    }
+    if (sum) return sum;
+    tape->absent = BLEND;
+    return &tape->placeholder;
+}

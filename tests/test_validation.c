@@ -164,6 +164,11 @@ static void a_shareable_model_holds_no_patient(void **state) {
         assert_null(memmem(bytes, sizes[1], &value, sizeof value));
     }
 
+    recipe.rows = ROWS;
+    recipe.labelled = 12;
+    write_table("t.csv", recipe);
+    assert_refused(1, "needs 10 patients of each class", FIT " --shareable");
+
     recipe.rows = 99;
     write_table("t.csv", recipe);
     assert_refused(1, "--shareable needs 100 different patients", FIT " --shareable");

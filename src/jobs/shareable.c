@@ -5,6 +5,7 @@
 #include "cohort/coarse.h"
 #include "eval/softmax.h"
 #include "jobs/cautions.h"
+#include "jobs/examples.h"
 #include "models/additive.h"
 
 static const char SHAREABLE_FILE[] = "shareable.kith";
@@ -30,8 +31,31 @@ typedef struct {
 static kith_status refuse(kith_run *run, int32_t rows) {
     return kith_fail(run->error, KITH_ERR_INPUT,
                      "--shareable needs %d different patients, or one of them could be made out "
-                     "in the model, and there are %d",
-                     FEWEST_ROWS, rows);
+                     "in the model, and there are %d%s",
+                     FEWEST_ROWS, rows, run->options->group ? ", with each --group as one" : "");
+}
+
+/* The weights for a class of a few patients point along those patients' own values. */
+static kith_status check_classes(kith_run *run, const kith_cohort *cohort) {
+    int32_t *counted = KITH_NEW(&run->arena, int32_t, cohort->rows); /* the last class, plus 1 */
+    if (!counted) return kith_out_of_memory(run->error);
+    for (int32_t k = 0; k < cohort->class_count; k++) {
+        int32_t size = 0;
+        for (int32_t row = 0; row < cohort->rows; row++) {
+            if (cohort->classes[row] != k || kith_role_of(cohort, row) != KITH_SPLIT_TRAIN) continue;
+            int32_t *last = &counted[cohort->groups ? cohort->groups[row] : row];
+            size += *last != k + 1;
+            *last = k + 1;
+        }
+        if (size < KITH_FEWEST_ALIKE)
+            return kith_fail(run->error, KITH_ERR_INPUT,
+                             "--shareable needs %d patients of each class to learn from, or their "
+                             "values could be made out in the model, and '%s' has %d%s. Diagnose "
+                             "more, or merge a rare class with another",
+                             KITH_FEWEST_ALIKE, cohort->class_names[k], size,
+                             cohort->groups ? ", with each --group as one" : "");
+    }
+    return KITH_OK;
 }
 
 kith_status kith_check_shareable(kith_run *run, const kith_cohort *cohort) {
@@ -39,6 +63,7 @@ kith_status kith_check_shareable(kith_run *run, const kith_cohort *cohort) {
         return kith_fail(run->error, KITH_ERR_USAGE,
                          "--shareable needs a table's columns, not --features");
     if (cohort->rows < FEWEST_ROWS) return refuse(run, cohort->rows);
+    KITH_TRY(check_classes(run, cohort));
     return kith_folder_check(run->folder, SHAREABLE_FILE, run->error);
 }
 

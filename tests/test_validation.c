@@ -192,7 +192,11 @@ static void a_shareable_model_works_at_its_stated_cost(void **state) {
         assert_true(cost < summary_number("fitted", "shareable.cost_high") + 0.01);
         assert_near(summary_number("out", "mean_risk"), mean_risk, 0.03);
         assert_near(assert_reasons_add_up("out"), 0, 1e-3);
+        assert_true(summary_number("out", "cautions") < 20); /* of 2,000 ordinary patients */
     }
+    write_string("new.csv", "id,x0,x1,x2,x3,x4,x5,score,upturned\na,10,100,10,10,10,10,0,0\n");
+    assert_contains(assert_runs("predict fitted/shareable.kith new.csv -o out"),
+                    "x1 is 100 where most had");
 }
 
 int main(void) {

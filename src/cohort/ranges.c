@@ -90,6 +90,15 @@ const kith_range *kith_stored_ranges(const kith_store *store, int32_t features) 
     return kith_store_get(store, RANGES, KITH_FLOAT, (int64_t)features * FLOATS_PER_RANGE);
 }
 
+/* The values that were trimmed may lie as far again from the median, and more if they are skewed.
+ */
+kith_range kith_untrimmed(kith_range range) {
+    const float below = range.median - range.least, above = range.greatest - range.median;
+    range.least = range.least > 0 ? range.least * range.least / range.median : range.least - below;
+    range.greatest += above;
+    return range;
+}
+
 bool kith_far_outside(const kith_range *range, float value) {
     const float below = fmaxf(range->tail_low - range->least, range->deviation / 2);
     const float above = fmaxf(range->greatest - range->tail_high, range->deviation / 2);

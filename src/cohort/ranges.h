@@ -22,6 +22,9 @@ kith_range *kith_add_ranges(kith_store *store, int32_t features);
  * deviation is 0 if that leaves no difference between the values, which it sorts. */
 kith_range kith_coarse_range(float *values, int32_t count, int32_t fewest, double *mean);
 
+/* A coarse range, with a guess at the extremes that it hides. */
+kith_range kith_untrimmed(kith_range range);
+
 /* NULL unless the store holds exactly that many. */
 const kith_range *kith_stored_ranges(const kith_store *store, int32_t features);
 

@@ -79,16 +79,28 @@ static const char *lack_of_data(kith_run *run, const kith_results *results, int3
     return lost > 0.5 ? "too little data: the values that matter most are missing" : NULL;
 }
 
+/* A model without the cohort's rows has coarse ranges. */
+static bool is_trimmed(const kith_predictor *predictor) {
+    return predictor->basis.features.rows == 0;
+}
+
+kith_range kith_whole_range(const kith_predictor *predictor, int32_t feature) {
+    const kith_range range = predictor->ranges[feature];
+    return is_trimmed(predictor) ? kith_untrimmed(range) : range;
+}
+
 static const char *distance_from_cohort(kith_run *run, const kith_results *results, int32_t row) {
     if (results->placement.members[row] != KITH_GUEST) return NULL;
     const kith_cohort *cohort = &results->cohort;
     const float *raw = kith_row(&cohort->features, row);
     for (int32_t f = 0; f < cohort->features.columns; f++) {
         const kith_range *range = &results->predictor.ranges[f];
-        if (kith_far_outside(range, raw[f]))
+        const kith_range whole = kith_whole_range(&results->predictor, f);
+        if (kith_far_outside(&whole, raw[f]))
             return kith_arena_format(
-                &run->arena, "far outside the cohort: %s is %g where it had %g to %g",
-                cohort->feature_names[f], raw[f], range->least, range->greatest);
+                &run->arena, "far outside the cohort: %s is %g where %s had %g to %g",
+                cohort->feature_names[f], raw[f], is_trimmed(&results->predictor) ? "most" : "it",
+                range->least, range->greatest);
     }
     if (oddness(&results->placement.features, row) > 1.25 * results->predictor.oddness)
         return "far outside the cohort: many values are unusual at once";

@@ -15,4 +15,7 @@ void kith_add_cautions(kith_run *run, kith_results *results);
 /* How far the oddest row lies from the centre, in many features at once. */
 double kith_greatest_oddness(const kith_matrix *features);
 
+/* The range that a new value is checked against. */
+kith_range kith_whole_range(const kith_predictor *predictor, int32_t feature);
+
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "graph/build.h"
+#include "jobs/cautions.h"
 
 static const double LARGE_SHARE = 0.3;
 
@@ -147,11 +148,11 @@ kith_status kith_check_units(kith_run *run, const kith_results *results) {
             if (results->placement.members[row] == KITH_GUEST && !isnan(value))
                 values[count++] = value;
         }
-        const kith_range *range = &results->predictor.ranges[f];
-        if (!kith_unit_changed(range, values, count)) continue;
+        const kith_range range = kith_whole_range(&results->predictor, f);
+        if (!kith_unit_changed(&range, values, count)) continue;
         char medians[80];
         snprintf(medians, sizeof medians, " (median %.4g, and %.4g in the fitted cohort)",
-                 values[count / 2], range->median);
+                 values[count / 2], range.median);
         add_name(&names, cohort->feature_names[f], medians);
     }
     if (names.count == 0) return KITH_OK;

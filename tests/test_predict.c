@@ -89,6 +89,18 @@ static void columns_match_by_name(void **state) {
     assert_near(summary_number("out", "absent_share"), 0.75, 0.15);
 }
 
+static void what_the_table_leaves_in_doubt_is_noted(void **state) {
+    (void)state;
+    write_string("t.csv", "id,x,y\n0,1.5,ckd\n1,2.5,well\n2,1.7,\n");
+    const char *output = assert_runs("fit t.csv --label y -o fitted");
+    assert_contains(output, "ids in the results are row numbers");
+    assert_contains(output, "say with --positive which of 'ckd' and 'well'");
+    assert_contains(assert_runs("predict fitted/model.kith t.csv -o out"), "give --id id");
+    assert_null(strstr(assert_runs(FIT " --positive ckd"), "Note"));
+    write_string("t.csv", "id,x\n1,1.5\n2,2.5\n");
+    assert_null(strstr(assert_runs("predict fitted/model.kith t.csv -o out"), "row numbers"));
+}
+
 static void the_codes_for_missing_are_remembered(void **state) {
     (void)state;
     write_table("t.csv", COHORT);
@@ -229,6 +241,7 @@ int main(void) {
         scratch_test(every_model_scores_each_patient_alone),
         scratch_test(new_patients_get_useful_risks),
         scratch_test(columns_match_by_name),
+        scratch_test(what_the_table_leaves_in_doubt_is_noted),
         scratch_test(the_codes_for_missing_are_remembered),
         scratch_test(a_changed_unit_is_refused),
         scratch_test(doubtful_patients_get_a_caution),

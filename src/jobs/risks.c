@@ -206,6 +206,11 @@ static void describe_each_class(kith_run *run, const kith_results *results, json
         print_origin(run->text, predictor, k);
         fprintf(run->text, "; predicted for %d\n", predicted[k]);
     }
+    if (predictor->class_count == 2 && !results->cohort.replayed)
+        kith_remark(run,
+                    "for a risk, with sensitivity and specificity, say with --positive which of "
+                    "'%s' and '%s' is the condition",
+                    results->cohort.class_names[0], results->cohort.class_names[1]);
 }
 
 void kith_describe_risks(kith_run *run, const kith_results *results) {

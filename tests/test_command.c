@@ -51,6 +51,7 @@ static void bad_usage_ends_with_status_2(void **state) {
     write_small_table();
     assert_refused(2, "Usage: kith COMMAND", " ");
     assert_refused(2, "no command 'fti'; did you mean 'fit'?", "fti");
+    assert_refused(2, "no option --by\n", "check t.csv --by sex");
     assert_refused(2, "no option --lable; did you mean --label?", "fit t.csv --lable y -o out");
     assert_refused(2, "--label", "fit t.csv -o out");
     assert_refused(2, "-o", FIT);

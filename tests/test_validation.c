@@ -123,6 +123,20 @@ static void a_comparison_that_cannot_be_made_is_named(void **state) {
     assert_refused(1, "--compare needs numbers, and 'high'", FIT " --compare score");
 }
 
+static void fits_options_serve_study_and_suggest_too(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    static const char *const COMMANDS[] = {"study --models lr --repeats 1 --labels-per-class 2",
+                                           "suggest"};
+    for (int c = 0; c < 2; c++) {
+        assert_contains(assert_runs("%s t.csv --label y --id id --compare score --drop upturned "
+                                    "--by x0 --prevalence 0.2 --threshold 0.3 -o out",
+                                    COMMANDS[c]),
+                        "change nothing here");
+        assert_int_equal(summary_number("out", "features"), 6);
+    }
+}
+
 static const char *job(int32_t patient, bool ill) {
     return patient == 7 ? "astronaut," : patient % 3 + ill > 1 ? "farmer," : "teacher,";
 }
@@ -205,6 +219,7 @@ int main(void) {
         scratch_test(a_rarer_condition_shows_as_risks_that_are_too_high),
         scratch_test(patients_whom_the_model_learned_from_are_left_out),
         scratch_test(a_comparison_that_cannot_be_made_is_named),
+        scratch_test(fits_options_serve_study_and_suggest_too),
         scratch_test(a_shareable_model_holds_no_patient),
         scratch_test(a_shareable_model_works_at_its_stated_cost),
     };

@@ -27,8 +27,9 @@ static unsigned option_sets(const kith_job *job) {
 
 /* The better guess at what was meant, where NULL is better than a far-fetched one. */
 static const char *nearer(const char *typed, const char *best, const char *other) {
-    return kith_edit_distance(typed, other) < (best ? kith_edit_distance(typed, best) : 3) ? other
-                                                                                           : best;
+    const int32_t far_fetched = strlen(typed) > 2 ? 3 : 2;
+    const int32_t to_beat = best ? kith_edit_distance(typed, best) : far_fetched;
+    return kith_edit_distance(typed, other) < to_beat ? other : best;
 }
 
 kith_status kith_job_new(const char *command, kith_job **out, kith_error *error) {

@@ -30,4 +30,7 @@ void kith_describe_patients(kith_run *run, const kith_cohort *cohort);
 /* Tells the summary and the text which rows and columns are used, which are not, and why. */
 void kith_describe_cohort(kith_run *run, const kith_cohort *cohort);
 
+/* For a command that gives no risks, and takes fit's options so that one list serves both. */
+void kith_note_idle_options(kith_run *run);
+
 #endif

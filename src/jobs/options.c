@@ -62,18 +62,18 @@ static const option_entry TABLE[] = {
 
     {{"prevalence", 0, "P", NULL, "the share of your patients that have the condition, if you "
                                   "know it; the risks then assume it"},
-     OPTION(RISK, REAL, prevalence), .low = 0, .high = 1},
+     OPTION(RISK | KITH_OPTIONS_STUDY, REAL, prevalence), .low = 0, .high = 1},
     {{"threshold", 0, "P", NULL, "the risk from which a patient is predicted to have the "
                                  "condition; without it, 0.5 or the one that fit was given"},
-     OPTION(RISK, REAL, threshold), .low = 0, .high = 1},
+     OPTION(RISK | KITH_OPTIONS_STUDY, REAL, threshold), .low = 0, .high = 1},
     {{"compare", 0, "COL", NULL, "a score that the clinic already uses: its AUC is compared with "
                                  "kith's, and it is never learned from"},
-     OPTION(RISK, TEXT, compare)},
+     OPTION(RISK | KITH_OPTIONS_STUDY, TEXT, compare)},
     {{"shareable", 0, NULL, NULL, "also write shareable.kith, a model that holds no patient's "
                                   "values, and say what AUC that costs"},
      OPTION(FIT, FLAG, shareable)},
     {{"by", 0, "A,B", NULL, "report the performance in the subgroups of these columns too"},
-     OPTION(POPULATION, LIST, by)},
+     OPTION(POPULATION | KITH_OPTIONS_STUDY | KITH_OPTIONS_SUGGEST, LIST, by)},
     {{"no-report", 0, NULL, NULL, "write no explanations and no report pages"},
      OPTION(RISK | KITH_OPTIONS_STUDY, FLAG, no_report)},
     {{"allow-absent", 0, NULL, NULL, "go on although columns that the model leans on are absent"},

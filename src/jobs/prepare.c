@@ -128,7 +128,7 @@ kith_status kith_choose_model(kith_run *run, const char *name, const kith_model 
     return kith_fail(run->error, KITH_ERR_USAGE,
                      kith_find_model(name)
                          ? "the model %s cannot read --text; choose auto, sgc, gcn or lr"
-                         : "there is no model '%s'",
+                         : "there is no model '%s'; --help lists them",
                      name);
 }
 

@@ -132,6 +132,34 @@ static void plant(planting recipe) {
     fclose(file);
 }
 
+static void assert_groups_keep_classes_apart(const char *folder) {
+    const char *const *predicted = column_of(spelled("%s/predictions.csv", folder), "predicted");
+    const char *const *groups = column_of(spelled("%s/patient_groups.csv", folder), "group");
+    const char *const *classes = column_of(spelled("%s/group_profiles.csv", folder), "class");
+    for (int32_t row = 0; groups[row]; row++)
+        assert_string_equal(classes[(int)number_in(groups[row]) - 1], predicted[row]);
+}
+
+/* Both classes rest on the same columns, so their reasons look alike. */
+static void two_named_classes_share_no_group(void **state) {
+    (void)state;
+    write_table("t.csv", (table_recipe){2100, 4, .shift = 1, .prevalence = 0.4, .labelled = 100});
+    FILE *file = fopen("named.csv", "w");
+    assert_non_null(file);
+    fputs("x,z,y\n", file);
+    const char *const *xs = column_of("t.csv", "x0"), *const *zs = column_of("t.csv", "x1");
+    const char *const *labels = column_of("t.csv", "y");
+    for (int32_t row = 0; xs[row]; row++)
+        fprintf(file, "%s,%s,%s\n", *xs[row] ? xs[row] : "10", zs[row],
+                !*labels[row]         ? ""
+                : *labels[row] == '1' ? "ill"
+                                      : "well");
+    fclose(file);
+    assert_contains(assert_runs("fit named.csv --label y --model lr -o fitted"),
+                    "predicted 'ill';");
+    assert_groups_keep_classes_apart("fitted");
+}
+
 static void several_classes_explain_the_predicted_one(void **state) {
     (void)state;
     plant((planting){120, 10, 3, 2, {"none", "first", "second"}});
@@ -157,6 +185,7 @@ static void several_classes_explain_the_predicted_one(void **state) {
                 assert_near(number_in(baselines[row]), number_in(baselines[0]), 0.01);
         }
         assert_true(for_second > 0.1);
+        assert_groups_keep_classes_apart(FOLDERS[f]);
     }
 }
 
@@ -356,6 +385,7 @@ int main(void) {
         scratch_test(every_models_reasons_add_up),
         scratch_test(a_linear_models_reasons_are_exact),
         scratch_test(the_neighbors_part_is_apart),
+        scratch_test(two_named_classes_share_no_group),
         scratch_test(several_classes_explain_the_predicted_one),
         scratch_test(both_methods_find_planted_columns),
         scratch_test(planted_subtypes_come_out_as_groups),

@@ -25,7 +25,7 @@ static void each_merge_is_the_cheapest(void **state) {
     kith_error error;
     const kith_matrix points = normal_matrix(&arena, &(kith_random){.key = 3}, POINTS, COLUMNS);
     kith_dendrogram tree;
-    assert_ok(kith_ward(&points, &arena, &tree, NULL, &error), error);
+    assert_ok(kith_ward(&points, NULL, &arena, &tree, NULL, &error), error);
     int32_t groups[POINTS];
     for (int32_t count = POINTS; count > 1; count--) {
         kith_cut(&tree, count, groups);
@@ -47,7 +47,7 @@ static void the_higher_group_comes_first_and_ties_are_cut(void **state) {
     const kith_matrix points = kith_new_matrix(&arena, 5, 1);
     for (int32_t i = 0; i < 5; i++) *kith_row(&points, i) = VALUES[i];
     kith_dendrogram tree;
-    assert_ok(kith_ward(&points, &arena, &tree, NULL, &error), error);
+    assert_ok(kith_ward(&points, NULL, &arena, &tree, NULL, &error), error);
     int32_t groups[5];
     kith_cut(&tree, 2, groups);
     assert_memory_equal(groups, ((int32_t[]){1, 1, 0, 1, 0}), sizeof groups);

@@ -7,6 +7,7 @@
 #include "kernels/distance.h"
 
 enum { PAPERS_PATIENT_GROUPS = 3, PAPERS_COLUMN_GROUPS = 2, MOST_FOUND = 8, LEAVES_PER_GROUP = 5 };
+enum { MOST_KINDS_APART = 20 };
 
 /* The data ask for a number of groups when the next merge would be this many times higher than the
  * last. Points spread evenly along a line, which have no groups, reach 2.8. */
@@ -22,6 +23,19 @@ int32_t kith_leading(int32_t count, const double *values, int32_t wanted, int32_
         found += found < wanted;
     }
     return found;
+}
+
+static int32_t kind_of(const kith_axis *axis, int32_t leaf) {
+    return axis->kinds ? axis->kinds[leaf] : 0;
+}
+
+/* The leaves of a kind lie side by side. */
+static int32_t count_kinds(const kith_axis *axis) {
+    const int32_t *order = axis->tree.order;
+    int32_t count = 1;
+    for (int32_t place = 1; place < axis->tree.leaves; place++)
+        count += kind_of(axis, order[place]) != kind_of(axis, order[place - 1]);
+    return count;
 }
 
 static void choose_count(kith_axis *axis, int32_t papers) {
@@ -44,16 +58,21 @@ static void choose_count(kith_axis *axis, int32_t papers) {
 static kith_status cluster_axis(kith_axis *axis, const kith_matrix *points, int32_t items,
                                 int32_t papers, kith_arena *arena, const kith_monitor *monitor,
                                 kith_error *error) {
-    KITH_TRY(kith_ward(points, arena, &axis->tree, monitor, error));
-    choose_count(axis, papers);
+    KITH_TRY(kith_ward(points, axis->kinds, arena, &axis->tree, monitor, error));
+    choose_count(axis, (int32_t)kith_max(papers, kith_min(count_kinds(axis), MOST_KINDS_APART)));
     int32_t *of_leaves = KITH_NEW(arena, int32_t, points->rows);
     int32_t *sizes = KITH_NEW(arena, int32_t, axis->group_count);
     axis->groups = KITH_NEW(arena, int32_t, items);
+    axis->group_kinds = KITH_NEW(arena, int32_t, axis->group_count);
     axis->centres = kith_new_matrix(arena, axis->group_count, points->columns);
     if (arena->failed) return kith_out_of_memory(error);
     kith_cut(&axis->tree, axis->group_count, of_leaves);
     for (int32_t item = 0; item < items; item++) axis->groups[item] = KITH_NO_GROUP;
-    for (int32_t leaf = 0; leaf < points->rows; leaf++) sizes[of_leaves[leaf]]++;
+    for (int32_t leaf = 0; leaf < points->rows; leaf++) {
+        int32_t *kind = &axis->group_kinds[of_leaves[leaf]];
+        const bool first = sizes[of_leaves[leaf]]++ == 0;
+        *kind = first || *kind == kind_of(axis, leaf) ? kind_of(axis, leaf) : KITH_SEVERAL_KINDS;
+    }
     for (int32_t leaf = 0; leaf < points->rows; leaf++) {
         const int32_t group = axis->groups[axis->items[leaf]] = of_leaves[leaf];
         kith_dense()->add_scaled(points->stride, 1.0f / (float)sizes[group], kith_row(points, leaf),
@@ -62,12 +81,17 @@ static kith_status cluster_axis(kith_axis *axis, const kith_matrix *points, int3
     return KITH_OK;
 }
 
-static int32_t group_of(kith_axis *axis, int32_t item, const float *point) {
+/* The nearest group of the item's kind; failing that, the nearest. */
+static int32_t group_of(kith_axis *axis, int32_t item, int32_t kind, const float *point) {
     if (axis->groups[item] != KITH_NO_GROUP) return axis->groups[item];
     const kith_distance_kernels *distance = kith_distance();
     float least = INFINITY;
+    bool has_own = false;
+    for (int32_t group = 0; group < axis->group_count; group++)
+        has_own |= axis->group_kinds[group] == kind;
     axis->groups[item] = 0;
     for (int32_t group = 0; group < axis->group_count; group++) {
+        if (has_own && axis->group_kinds[group] != kind) continue;
         const float gap =
             distance->between(axis->centres.stride, point, kith_row(&axis->centres, group));
         if (gap >= least) continue;
@@ -100,7 +124,7 @@ static kith_status cluster_columns(kith_population_view *view, kith_arena *arena
         cluster_axis(axis, &points, heat->columns, PAPERS_COLUMN_GROUPS, arena, monitor, error));
     for (int32_t c = 0; c < heat->columns; c++) {
         copy_column(heat, c, point);
-        group_of(axis, c, point);
+        group_of(axis, c, 0, point);
     }
     return KITH_OK;
 }
@@ -121,7 +145,7 @@ kith_status kith_cluster_view(kith_population_view *view, int32_t rows, kith_are
 
 void kith_add_to_view(kith_population_view *view, const kith_viewed_patient *patient) {
     kith_patient_group *group =
-        &view->groups[group_of(&view->patients, patient->row, patient->values)];
+        &view->groups[group_of(&view->patients, patient->row, patient->kind, patient->values)];
     view->size++;
     group->size++;
     group->mean_risk += patient->risk;

@@ -10,7 +10,8 @@ enum {
     KITH_MOST_CLUSTERED_PATIENTS = 2000,
     KITH_MOST_CLUSTERED_COLUMNS = 500,
     KITH_LEADING_REASONS = 5,
-    KITH_NO_GROUP = -1
+    KITH_NO_GROUP = -1,
+    KITH_SEVERAL_KINDS = -1
 };
 
 typedef enum { KITH_AS_IN_THE_PAPER, KITH_BY_THE_DATA, KITH_BY_THE_USER } kith_chooser;
@@ -19,6 +20,10 @@ typedef enum { KITH_AS_IN_THE_PAPER, KITH_BY_THE_DATA, KITH_BY_THE_USER } kith_c
 typedef struct {
     kith_dendrogram tree; /* over a random sample of the rows, or the most important columns */
     int32_t *items;       /* the item at each leaf */
+    /* NULL, or a kind for each leaf, such as the class that it explains. Reasons for different
+     * classes mean different things, so kinds share a group only if the groups are too few. */
+    int32_t *kinds;
+    int32_t *group_kinds; /* that of each group's leaves, or KITH_SEVERAL_KINDS; 0 without kinds */
     int32_t group_count;
     kith_chooser chooser; /* of that number */
     /* Of every item, from left to right. One that is no leaf has the group with the nearest mean,
@@ -56,7 +61,7 @@ kith_status kith_cluster_view(kith_population_view *view, int32_t rows, kith_are
 
 /* Then each patient of the view is added, clustered or not. `values` is a padded row. */
 typedef struct {
-    int32_t row;
+    int32_t row, kind;
     const float *values;
     double risk;
     bool labelled, is_case;

@@ -10,6 +10,9 @@
 
 enum { TILE = 32 };
 
+/* The cost of joining two kinds: past any other, and far from overflowing. */
+static const float APART = 1e24f;
+
 typedef struct {
     int32_t node, size;
     double total; /* of its points' values */
@@ -24,6 +27,7 @@ typedef struct {
 /* A cluster lives in the slot of its first point. */
 typedef struct {
     const kith_matrix *points;
+    const int32_t *kinds;
     kith_matrix costs; /* between slots: Ward's squared distance */
     cluster *clusters;
     int32_t *live, live_count; /* the slots in use, rising */
@@ -39,7 +43,9 @@ static kith_status measure_tile(void *user, int64_t tile, void *scratch, kith_er
     for (int64_t a = 0; a < end; a++)
         for (int64_t b = kith_max(tile * TILE, a + 1); b < end; b++)
             kith_row(&self->costs, a)[b] = kith_row(&self->costs, b)[a] =
-                distance->between(points->stride, kith_row(points, a), kith_row(points, b));
+                self->kinds && self->kinds[a] != self->kinds[b]
+                    ? APART
+                    : distance->between(points->stride, kith_row(points, a), kith_row(points, b));
     return KITH_OK;
 }
 
@@ -132,10 +138,22 @@ static void arrange(finding *findings, int32_t *scratch, const kith_dendrogram *
     for (int32_t leaf = 0; leaf < leaves; leaf++) tree->order[starts[leaf]] = leaf;
 }
 
-static kith_status grow(const kith_matrix *points, kith_arena *scratch, const kith_dendrogram *tree,
-                        const kith_monitor *monitor, kith_error *error) {
+static void lower_merges_of_kinds(const kith_dendrogram *tree) {
+    float within = 0;
+    for (kith_merge *m = tree->merges; m < tree->merges + tree->leaves - 1; m++) {
+        if (m->height < sqrtf(APART) / 2)
+            within = m->height;
+        else
+            m->height = 1.2f * within;
+    }
+}
+
+static kith_status grow(const kith_matrix *points, const int32_t *kinds, kith_arena *scratch,
+                        const kith_dendrogram *tree, const kith_monitor *monitor,
+                        kith_error *error) {
     const int32_t count = points->rows;
     forest self = {.points = points,
+                   .kinds = kinds,
                    .costs = kith_new_matrix(scratch, count, count),
                    .clusters = KITH_NEW(scratch, cluster, count),
                    .live = KITH_NEW(scratch, int32_t, count),
@@ -153,16 +171,17 @@ static kith_status grow(const kith_matrix *points, kith_arena *scratch, const ki
     KITH_TRY(kith_run_tasks(&tasks, monitor, error));
     KITH_TRY(follow_chains(&self, nodes, monitor, error));
     arrange(self.findings, nodes, tree);
+    if (kinds) lower_merges_of_kinds(tree);
     return KITH_OK;
 }
 
-kith_status kith_ward(const kith_matrix *points, kith_arena *arena, kith_dendrogram *out,
-                      const kith_monitor *monitor, kith_error *error) {
+kith_status kith_ward(const kith_matrix *points, const int32_t *kinds, kith_arena *arena,
+                      kith_dendrogram *out, const kith_monitor *monitor, kith_error *error) {
     *out = (kith_dendrogram){points->rows, KITH_NEW(arena, kith_merge, points->rows - 1),
                              KITH_NEW(arena, int32_t, points->rows)};
     if (arena->failed) return kith_out_of_memory(error);
     kith_arena scratch = {0};
-    const kith_status status = grow(points, &scratch, out, monitor, error);
+    const kith_status status = grow(points, kinds, &scratch, out, monitor, error);
     kith_arena_free(&scratch);
     return status;
 }

@@ -19,9 +19,10 @@ typedef struct {
 } kith_dendrogram;
 
 /* Clusters the rows of `points`, of which there is at least one. The result lives in `arena`.
+ * If `kinds` is not NULL, rows of different kinds are joined last, a little above all other merges.
  * Time O(rows^2 x columns), memory O(rows^2). */
-kith_status kith_ward(const kith_matrix *points, kith_arena *arena, kith_dendrogram *out,
-                      const kith_monitor *monitor, kith_error *error);
+kith_status kith_ward(const kith_matrix *points, const int32_t *kinds, kith_arena *arena,
+                      kith_dendrogram *out, const kith_monitor *monitor, kith_error *error);
 
 /* Writes each leaf's group, once the highest count - 1 merges are undone. Groups are numbered from
  * 0, from left to right. */

@@ -11,6 +11,12 @@ static double observed_rate(const kith_patient_group *group) {
     return group->labelled ? (double)group->cases / group->labelled : NAN;
 }
 
+const char *kith_class_of_group(const kith_results *results, int32_t group) {
+    const int32_t kind = results->population.patients.group_kinds[group];
+    if (results->cohort.has_positive || kind == KITH_SEVERAL_KINDS) return NULL;
+    return results->cohort.class_names[kind];
+}
+
 static kith_status start_file(kith_run *run, const char *name, const char *headings,
                               kith_csv_writer *csv) {
     KITH_TRY(kith_folder_add(run->folder, name, KITH_OWNER_ONLY, &csv->stream, run->error));
@@ -59,6 +65,7 @@ static kith_status write_profiles(kith_run *run, const kith_results *results) {
     for (int32_t i = 0; i < KITH_LEADING_REASONS; i++) fprintf(csv.stream, ",reason_%d", i + 1);
     for (int32_t b = 0; b < view->columns.group_count; b++)
         fprintf(csv.stream, ",mean_%c", 'A' + b);
+    if (!results->cohort.has_positive) kith_write_text(&csv, "class");
     kith_end_row(&csv);
     for (int32_t g = 0; g < view->patients.group_count; g++) {
         const kith_patient_group *group = &view->groups[g];
@@ -73,6 +80,7 @@ static kith_status write_profiles(kith_run *run, const kith_results *results) {
                                       : NULL);
         for (int32_t b = 0; b < view->columns.group_count; b++)
             kith_write_number(&csv, group->block_means[b], DIGITS);
+        if (!results->cohort.has_positive) kith_write_text(&csv, kith_class_of_group(results, g));
         kith_end_row(&csv);
     }
     return KITH_OK;
@@ -115,6 +123,8 @@ static void describe(kith_run *run, const kith_results *results) {
         fprintf(run->text, "  %d: %d patient%s", g + 1, group->size, kith_plural(group->size));
         if (results->cohort.has_positive)
             fprintf(run->text, ", mean risk %.0f%%", 100 * group->mean_risk);
+        const char *class = kith_class_of_group(results, g);
+        if (class) fprintf(run->text, ", predicted '%s'", class);
         fputs("; ", run->text);
         kith_print_reasons(run->text, &results->explanations, group->means, group->leading,
                            (int32_t)kith_min(REASONS_TOLD, group->leading_count));

@@ -118,11 +118,14 @@ static kith_status cluster(const stage *self, row_list leaves) {
     view->patients = (kith_axis){.items = leaves.rows, .group_count = run->options->patient_groups};
     view->columns = (kith_axis){.group_count = run->options->column_groups};
     view->heat = kith_new_matrix(&run->arena, leaves.count, values->columns);
+    view->patients.kinds = KITH_NEW(&run->arena, int32_t, leaves.count);
     if (run->arena.failed) return kith_out_of_memory(run->error);
-    for (int32_t leaf = 0; leaf < leaves.count; leaf++)
+    for (int32_t leaf = 0; leaf < leaves.count; leaf++) {
+        view->patients.kinds[leaf] = kith_reported_class(self->results, leaves.rows[leaf]);
         memcpy(kith_row(&view->heat, leaf),
                kith_row(values, self->explainer.kept[leaves.rows[leaf]]),
                (size_t)values->columns * sizeof(float));
+    }
     KITH_TRY(
         kith_cluster_view(view, self->results->cohort.rows, &run->arena, run->monitor, run->error));
     kith_end_stage(run, "clustering");
@@ -133,9 +136,13 @@ static void add_to_view(kith_results *results, const kith_explanations *block) {
     for (int32_t i = 0; results->population.groups && i < block->count; i++) {
         const int32_t row = block->rows[i], known = results->cohort.classes[row];
         if (!is_in_view(results, row)) continue;
-        const kith_viewed_patient patient = {row, kith_row(&block->values, i),
-                                             reported_risk(results, row), known != KITH_UNLABELLED,
-                                             known == kith_reported_class(results, row)};
+        const int32_t reported = kith_reported_class(results, row);
+        const kith_viewed_patient patient = {row,
+                                             reported,
+                                             kith_row(&block->values, i),
+                                             reported_risk(results, row),
+                                             known != KITH_UNLABELLED,
+                                             known == reported};
         kith_add_to_view(&results->population, &patient);
     }
 }

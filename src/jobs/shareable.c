@@ -42,7 +42,8 @@ static kith_status check_classes(kith_run *run, const kith_cohort *cohort) {
     for (int32_t k = 0; k < cohort->class_count; k++) {
         int32_t size = 0;
         for (int32_t row = 0; row < cohort->rows; row++) {
-            if (cohort->classes[row] != k || kith_role_of(cohort, row) != KITH_SPLIT_TRAIN) continue;
+            if (cohort->classes[row] != k || kith_role_of(cohort, row) != KITH_SPLIT_TRAIN)
+                continue;
             int32_t *last = &counted[cohort->groups ? cohort->groups[row] : row];
             size += *last != k + 1;
             *last = k + 1;

@@ -1,6 +1,7 @@
 /* What drives the predictions, across the cohort and in groups of patients. */
 #include <math.h>
 
+#include "jobs/groups.h"
 #include "jobs/report/sections.h"
 
 enum { COLUMNS_RANKED = 12, LEADING_NAMED = 3 };
@@ -108,6 +109,8 @@ static void add_group(kith_report *report, int32_t number, bool with_rate, bool 
     const kith_patient_group *group = &results->population.groups[number];
     kith_page *page = &report->page;
     kith_page_add(page, KITH_ROW_HEAD, "Group %d", number + 1);
+    const char *class = kith_class_of_group(results, number);
+    if (class) kith_page_more(page, " <small>predicted ‘%.60s’</small>", class);
     kith_page_add(page, KITH_NUMBER_CELL, "%d", group->size);
     kith_page_add(page, KITH_NUMBER_CELL, "%.0f%%", 100 * group->mean_risk);
     if (with_rate && rate_shown)

@@ -25,7 +25,17 @@ PUBLISHED: dict[str, tuple[tuple[float, float | None], ...]] = {
     "gcn": ((81.4, 0.4), (70.9, 0.5), (79.0, 0.4)),
     "gat": ((83.3, 0.7), (72.6, 0.6), (78.5, 0.3)),
     "sgc": ((81.0, 0.0), (71.9, 0.1), (78.9, 0.0)),
+    "fastgcn": ((79.8, 0.3), (68.8, 0.6), (77.4, 0.3)),
+    "gin": ((77.6, 1.1), (66.1, 0.9), (77.0, 1.2)),
+    "lnet": ((80.2, 3.0), (67.3, 0.5), (78.3, 0.6)),
+    "adalnet": ((81.9, 1.9), (70.6, 0.8), (77.8, 0.7)),
+    "dgi": ((82.5, 0.7), (71.6, 0.7), (78.4, 0.7)),
+    "robustgcn": ((83.1, None), (71.3, None), (79.2, None)),
+    "disengcn": ((83.7, None), (73.4, None), (80.5, None)),  # from Ma et al. 2019
 }
+
+# Published figures that left out poor runs. kith's are also given without their worst fifth.
+TRIMMED = {"lnet": ("cora", "pubmed"), "adalnet": GRAPHS}
 
 
 def features_file(folder: Path) -> Path:
@@ -101,6 +111,10 @@ def main() -> None:
             if model in PUBLISHED:
                 target, deviation = PUBLISHED[model][GRAPHS.index(graph)]
                 cells[-1] = spell(target, deviation)
+                if graph in TRIMMED.get(model, ()):
+                    kept = sorted(accuracies)[len(accuracies) // 5 :]
+                    cells[-2] += f" ({statistics.fmean(kept):.1f}†)"
+                    cells[-1] += "†"
                 if mean < target - max(1.0, deviation or 0) - 1e-9:
                     cells[-2] += " (missed)"
                     missed = True

@@ -140,9 +140,6 @@ class LanczosNet(Tutorial):
     FAR: tuple[int, ...] = (10, 20, 30)
     start: Tensor
 
-    def inputs(self) -> Tensor:
-        return self.features
-
     def lanczos(self, matrix: Tensor) -> tuple[Tensor, Tensor]:
         vectors = [functional.normalize(self.start[0], dim=0)]
         for _ in range(self.settings.hidden * 5 // 16 - 1):
@@ -167,7 +164,7 @@ class LanczosNet(Tutorial):
 
     def logits(self) -> Tensor:
         links, width = self.graph.adjacency.to_dense(), self.settings.hidden
-        z = self.inputs()
+        z = self.drop(self.features)
         basis, tridiagonal = self.lanczos(self.matrix(z))
         own = links.diag()
         read = (links - own.diag()) / (1 - own).clamp(min=1e-9)[:, None] @ basis
@@ -186,9 +183,6 @@ class LanczosNet(Tutorial):
 
 class AdaLanczosNet(LanczosNet):
     NEAR, FAR = (1, 2, 5), (10, 20)
-
-    def inputs(self) -> Tensor:
-        return self.drop(self.features)
 
     def matrix(self, x: Tensor) -> Tensor:
         x = self.linear("embedding", x, 16)

@@ -17,17 +17,9 @@ static kith_tensor *record(kith_tape *tape, const kith_network *network) {
     return kith_lanczos_layers(tape, network, x, &reach);
 }
 
-/* The authors have two layers and no dropout of the features, which validates worse. */
-static const kith_recipe published = {
-    .hidden = 64,
-    .layers = 1,
-    .dropout = 0.5f,
-    .training = {
-        .epochs = 200, .rate = 0.01f, .decay = 5e-4f, .rule = KITH_BEST_ACCURACY, .patience = 20}};
-
 const kith_model kith_adalnet = {
     .name = "adalnet",
     .summary = "AdaLanczosNet: LanczosNet with learned link weights",
     .uses_graph = true,
     .has_layers = true,
-    KITH_NEURAL(record, .hops = FARTHEST_NEAR, .published = &published)};
+    KITH_NEURAL(record, .hops = FARTHEST_NEAR, .published = &kith_lanczos_recipe)};

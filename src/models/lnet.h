@@ -20,4 +20,6 @@ kith_krylov kith_reduce_graph(kith_tape *tape, const kith_network *network,
 kith_tensor *kith_lanczos_layers(kith_tape *tape, const kith_network *network, kith_tensor *x,
                                  const kith_reach *reach);
 
+extern const kith_recipe kith_lanczos_recipe;
+
 #endif

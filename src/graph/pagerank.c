@@ -12,6 +12,7 @@
 
 enum { STAGES = 32, PIECES = 64, LINKS_FOR_THREADS = 1 << 20, AHEAD = 32, MOST_SWEEPS = 100000 };
 static const double TOLERANCE = 1e-10;
+static const double ALIGNED = 0.95; /* the squared cosine of two sweeps' steps */
 
 typedef struct {
     const kith_walk_problem *problem;
@@ -21,6 +22,7 @@ typedef struct {
     double *shares; /* damping over the weight that leaves a node; 0 at a dead end */
     double *flows;  /* score x share: what a link of weight 1 carries */
     double *scores;
+    float *steps; /* how the last sweep moved each score */
     int32_t start_count;
     int32_t cuts[STAGES * PIECES + 1]; /* pieces of about equal work */
 } walk;
@@ -28,6 +30,7 @@ typedef struct {
 /* Sums over nodes. */
 typedef struct {
     double mass, stuck, change; /* `stuck` is the mass at dead ends */
+    double squares, products; /* of the steps, with themselves and with those of the sweep before */
 } totals;
 
 static void count_links(walk *w, const int32_t *from, const int32_t *to) {
@@ -118,6 +121,9 @@ static totals update_piece(const walk *w, int32_t piece, double restart) {
         moved.mass += step;
         moved.stuck += w->shares[i] == 0 ? step : 0;
         moved.change += fabs(step);
+        moved.squares += step * step;
+        moved.products += step * w->steps[i];
+        w->steps[i] = (float)step;
     }
     return moved;
 }
@@ -137,12 +143,31 @@ static void sweep(const walk *w, totals *sums) {
         for (int32_t i = w->cuts[first]; i < w->cuts[first + PIECES]; i++)
             w->flows[i] = w->scores[i] * w->shares[i];
     }
-    sums->change = 0;
+    *sums = (totals){sums->mass, sums->stuck};
     for (int32_t piece = 0; piece < STAGES * PIECES; piece++) {
         sums->mass += moved[piece].mass;
         sums->stuck += moved[piece].stuck;
         sums->change += moved[piece].change;
+        sums->squares += moved[piece].squares;
+        sums->products += moved[piece].products;
     }
+}
+
+/* In a graph of loose communities, each sweep soon repeats the one before at a fixed ratio. This
+ * then takes the sum of all those to come at once. */
+static bool leap(const walk *w, double squares_before, totals *sums) {
+    const double ratio = squares_before > 0 ? sums->products / squares_before : 0;
+    if (!(ratio > 0.4 && ratio < w->problem->damping &&
+          ratio * sums->products > ALIGNED * sums->squares))
+        return false;
+    sums->mass = sums->stuck = 0;
+    for (int32_t i = 0; i < w->problem->nodes; i++) {
+        const double score = w->scores[i] + ratio / (1 - ratio) * w->steps[i];
+        sums->mass += w->scores[i] = score > 0 ? score : 0;
+        sums->stuck += w->shares[i] == 0 ? w->scores[i] : 0;
+        w->flows[i] = w->scores[i] * w->shares[i];
+    }
+    return true;
 }
 
 static kith_status iterate(walk *w, kith_walk_outcome *outcome, const kith_monitor *monitor,
@@ -150,10 +175,18 @@ static kith_status iterate(walk *w, kith_walk_outcome *outcome, const kith_monit
     totals sums = start_walk(w, outcome);
     /* The error that is left is at most about change x damping / (1 - damping). */
     const double tolerance = fmax(TOLERANCE * fmin(1, 10 * (1 - w->problem->damping)), 1e-14);
+    double change_at_leap = INFINITY;
     while (!outcome->converged && outcome->sweeps < MOST_SWEEPS) {
+        const double squares_before = sums.squares;
         sweep(w, &sums);
         outcome->sweeps++;
         outcome->converged = sums.change < tolerance * sums.mass;
+        /* Only after a gain since the last leap, so that the sweeps converge whatever leaps do. */
+        if (!outcome->converged && sums.change < change_at_leap / 2 &&
+            leap(w, squares_before, &sums)) {
+            change_at_leap = sums.change;
+            sums.squares = 0;
+        }
         const double fraction = log(sums.change / sums.mass) / log(tolerance);
         KITH_TRY(kith_progress(monitor, "ranking", fmin(fmax(fraction, 0), 1), error));
     }
@@ -173,7 +206,8 @@ kith_status kith_pagerank(const kith_walk_problem *problem, double *scores,
               .weights = problem->weights ? KITH_NEW(&arena, double, links) : NULL,
               .shares = KITH_NEW(&arena, double, problem->nodes),
               .flows = KITH_NEW(&arena, double, problem->nodes),
-              .scores = scores};
+              .scores = scores,
+              .steps = KITH_NEW(&arena, float, problem->nodes)};
     kith_status status = arena.failed ? kith_out_of_memory(error) : KITH_OK;
     if (status == KITH_OK) {
         sort_links_by_target(&w);

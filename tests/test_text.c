@@ -179,6 +179,9 @@ static void sgc_is_logistic_regression_on_the_squared_graph(void **state) {
         }
     }
     assert_true(odds[DOCUMENTS - 1] > 1 && odds[DOCUMENTS - 2] < -1);
+    double mean = 0;
+    for (int d = 0; d < DOCUMENTS; d++) mean += odds[d] / DOCUMENTS;
+    odds[0] = mean; /* it has no word */
     for (int d = 0; d < DOCUMENTS; d++)
         assert_true(fabs(logits[d][1] - logits[d][0] - odds[d]) < 0.05);
     kith_store_free(&prepared);

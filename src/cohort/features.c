@@ -23,6 +23,13 @@ static int32_t feature_count(const kith_cohort_column *column) {
 static kith_status lay_out(kith_cohort *cohort, kith_error *error) {
     int64_t total = 0;
     for (int32_t c = 0; c < cohort->column_count; c++) total += feature_count(&cohort->columns[c]);
+    for (int32_t c = 0; total == 0 && !cohort->columns_replaced && c < cohort->column_count; c++)
+        if (cohort->columns[c].type == KITH_TYPE_FREE_TEXT && !cohort->columns[c].has_role)
+            return kith_fail(
+                error, KITH_ERR_INPUT,
+                "no column is left to learn from. If '%s' holds notes, name it with --text. "
+                "`kith check` shows why each was dropped",
+                kith_show(cohort->columns[c].name).text);
     if (total == 0 && !cohort->columns_replaced)
         return kith_fail(
             error, KITH_ERR_INPUT,

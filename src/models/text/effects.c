@@ -1,6 +1,7 @@
 #include "models/text/effects.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/error.h"
 #include "base/random.h"
@@ -8,13 +9,18 @@
 #include "io/json.h"
 #include "kernels/dense.h"
 
-static const char RARITIES[] = "text.rarities", BIAS[] = "text.bias", FACTS[] = "text.facts";
+static const char RARITIES[] = "text.rarities", BIAS[] = "text.bias", TYPICAL[] = "text.typical",
+                  FACTS[] = "text.facts";
 static const char *const EFFECTS[KITH_ROUTES] = {"text.by_link", "text.by_self_loop",
                                                  "text.by_presence"};
 
 /* Fewer held-out documents would choose by noise. They are a tenth of the labels, or up to a fifth.
  */
 enum { FEWEST_HELD_OUT = 40, AMPLE_HELD_OUT = 500, FEWEST_FOLDS = 5, MOST_FOLDS = 10 };
+
+/* The bias offsets what the words of an ordinary document add up to, and would make an empty one
+ * look sure. So below this share of the mean count of words, it gives way to the mean logits. */
+static const double SHORT_TEXT = 0.1;
 
 typedef struct {
     kith_sparse_row counts;
@@ -67,13 +73,36 @@ static void *find_or_add(kith_store *store, const char *name, kith_item_type typ
     return items ? items : kith_store_add(store, name, type, count);
 }
 
+/* Adds `share` of the cohort's mean logits, without the bias. False when out of memory. */
+static bool add_mean_effects(const kith_model_data *data, kith_routes routes,
+                             const kith_matrix *effects, float share, float *sums) {
+    const kith_sparse_matrix *counts = data->sparse;
+    double *totals = KITH_ALLOCATE(double, routes.count * counts->columns);
+    if (!totals) return false;
+    for (int32_t row = 0; row < counts->rows; row++) {
+        const document text = document_at(counts, row, data->words->rarities);
+        for (int32_t r = 0; r < routes.count; r++)
+            for (int32_t i = 0; i < text.counts.count; i++)
+                totals[r * counts->columns + text.counts.indices[i]] +=
+                    weight_of(&text, i, (int32_t)routes.first + r);
+    }
+    for (int32_t i = 0; i < routes.count * counts->columns; i++)
+        kith_dense()->add_scaled(effects->columns, (float)(share * totals[i] / counts->rows),
+                                 kith_row(effects, i), sums);
+    free(totals);
+    return true;
+}
+
 kith_status kith_add_effects(const kith_model_data *data, kith_routes routes,
                              const kith_matrix *effects, const float *bias, float share,
                              kith_store *fitted, kith_error *error) {
     const int64_t words = data->sparse->columns, classes = effects->columns;
     float *rarities = find_or_add(fitted, RARITIES, KITH_FLOAT, words),
           *biases = find_or_add(fitted, BIAS, KITH_FLOAT, classes);
-    if (!rarities || !biases) return kith_out_of_memory(error);
+    float *typical = find_or_add(fitted, TYPICAL, KITH_FLOAT, classes);
+    if (!rarities || !biases || !typical ||
+        !add_mean_effects(data, routes, effects, share, typical))
+        return kith_out_of_memory(error);
     memcpy(rarities, data->words->rarities, (size_t)words * sizeof *rarities);
     for (int64_t k = 0; bias && k < classes; k++) biases[k] += share * bias[k];
     for (int32_t r = 0; r < routes.count; r++) {
@@ -147,6 +176,7 @@ json_t *kith_describe_text(const kith_store *fitted) {
 typedef struct {
     int64_t classes;
     const float *rarities, *bias;
+    const float *typical;              /* the mean logits, less the bias */
     const float *effects[KITH_ROUTES]; /* words x classes; NULL for a route that the model lacks */
 } lexicon;
 
@@ -154,10 +184,11 @@ static kith_status load(const kith_model_data *data, const kith_store *fitted, i
                         lexicon *out, kith_error *error) {
     const int64_t words = kith_feature_count(data);
     *out = (lexicon){classes, kith_store_get(fitted, RARITIES, KITH_FLOAT, words),
-                     kith_store_get(fitted, BIAS, KITH_FLOAT, classes)};
+                     kith_store_get(fitted, BIAS, KITH_FLOAT, classes),
+                     kith_store_get(fitted, TYPICAL, KITH_FLOAT, classes)};
     for (int32_t r = 0; r < KITH_ROUTES; r++)
         out->effects[r] = kith_store_get(fitted, EFFECTS[r], KITH_FLOAT, words * classes);
-    if (data->sparse && out->rarities && out->bias) return KITH_OK;
+    if (data->sparse && out->rarities && out->bias && out->typical) return KITH_OK;
     return kith_fail(error, KITH_ERR_INPUT, "the model is damaged: its words have no effects");
 }
 
@@ -173,9 +204,13 @@ kith_status kith_score_text(const kith_model *model, const kith_model_data *data
     (void)model, (void)monitor;
     lexicon known;
     KITH_TRY(load(data, fitted, class_count, &known, error));
+    const double enough = SHORT_TEXT * (double)kith_entry_count(data->sparse) / data->sparse->rows;
     for (int32_t q = 0; q < query->count; q++, logits += class_count) {
         const document text = asked_of(data, query, q, &known);
-        memcpy(logits, known.bias, (size_t)class_count * sizeof *logits);
+        const float lacking =
+            text.counts.count < enough ? (float)(1 - text.counts.count / enough) : 0;
+        for (int32_t k = 0; k < class_count; k++)
+            logits[k] = known.bias[k] + lacking * known.typical[k];
         for (int32_t r = 0; r < KITH_ROUTES; r++)
             for (int32_t i = 0; known.effects[r] && i < text.counts.count; i++) {
                 const float weight = weight_of(&text, i, r),

@@ -64,7 +64,9 @@ static void slide_windows(corpus *c) {
         for (int j = 0; j < WORDS; j++)
             c->plain[i][j] = log(fmax(together[i][j] * windows / holding[i] / holding[j], 1));
         for (int d = WORDS; d < NODES; d++)
-            c->plain[i][d] = c->plain[d][i] *= log(DOCUMENTS / holders[i]);
+            if (c->plain[d][i] > 0)
+                c->plain[i][d] = c->plain[d][i] =
+                    (1 + log(c->plain[d][i])) * log(DOCUMENTS / holders[i]);
     }
 }
 

@@ -2,18 +2,25 @@
 #ifndef KITH_GRAPH_WORD_GRAPH_H
 #define KITH_GRAPH_WORD_GRAPH_H
 
+#include <math.h>
+
 #include "base/sparse_matrix.h"
 #include "graph/csr.h"
 #include "kith/status.h"
 
 typedef struct {
     int32_t words; /* the first nodes. The documents follow */
-    /* A document and a word: count x rarity. Two words: their pointwise mutual information in
+    /* A document and a word: kith_word_weight. Two words: their pointwise mutual information in
      * windows of 20 words, if it is positive. */
     kith_csr graph;
     float *rarities; /* for each word: ln(documents / documents that hold it) */
     float *roots;    /* for each node: 1 / sqrt(1 + the sum of its weights) */
 } kith_word_graph;
+
+/* The authors take the count itself, which lets a word that is repeated drown the others. */
+static inline float kith_word_weight(float count, float rarity) {
+    return (count > 1 ? 1 + logf(count) : count) * rarity;
+}
 
 /* The links of the first `rows` nodes, as a matrix. */
 static inline kith_sparse_matrix kith_first_nodes(const kith_word_graph *words, int32_t rows) {

@@ -29,18 +29,17 @@ typedef struct {
 } document;
 
 static float weight_of(const document *text, int32_t i, int32_t route) {
-    const float count = text->counts.values[i];
-    return (route == KITH_BY_PRESENCE && count > 1 ? 1 + logf(count) : count) *
-           text->rarities[text->counts.indices[i]] * text->factors[route];
+    return kith_word_weight(text->counts.values[i], text->rarities[text->counts.indices[i]]) *
+           text->factors[route];
 }
 
 static document document_at(const kith_sparse_matrix *counts, int32_t row, const float *rarities) {
     document text = {kith_sparse_row_of(counts, row), rarities, {1, 1, 1}};
     double degree = 1, squares = 1e-12;
     for (int32_t i = 0; i < text.counts.count; i++) {
-        const double present = weight_of(&text, i, KITH_BY_PRESENCE);
-        degree += weight_of(&text, i, KITH_BY_LINK);
-        squares += present * present;
+        const double weight = weight_of(&text, i, KITH_BY_LINK);
+        degree += weight;
+        squares += weight * weight;
     }
     text.factors[KITH_BY_LINK] = (float)(1 / sqrt(degree));
     text.factors[KITH_BY_SELF_LOOP] = (float)(1 / sqrt(degree) / degree);

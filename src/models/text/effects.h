@@ -6,12 +6,12 @@
 
 #include "models/model.h"
 
-/* The ways in which a word reaches a document. With t = count x rarity, and the document's degree
- * d = 1 + the sum of t, a word weighs: */
+/* The ways in which a word reaches a document. With t its kith_word_weight, and the document's
+ * degree d = 1 + the sum of t, a word weighs: */
 typedef enum {
     KITH_BY_LINK,      /* t / sqrt(d) */
     KITH_BY_SELF_LOOP, /* t / sqrt(d)^3: along the link, and then from the document to itself */
-    KITH_BY_PRESENCE,  /* (1 + ln count) x rarity, in a vector of length 1 */
+    KITH_BY_PRESENCE,  /* t, in a vector of length 1 */
     KITH_ROUTES
 } kith_route;
 

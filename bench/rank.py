@@ -78,7 +78,8 @@ def main() -> None:
             write_edges(make(np.random.default_rng(0), args.edges // 10, args.edges), path)
             ours, *our_times = run_kith(args.program, path)
             theirs, *their_times = run_igraph(path)
-        times = [f"{b:.2f} s | {a:.2f} s | {b / a:.1f}x" for a, b in zip(our_times, their_times)]
+        pairs = zip(our_times, their_times, strict=True)
+        times = [f"{b:.2f} s | {a:.2f} s | {b / a:.1f}x" for a, b in pairs]
         print(f"| {name} | {' | '.join(times)} | {np.abs(ours - theirs).sum():.0e} |", flush=True)
 
 

@@ -53,9 +53,10 @@ def main() -> None:
             start, documents = cpu_seconds(), args.folder / corpus / "docs.tsv.gz"
             runs = [accuracy(args.program, documents, model, seed) for seed in range(args.seeds)]
             spread = f" ± {statistics.stdev(runs):.1f}" if args.seeds > 1 else ""
+            seconds = (cpu_seconds() - start) / args.seeds
             print(
                 f"| {corpus} | {model} | {statistics.mean(runs):.1f}{spread} "
-                f"| {PUBLISHED[corpus].get(model, '')} | {(cpu_seconds() - start) / args.seeds:.0f} |",
+                f"| {PUBLISHED[corpus].get(model, '')} | {seconds:.0f} |",
                 flush=True,
             )
 

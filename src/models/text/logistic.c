@@ -120,7 +120,7 @@ static void find_gradient(const solver *s) {
 
 static void choose_direction(const solver *s) {
     const int32_t count = (int32_t)kith_min(s->remembered, MEMORY);
-    double shares[MEMORY], curvatures[MEMORY];
+    double shares[MEMORY] = {0}, curvatures[MEMORY] = {0};
     copy(s, -1, &s->gradient, &s->direction);
     for (int32_t age = 0; age < count; age++) {
         const int32_t m = (s->remembered - 1 - age) % MEMORY;

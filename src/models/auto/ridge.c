@@ -35,6 +35,8 @@ typedef struct {
     float *pulls, *precisions;  /* x'K^-1 (y - prior mean) and x'K^-1 x, for each term x */
     float *hint;                /* for each column: its part in the hinted score */
     float *direction, *follows; /* scratch, for each feature */
+    float near_variance;        /* against that of a column's own term */
+    double evidence;            /* the log-likelihood of the targets under the last prior */
 } ridge_fit;
 
 static void scale_hint(const ridge_fit *fit) {
@@ -122,6 +124,8 @@ static kith_status solve(ridge_fit *fit, kith_arena *arena, kith_error *error) {
     memset(fit->weights, 0, bytes);
     memset(fit->precisions, 0, bytes);
     choose_side(fit, &whitened, residuals);
+    fit->evidence = -kith_dense()->dot(terms->rows, residuals, residuals) / 2;
+    for (int32_t i = 0; i < terms->rows; i++) fit->evidence -= logf(kith_row(&covariance, i)[i]);
     kith_rowwise()->sum_columns(&whitened, &whitened, fit->pulls, fit->precisions);
     kith_combine_rows(&whitened, residuals, fit->pulls);
     for (int32_t t = 0; t < terms->columns; t++)
@@ -148,7 +152,7 @@ static void share_variance(const ridge_fit *fit, float total) {
     for (int32_t c = 0; c < columns; c++) sum += fit->variances[c];
     for (int32_t c = 0; c < columns; c++) {
         fit->variances[c] *= total / sum;
-        fit->variances[columns + c] = KITH_NEAR_VARIANCE * fit->variances[c];
+        fit->variances[columns + c] = fit->near_variance * fit->variances[c];
     }
 }
 
@@ -203,6 +207,42 @@ static void write_formula(const ridge_fit *fit, const kith_matrix *terms, float 
         kith_log_odds(lesson->share) - scale * (float)mean;
 }
 
+static kith_status fit_twice(ridge_fit *fit, const kith_monitor *monitor, kith_error *error) {
+    const kith_lesson *lesson = fit->lesson;
+    KITH_TRY(kith_poll(monitor, error));
+    for (int32_t c = 0; c < lesson->columns; c++)
+        fit->variances[c] = powf(lesson->space->scales[lesson->features[c]], 2);
+    share_variance(fit, first_variance);
+    fit->variances[fit->extras + CONSTANT] = constant_variance;
+    fit->variances[fit->extras + LEAN] = lean_variance;
+    fit->variances[fit->extras + HINT] = hint_variance;
+    kith_arena arena = {0};
+    kith_status status = solve(fit, &arena, error);
+    if (status == KITH_OK) {
+        favour_followers(fit);
+        favour_lone_columns(fit);
+        status = solve(fit, &arena, error);
+    }
+    kith_arena_free(&arena);
+    return status;
+}
+
+/* The user's links may say nothing, or far more than similarity does. The labels choose. */
+static kith_status weigh_own_graph(ridge_fit *fit, const kith_monitor *monitor, kith_error *error) {
+    static const float trusts[] = {1, 0, 4};
+    double best = -INFINITY;
+    float chosen = KITH_NEAR_VARIANCE;
+    for (int32_t i = 0; i < KITH_COUNT(trusts); i++) {
+        fit->near_variance = trusts[i] * KITH_NEAR_VARIANCE;
+        KITH_TRY(fit_twice(fit, monitor, error));
+        if (fit->evidence <= best) continue;
+        best = fit->evidence;
+        chosen = fit->near_variance;
+    }
+    fit->near_variance = chosen;
+    return KITH_OK;
+}
+
 kith_status kith_learn_diffusion(const kith_lesson *lesson, kith_arena *arena,
                                  kith_formula *formula, const kith_monitor *monitor,
                                  kith_error *error) {
@@ -211,6 +251,7 @@ kith_status kith_learn_diffusion(const kith_lesson *lesson, kith_arena *arena,
     float *scores = KITH_NEW(arena, float, terms.stride);
     ridge_fit fit = {.lesson = lesson,
                      .extras = 2 * lesson->columns,
+                     .near_variance = KITH_NEAR_VARIANCE,
                      .variances = KITH_NEW(arena, float, padded),
                      .weights = KITH_NEW(arena, float, padded),
                      .pulls = KITH_NEW(arena, float, padded),
@@ -223,17 +264,9 @@ kith_status kith_learn_diffusion(const kith_lesson *lesson, kith_arena *arena,
     fill_terms(&fit, &terms);
     fit.terms = fewest_rows(&terms, arena);
 
-    for (int32_t c = 0; c < lesson->columns; c++)
-        fit.variances[c] = powf(lesson->space->scales[lesson->features[c]], 2);
-    share_variance(&fit, first_variance);
-    fit.variances[fit.extras + CONSTANT] = constant_variance;
-    fit.variances[fit.extras + LEAN] = lean_variance;
-    fit.variances[fit.extras + HINT] = hint_variance;
-    KITH_TRY(solve(&fit, arena, error));
-    KITH_TRY(kith_poll(monitor, error));
-    favour_followers(&fit);
-    favour_lone_columns(&fit);
-    KITH_TRY(solve(&fit, arena, error));
+    if (lesson->space->graph.rows && !lesson->space->similarity)
+        KITH_TRY(weigh_own_graph(&fit, monitor, error));
+    KITH_TRY(fit_twice(&fit, monitor, error));
     write_formula(&fit, &terms, scores, formula);
     return KITH_OK;
 }

@@ -77,7 +77,7 @@ static void tell_of_testing(kith_report *report) {
     if (judged->folds)
         kith_page_more(page,
                        " Performance was assessed in %d diagnosed patients by %d-fold "
-                       "cross-validation around all model selection and calibration, with "
+                       "cross-validation around the model's tuning and calibration, with "
                        "identical rows%s kept in one fold.",
                        judged->examples.count,
                        (int)json_integer_value(json_object_get(metrics, "folds")),

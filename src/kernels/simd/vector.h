@@ -153,11 +153,7 @@ static inline float largest_lane(vector value) {
 #endif
 }
 
-static inline vector exp_lanes(vector value) {
-    return SLEEF(exp)(value);
-}
-
-/* Within 3e-7 of that and inline, for loops that a call would slow. It clamps to 80 either way. */
+/* Within 3e-7 of exp, and inline, for loops that a call would slow. It clamps to 80 either way. */
 static inline vector bounded_exp(vector value) {
     const vector x = smaller(splat(80), larger(splat(-80), value));
     const vector rounded = x * 0x1.715476p0f + 0x1.8p23f; /* its low bits are x / ln 2 */

@@ -4,7 +4,8 @@
     bench/epochs.py --models difformer-attn,gat --layers 2,8
 
 Both sides run on 8,104 x 119 random features with 200 training and 500 validation rows. They take
-turns, and each figure is the best of its rounds' medians. Exits with 1 if a ratio is below its floor.
+turns, and each figure is the best of its rounds' medians. Exits with 1 if a ratio is below
+its floor.
 """
 
 import argparse
@@ -86,7 +87,9 @@ def main() -> None:
     args = parser.parse_args()
     degrees, depths = ([int(n) for n in text.split(",")] for text in (args.degrees, args.layers))
 
-    print("| model | layers | degree | kith ms | PyTorch ms | ratio | floor | kith MB | PyTorch MB |")
+    print(
+        "| model | layers | degree | kith ms | PyTorch ms | ratio | floor | kith MB | PyTorch MB |"
+    )
     print("|---|" + "---:|" * 8)
     missed = False
     for model in args.models.split(","):

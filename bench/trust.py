@@ -89,7 +89,9 @@ def main() -> None:
             for labels in (80, 1000):
                 means = np.mean([measure(mix, sparse, labels, seed) for seed in seeds], axis=0)
                 cells = "".join(f" {mean:.1f} |" for mean in means)
-                print(f"| {'words' if sparse else 'table'} | {mix} | {labels:,} |{cells}", flush=True)
+                print(
+                    f"| {'words' if sparse else 'table'} | {mix} | {labels:,} |{cells}", flush=True
+                )
 
 
 if __name__ == "__main__":

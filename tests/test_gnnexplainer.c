@@ -1,4 +1,4 @@
-/* bench/reference/masks.py writes the fixture. */
+/* bench/reference/mask_fixture.py writes the fixture. */
 #include <string.h>
 
 #include "eval/metrics.h"

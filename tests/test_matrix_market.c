@@ -12,7 +12,8 @@ static const char *matrix_in(const char *content) {
     kith_sparse_matrix matrix;
     uint64_t hash;
     kith_error error;
-    const bool read = kith_read_matrix_market("m.mtx", 3, &arena, &matrix, &hash, NULL, &error) == KITH_OK;
+    const bool read =
+        kith_read_matrix_market("m.mtx", 3, &arena, &matrix, &hash, NULL, &error) == KITH_OK;
     const char *text = read ? spelled("%d wide", matrix.columns) : spelled("%s", error.message);
     for (int32_t r = 0; read && r < matrix.rows; r++) {
         const kith_sparse_row row = kith_sparse_row_of(&matrix, r);
@@ -28,8 +29,10 @@ static void every_form_gives_the_same_matrix(void **state) {
     (void)state;
     static const char *const forms[] = {
         REAL "3 2 3\n1 1 1.25\n1 2 -2\n3 2 4\n",
-        REAL "% by columns, as R writes\n%\n3 2 3\n1 1 1.250\n1 2 -2e0\n3e+00 2 4.0000000000000000e+00",
-        "\xef\xbb\xbf%%matrixmarket MATRIX Coordinate Real General\r\n\r\n 3\t2\t3 \r\n3 2 4\r\n1 2 -2\r\n1 1 +1.25\r\n\r\n",
+        REAL
+        "% by columns, as R writes\n%\n3 2 3\n1 1 1.250\n1 2 -2e0\n3e+00 2 4.0000000000000000e+00",
+        "\xef\xbb\xbf%%matrixmarket MATRIX Coordinate Real General\r\n\r\n 3\t2\t3 \r\n3 2 4\r\n1 "
+        "2 -2\r\n1 1 +1.25\r\n\r\n",
         REAL "3 2 7\n1 1 1\n2 1 0\n3 2 4\n2 2 5\n1 2 -2\n1 1 .25\n2 2 -5\n",
         BANNER "array real general\n3 2\n1.25\n0\n0\n-2\n0\n4\n"};
     for (int32_t i = 0; i < KITH_COUNT(forms); i++)

@@ -119,6 +119,10 @@ static void the_published_settings_are_the_defaults(void **state) {
     assert_null(strstr(strstr(report, "<body>"), "patient"));
     assert_contains(read_whole("out/patients.html", NULL), "\"feature 2\"");
 
+    rewire(NODES, false);
+    assert_runs(FIT " --model gcn --no-report -o out");
+    assert_true(summary_number("out", "model_details.epochs") >= 100);
+
     assert_runs(FIT " --model sgc --no-report -o out");
     assert_int_equal(summary_number("out", "model_details.epochs"), 100);
     assert_runs(FIT " --model gcn --preset paper --epochs 3 --no-report -o out");

@@ -18,12 +18,14 @@ static const char *verdicts(kith_stopping state, const kith_epoch_figures *figur
     return text;
 }
 
-#define VERDICTS(rule, patience, figures) verdicts((kith_stopping){rule, patience}, figures, KITH_COUNT(figures))
+#define VERDICTS(rule, patience, figures)                                                          \
+    verdicts((kith_stopping){rule, patience}, figures, KITH_COUNT(figures))
 
 static void the_first_best_epoch_is_kept(void **state) {
     (void)state;
-    static const kith_epoch_figures run[] = {{3, .accuracy = 0}, {2, .accuracy = .5}, {2.5, .accuracy = .5},
-        {1, .accuracy = .4}, {1, .accuracy = .6}, {2, .accuracy = .1}};
+    static const kith_epoch_figures run[] = {{3, .accuracy = 0},    {2, .accuracy = .5},
+                                             {2.5, .accuracy = .5}, {1, .accuracy = .4},
+                                             {1, .accuracy = .6},   {2, .accuracy = .1}};
     assert_string_equal(VERDICTS(KITH_BEST_ACCURACY, 0, run), "bb..b.");
     assert_string_equal(VERDICTS(KITH_BEST_ACCURACY, 2, run), "bb.s");
     assert_string_equal(VERDICTS(KITH_BEST_TRAINING_LOSS, 2, run), "bb.b.s");
@@ -33,23 +35,26 @@ static void the_first_best_epoch_is_kept(void **state) {
 static void the_window_counts_the_penalty(void **state) {
     (void)state;
     /* The third is above the mean, but too early; the fourth equals it; the sixth is 4.5 to 4. */
-    static const kith_epoch_figures run[] = {{.loss = 4}, {.loss = 4}, {.loss = 6}, {.loss = 5},
-        {.loss = 3}, {.loss = 3.5, .penalty = 1}, {.loss = 1}};
+    static const kith_epoch_figures run[] = {{.loss = 4}, {.loss = 4}, {.loss = 6},
+                                             {.loss = 5}, {.loss = 3}, {.loss = 3.5, .penalty = 1},
+                                             {.loss = 1}};
     assert_string_equal(VERDICTS(KITH_LOSS_WINDOW, 2, run), ".....s");
     assert_string_equal(VERDICTS(KITH_LOSS_WINDOW, 0, run), ".......");
 }
 
 static void either_figure_buys_time_and_both_are_kept(void **state) {
     (void)state;
-    static const kith_epoch_figures run[] = {{.loss = 3, .accuracy = .5}, {.loss = 2, .accuracy = .5},
-        {.loss = 1, .accuracy = .4}, {.loss = 2, .accuracy = .4}, {.loss = 2, .accuracy = .6},
-        {.loss = 2, .accuracy = .5}, {.loss = 2, .accuracy = .5}, {.loss = 0, .accuracy = 1}};
+    static const kith_epoch_figures run[] = {
+        {.loss = 3, .accuracy = .5}, {.loss = 2, .accuracy = .5}, {.loss = 1, .accuracy = .4},
+        {.loss = 2, .accuracy = .4}, {.loss = 2, .accuracy = .6}, {.loss = 2, .accuracy = .5},
+        {.loss = 2, .accuracy = .5}, {.loss = 0, .accuracy = 1}};
     assert_string_equal(VERDICTS(KITH_LOSS_AND_ACCURACY, 2, run), "bb....s");
 }
 
 static void without_validation_rows_nothing_stops(void **state) {
     (void)state;
-    static const kith_epoch_figures run[] = {{1, NAN, NAN, NAN, NAN}, {2, NAN, NAN, NAN, NAN}, {3, NAN, NAN, NAN, NAN}};
+    static const kith_epoch_figures run[] = {
+        {1, NAN, NAN, NAN, NAN}, {2, NAN, NAN, NAN, NAN}, {3, NAN, NAN, NAN, NAN}};
     for (kith_stopping_rule rule = KITH_BEST_AUC; rule <= KITH_LAST_EPOCH; rule++)
         if (rule != KITH_BEST_TRAINING_LOSS) assert_string_equal(VERDICTS(rule, 1, run), "...");
 }

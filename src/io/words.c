@@ -9,8 +9,11 @@ typedef enum { GAP, LETTER, APOSTROPHE, IDEOGRAPH } character_kind;
 static character_kind kind_of(int32_t point) {
     if (point == '\'' || point == 0x2019 || point == 0x2bc) return APOSTROPHE;
     if (point < 0x80)
-        return (point >= '0' && point <= '9') || ((point | ' ') >= 'a' && (point | ' ') <= 'z') ? LETTER : GAP;
-    if ((point >= 0x3400 && point <= 0x9fff) || (point >= 0x20000 && point <= 0x3ffff)) return IDEOGRAPH;
+        return (point >= '0' && point <= '9') || ((point | ' ') >= 'a' && (point | ' ') <= 'z')
+                   ? LETTER
+                   : GAP;
+    if ((point >= 0x3400 && point <= 0x9fff) || (point >= 0x20000 && point <= 0x3ffff))
+        return IDEOGRAPH;
     const utf8proc_category_t category = utf8proc_category(point);
     return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO ? LETTER : GAP;
 }
@@ -32,7 +35,8 @@ static bool split_folded(const uint8_t *at, kith_buffer *words) {
         const character_kind kind = kind_of(point);
         if (kind == GAP || kind == IDEOGRAPH) start = end_word(words, start);
         for (ptrdiff_t i = 0; i < length && (kind == LETTER || kind == IDEOGRAPH); i++)
-            words->bytes[words->length++] = (char)(point >= 'A' && point <= 'Z' ? point | ' ' : at[i]);
+            words->bytes[words->length++] =
+                (char)(point >= 'A' && point <= 'Z' ? point | ' ' : at[i]);
         if (kind == IDEOGRAPH) start = end_word(words, start);
         at += length;
     }

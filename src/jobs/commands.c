@@ -5,23 +5,23 @@
 static const kith_command COMMANDS[] = {
     {{"fit", "learn from the diagnosed patients, and give every patient a risk",
       "TABLE... --label COL -o DIR", "cohort.csv --label fatty_liver --id id -o out"},
-     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_TEXT | KITH_OPTIONS_READING | KITH_OPTIONS_COHORT | KITH_OPTIONS_GRAPH |
-         KITH_OPTIONS_EDGES | KITH_OPTIONS_MODEL | KITH_OPTIONS_TRAINING | KITH_OPTIONS_RISK |
-         KITH_OPTIONS_DIRECTIONS | KITH_OPTIONS_POPULATION | KITH_OPTIONS_FIT,
+     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_TEXT | KITH_OPTIONS_READING | KITH_OPTIONS_COHORT |
+         KITH_OPTIONS_GRAPH | KITH_OPTIONS_EDGES | KITH_OPTIONS_MODEL | KITH_OPTIONS_TRAINING |
+         KITH_OPTIONS_RISK | KITH_OPTIONS_DIRECTIONS | KITH_OPTIONS_POPULATION | KITH_OPTIONS_FIT,
      .fewest_inputs = 1,
      .needs_label = true,
      .run = kith_run_fit},
     {{"predict", "give new patients a risk, from the model that fit saved", "MODEL TABLE... -o DIR",
       "out/model.kith new.csv --id id -o new"},
-     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_TEXT | KITH_OPTIONS_READING | KITH_OPTIONS_EDGES | KITH_OPTIONS_RISK |
-         KITH_OPTIONS_POPULATION | KITH_OPTIONS_PREDICT,
+     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_TEXT | KITH_OPTIONS_READING | KITH_OPTIONS_EDGES |
+         KITH_OPTIONS_RISK | KITH_OPTIONS_POPULATION | KITH_OPTIONS_PREDICT,
      .fewest_inputs = 2,
      .run = kith_run_predict},
     {{"explain", "give the reasons for patients' risks, and group patients by them",
       "MODEL TABLE... [--patients ID,ID] -o DIR",
       "out/model.kith cohort.csv --id id --patients 17,204 -o why"},
-     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_TEXT | KITH_OPTIONS_READING | KITH_OPTIONS_EDGES | KITH_OPTIONS_RISK |
-         KITH_OPTIONS_POPULATION | KITH_OPTIONS_PREDICT | KITH_OPTIONS_EXPLAIN,
+     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_TEXT | KITH_OPTIONS_READING | KITH_OPTIONS_EDGES |
+         KITH_OPTIONS_RISK | KITH_OPTIONS_POPULATION | KITH_OPTIONS_PREDICT | KITH_OPTIONS_EXPLAIN,
      .fewest_inputs = 2,
      .run = kith_run_explain},
     {{"check", "show how each column is read, and whether it is kept", "TABLE...",
@@ -40,8 +40,9 @@ static const kith_command COMMANDS[] = {
     {{"study", "compare models, and see how many labels they need",
       "TABLE... --label COL [--models A,B] -o DIR",
       "cohort.csv --label fatty_liver --id id --models lr,gcn --repeats 10 -o study"},
-     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_TEXT | KITH_OPTIONS_READING | KITH_OPTIONS_COHORT | KITH_OPTIONS_GRAPH |
-         KITH_OPTIONS_EDGES | KITH_OPTIONS_TRAINING | KITH_OPTIONS_DIRECTIONS | KITH_OPTIONS_STUDY,
+     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_TEXT | KITH_OPTIONS_READING | KITH_OPTIONS_COHORT |
+         KITH_OPTIONS_GRAPH | KITH_OPTIONS_EDGES | KITH_OPTIONS_TRAINING | KITH_OPTIONS_DIRECTIONS |
+         KITH_OPTIONS_STUDY,
      .fewest_inputs = 1,
      .needs_label = true,
      .run = kith_run_study},

@@ -61,7 +61,8 @@ static const char *reason_for(kith_run *run, const kith_cohort *cohort, const ki
     const char *doubt = choice->in_doubt ? "the diagnosis is in doubt, and " : "";
     if (cohort->sparse.columns)
         return kith_arena_format(&run->arena, "%swould teach about rows %s %s", doubt,
-                                 choice->high ? "with" : "without", kith_sparse_name(cohort, choice->feature).text);
+                                 choice->high ? "with" : "without",
+                                 kith_sparse_name(cohort, choice->feature).text);
     const bool category =
         cohort->columns[cohort->feature_columns[choice->feature]].type == KITH_TYPE_CATEGORY;
     const char *trait =

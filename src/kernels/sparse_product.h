@@ -7,13 +7,15 @@
 
 typedef struct {
     /* Rows `first` to `end` - 1 of y = a x. Only x's columns are sure to be written. */
-    void (*multiply)(const kith_sparse_matrix *a, int32_t first, int32_t end, const kith_matrix *x, const kith_matrix *y);
+    void (*multiply)(const kith_sparse_matrix *a, int32_t first, int32_t end, const kith_matrix *x,
+                     const kith_matrix *y);
 } kith_sparse_product_kernels;
 
 KITH_DECLARE_KERNELS(sparse_product)
 
 /* The first a->rows rows of y = a x, on all threads. The result does not depend on their number. */
-static inline void kith_multiply_sparse(const kith_sparse_matrix *a, const kith_matrix *x, const kith_matrix *y) {
+static inline void kith_multiply_sparse(const kith_sparse_matrix *a, const kith_matrix *x,
+                                        const kith_matrix *y) {
     enum { BLOCK = 64, ENTRIES_FOR_THREADS = 100000 };
 #pragma omp parallel for schedule(dynamic) if (kith_entry_count(a) > ENTRIES_FOR_THREADS)
     for (int32_t first = 0; first < a->rows; first += BLOCK)

@@ -38,10 +38,14 @@ static kith_tensor *record_published(kith_tape *tape, const kith_network *networ
     return z;
 }
 
-static const kith_recipe published = {
-    record_published, .hidden = 16, .layers = 2, .dropout = 0.5f,
-    .training = {
-        .epochs = 200, .rate = 0.01f, .decay = 5e-4f, .rule = KITH_LOSS_WINDOW, .patience = 10}};
+/* On a noisy graph the loss is flat at first, and the published rule alone would stop there. */
+static const kith_recipe published = {record_published, .hidden = 16, .layers = 2, .dropout = 0.5f,
+                                      .training = {.epochs = 200,
+                                                   .rate = 0.01f,
+                                                   .decay = 5e-4f,
+                                                   .rule = KITH_LOSS_WINDOW,
+                                                   .patience = 10,
+                                                   .least_epochs = 100}};
 
 const kith_model kith_gcn = {.name = "gcn",
                              .summary = "graph convolutional network",

@@ -125,8 +125,9 @@ static kith_status follow_patient(void *user, int64_t task, void *scratch, kith_
         .most_rows = self->hops <= 2 ? MOST_SHALLOW_ROWS : MOST_DEEP_ROWS,
         .contrasts = self->out->contrasts + task * self->frozen->network.classes};
     kith_probe probe = {0};
-    kith_status status = arena.failed ? kith_out_of_memory(error)
-                                      : kith_plan_probe(&probe, self->frozen, &question, NULL, error);
+    kith_status status = arena.failed
+                             ? kith_out_of_memory(error)
+                             : kith_plan_probe(&probe, self->frozen, &question, NULL, error);
     if (status == KITH_OK) status = integrate_around(self, &probe, patient, error);
     kith_tape_free(&probe.pass.tape);
     kith_arena_free(&arena);
@@ -168,9 +169,9 @@ static kith_status follow(path *self, kith_arena *arena) {
         const kith_tasks patients = {query->count, follow_patient, self, .stage = "explaining"};
         KITH_TRY(kith_run_tasks(&patients, self->monitor, self->error));
     } else {
-    KITH_TRY(kith_plan_probe(&self->slopes, frozen, &question, self->monitor, self->error));
-    KITH_TRY(integrate_own(self));
-    kith_tape_free(&self->slopes.pass.tape);
+        KITH_TRY(kith_plan_probe(&self->slopes, frozen, &question, self->monitor, self->error));
+        KITH_TRY(integrate_own(self));
+        kith_tape_free(&self->slopes.pass.tape);
     }
 
     question.contrasts = NULL;

@@ -46,8 +46,11 @@ kith_status kith_plan_probe(kith_probe *probe, const kith_frozen *frozen,
                             kith_error *error) {
     *probe = (kith_probe){.pass.tape = {.store = frozen->parameters, .probe = probe}};
     kith_tape *tape = &probe->pass.tape;
-    tape->view = question->most_rows ? kith_view_around_guests(&tape->arena, question->population, question->hops, question->most_rows) : kith_view_from_targets(&tape->arena, question->population, question->members,
-                                        question->member_count);
+    tape->view = question->most_rows
+                     ? kith_view_around_guests(&tape->arena, question->population, question->hops,
+                                               question->most_rows)
+                     : kith_view_from_targets(&tape->arena, question->population, question->members,
+                                              question->member_count);
     if (tape->arena.failed) return kith_out_of_memory(error);
     add_scales(probe, question);
 

@@ -139,6 +139,7 @@ static kith_status run_epochs(trainer *self, const kith_labels *labels,
         if (validates(labels, training))
             KITH_TRY(validate(self, labels, training, &figures, monitor, error));
         verdict = kith_judge_epoch(&stopping, &figures);
+        verdict.stop &= epoch >= training->least_epochs;
         if (verdict.best || !has_best) *trained = (kith_trained){epoch, loss};
         if (verdict.best) copy_weights(self, true);
         has_best |= verdict.best;

@@ -10,8 +10,9 @@ typedef struct {
     float rate, decay;
     uint64_t seed;
     kith_stopping_rule rule;
-    int32_t patience; /* 0: every epoch is run */
-    int32_t batch;    /* the training rows of one step; 0: all. It grows where they are many */
+    int32_t patience;     /* 0: every epoch is run */
+    int32_t least_epochs; /* the rule cannot stop it before */
+    int32_t batch;        /* the training rows of one step; 0: all. It grows where they are many */
 } kith_training;
 
 typedef struct {

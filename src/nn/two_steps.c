@@ -36,13 +36,15 @@ static void walk_rows(walk *self, const kith_csr *first, const kith_csr *graph, 
 static kith_csr two_steps(kith_arena *arena, const kith_csr *first, const kith_csr *graph,
                           const int32_t *twins, const int32_t *place) {
     kith_csr result = {first->rows, KITH_NEW(arena, int64_t, first->rows + 1)};
-    walk counting = {.seen_by = KITH_NEW(arena, int32_t, graph->rows), .twins = twins, .place = place};
+    walk counting = {
+        .seen_by = KITH_NEW(arena, int32_t, graph->rows), .twins = twins, .place = place};
     if (arena->failed) return result;
     walk_rows(&counting, first, graph, result.offsets);
     arena->failed = counting.count > MOST_LINKS;
     if (arena->failed) return result;
     result.neighbors = KITH_NEW(arena, int32_t, counting.count + 1); /* a repeat is written too */
-    walk listing = {KITH_NEW(arena, int32_t, graph->rows), result.neighbors, .twins = twins, .place = place};
+    walk listing = {KITH_NEW(arena, int32_t, graph->rows), result.neighbors, .twins = twins,
+                    .place = place};
     if (!arena->failed) walk_rows(&listing, first, graph, result.offsets);
     return result;
 }
@@ -51,11 +53,12 @@ const kith_links *kith_two_step_links(kith_tape *tape) {
     const kith_population *population = &tape->view.population;
     if (!population->graph) return kith_tape_links(tape);
     kith_arena temporary = {0};
-    const kith_csr members = two_steps(&temporary, population->graph, population->graph, NULL, tape->view.place);
+    const kith_csr members =
+        two_steps(&temporary, population->graph, population->graph, NULL, tape->view.place);
     kith_csr guests = {0};
     if (population->guest_links)
-        guests =
-            two_steps(&temporary, population->guest_links, population->graph, population->twins, NULL);
+        guests = two_steps(&temporary, population->guest_links, population->graph,
+                           population->twins, NULL);
     kith_links *links = KITH_NEW(&tape->arena, kith_links, 1);
     tape->arena.failed |= temporary.failed;
     if (!tape->arena.failed)

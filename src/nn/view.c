@@ -67,8 +67,8 @@ kith_view kith_view_from_targets(kith_arena *arena, const kith_population *popul
     return view;
 }
 
-kith_view kith_view_around_guests(kith_arena *arena, const kith_population *population, int32_t hops,
-                                  int32_t most_rows) {
+kith_view kith_view_around_guests(kith_arena *arena, const kith_population *population,
+                                  int32_t hops, int32_t most_rows) {
     kith_view view = unplaced_view(arena, population);
     view.rows = view.targets = view.guests;
     for (int32_t hop = 0, next = 0; hop < hops && !arena->failed; hop++)

@@ -58,8 +58,8 @@ kith_view kith_view_from_targets(kith_arena *arena, const kith_population *popul
 
 /* A local view: the guests, and the nearest members within `hops` links, up to `most_rows` in all.
  * Links that lead out of it are dropped, but still count towards the degrees. */
-kith_view kith_view_around_guests(kith_arena *arena, const kith_population *population, int32_t hops,
-                                  int32_t most_rows);
+kith_view kith_view_around_guests(kith_arena *arena, const kith_population *population,
+                                  int32_t hops, int32_t most_rows);
 
 static inline float *kith_features_at(const kith_view *view, int32_t place) {
     return place < view->guests ? kith_row(view->population.guests, place)

@@ -9,8 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     kith_sparse_matrix matrix;
     uint64_t hash;
     kith_error error;
-    const kith_status status =
-        kith_read_matrix_market(file_of(data, size), ROWS, &store.arena, &matrix, &hash, NULL, &error);
+    const kith_status status = kith_read_matrix_market(file_of(data, size), ROWS, &store.arena,
+                                                       &matrix, &hash, NULL, &error);
     require(status == KITH_OK || status == KITH_ERR_INPUT);
     if (status == KITH_OK) { /* whatever is read must pass the model file's checks */
         kith_normalise_rows(&matrix);

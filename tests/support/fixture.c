@@ -74,7 +74,8 @@ void load_fixture(fixture *f, const char *path) {
                                 .hidden = read_integer(f, "hidden"),
                                 .labelled = f->train.rows,
                                 .labelled_count = f->train.count};
-    if (fixture_field(f, "sparse")) make_sparse(f, ((const kith_architecture *)model->details)->published);
+    if (fixture_field(f, "sparse"))
+        make_sparse(f, ((const kith_architecture *)model->details)->published);
 }
 
 void free_fixture(fixture *f) {

@@ -48,7 +48,8 @@ kith_monitor impatient_monitor(_Atomic bool *stop) {
 }
 
 kith_sparse_matrix sparse_of(kith_arena *arena, const kith_matrix *dense) {
-    const kith_sparse_matrix sparse = kith_new_sparse(arena, dense->rows, dense->columns, (int64_t)dense->rows * dense->columns);
+    const kith_sparse_matrix sparse =
+        kith_new_sparse(arena, dense->rows, dense->columns, (int64_t)dense->rows * dense->columns);
     int64_t count = 0;
     for (int32_t r = 0; r < dense->rows; r++) {
         for (int32_t c = 0; c < dense->columns; c++) {

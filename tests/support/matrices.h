@@ -2,8 +2,8 @@
 #ifndef KITH_TESTS_MATRICES_H
 #define KITH_TESTS_MATRICES_H
 
-#include "base/sparse_matrix.h"
 #include "base/random.h"
+#include "base/sparse_matrix.h"
 #include "kith/status.h"
 
 /* From rows x columns values, without padding. */

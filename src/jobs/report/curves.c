@@ -157,7 +157,8 @@ void kith_add_curves(kith_report *report, int32_t count, const kith_question *qu
     const bool has_positive = report->cohort->has_positive;
     const int32_t examples = questions->judged->examples.count;
     const char *source = questions->judged->folds ? "Cross-validated" : "Held-out";
-    const char *subtitle = kith_arena_format(arena, "%s risks of %d %s", source, examples, report->page.of_nodes ? "nodes" : "patients");
+    const char *subtitle = kith_arena_format(arena, "%s risks of %d %s", source, examples,
+                                             report->page.of_nodes ? "nodes" : "patients");
     figure *roc =
         new_figure(report, "ROC curve", subtitle, "100 − specificity (%)", "Sensitivity (%)");
     figure *calibration =

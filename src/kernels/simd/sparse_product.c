@@ -6,7 +6,8 @@
 
 enum { MOST_VECTORS = 8 };
 
-SPECIALISED void multiply_panel(kith_sparse_row row, const float *x, ptrdiff_t stride, float *y, const int vectors) {
+SPECIALISED void multiply_panel(kith_sparse_row row, const float *x, ptrdiff_t stride, float *y,
+                                const int vectors) {
     const int ways = vectors == 1 ? 4 : vectors <= 4 ? 2 : 1;
     vector sums[4][MOST_VECTORS];
     UNROLLED for (int i = 0; i < ways * vectors; i++) sums[i / vectors][i % vectors] = splat(0);
@@ -14,12 +15,14 @@ SPECIALISED void multiply_panel(kith_sparse_row row, const float *x, ptrdiff_t s
     for (; at + ways <= row.count; at += ways) {
         UNROLLED for (int w = 0; w < ways; w++) {
             const float *from = x + row.indices[at + w] * stride;
-            UNROLLED for (int v = 0; v < vectors; v++) sums[w][v] += row.values[at + w] * load(from + v * LANES);
+            UNROLLED for (int v = 0; v < vectors; v++) sums[w][v] +=
+                row.values[at + w] * load(from + v * LANES);
         }
     }
     for (; at < row.count; at++) {
         const float *from = x + row.indices[at] * stride;
-        UNROLLED for (int v = 0; v < vectors; v++) sums[0][v] += row.values[at] * load(from + v * LANES);
+        UNROLLED for (int v = 0; v < vectors; v++) sums[0][v] +=
+            row.values[at] * load(from + v * LANES);
     }
     UNROLLED for (int v = 0; v < vectors; v++) {
         UNROLLED for (int w = 1; w < ways; w++) sums[0][v] += sums[w][v];
@@ -27,7 +30,8 @@ SPECIALISED void multiply_panel(kith_sparse_row row, const float *x, ptrdiff_t s
     }
 }
 
-static void multiply(const kith_sparse_matrix *a, int32_t first, int32_t end, const kith_matrix *x, const kith_matrix *y) {
+static void multiply(const kith_sparse_matrix *a, int32_t first, int32_t end, const kith_matrix *x,
+                     const kith_matrix *y) {
     for (int32_t column = 0; column < x->columns;) {
         const int64_t left = kith_pieces(x->columns - column, LANES);
         const int vectors = left >= MOST_VECTORS ? MOST_VECTORS : (int)kith_min(left, 4);

@@ -65,16 +65,19 @@ static void centre(const solver *s, const kith_matrix *matrix) {
         for (int32_t i = 0; i < matrix->rows; i++) sum += kith_row(matrix, i)[k];
         s->means[k] = (float)(sum / matrix->rows);
     }
-    for (int32_t i = 0; i < matrix->rows; i++) kith_dense()->add_scaled(s->classes, -1, s->means, kith_row(matrix, i));
+    for (int32_t i = 0; i < matrix->rows; i++)
+        kith_dense()->add_scaled(s->classes, -1, s->means, kith_row(matrix, i));
 }
 
 static void add_to_rows(const float *row, const kith_matrix *matrix) {
-    for (int32_t i = 0; i < matrix->rows; i++) kith_dense()->add_scaled(matrix->columns, 1, row, kith_row(matrix, i));
+    for (int32_t i = 0; i < matrix->rows; i++)
+        kith_dense()->add_scaled(matrix->columns, 1, row, kith_row(matrix, i));
 }
 
 /* The features are centred, which spares the solver the one direction that they all share. Returns
  * the vector's effects. */
-static const kith_matrix *find_logits(const solver *s, const kith_matrix *vector, const kith_matrix *logits) {
+static const kith_matrix *find_logits(const solver *s, const kith_matrix *vector,
+                                      const kith_matrix *logits) {
     const kith_matrix *effects = s->map->expand ? &s->effects : vector;
     if (s->map->expand) s->map->expand(s->map, vector, effects);
     kith_multiply_sparse(&s->weights, effects, logits);
@@ -87,7 +90,8 @@ static const kith_matrix *find_logits(const solver *s, const kith_matrix *vector
 static const kith_matrix *settle(const solver *s) {
     const kith_matrix *effects = find_logits(s, &s->point, &s->logits);
     add_to_rows(s->prior, &s->logits);
-    for (int32_t k = 0; k < s->classes; k++) s->bias[k] = s->prior[k] + bias_in(&s->point)[k] - s->means[k];
+    for (int32_t k = 0; k < s->classes; k++)
+        s->bias[k] = s->prior[k] + bias_in(&s->point)[k] - s->means[k];
     return effects;
 }
 
@@ -102,7 +106,8 @@ static double loss_after(const solver *s, float step) {
             top = row[k] > top ? row[k] : top;
         }
         loss += top - row[s->train.classes[i]];
-        for (int32_t k = 0; k < s->classes; k++) sum += row[k] = row[k] - top > -30 ? expf(row[k] - top) : 0;
+        for (int32_t k = 0; k < s->classes; k++)
+            sum += row[k] = row[k] - top > -30 ? expf(row[k] - top) : 0;
         loss += logf(sum);
         kith_scale(s->classes, 1 / sum, row);
         row[s->train.classes[i]] -= 1;
@@ -114,7 +119,8 @@ static void find_gradient(const solver *s) {
     centre(s, &s->residuals);
     kith_multiply_sparse(&s->by_word, &s->residuals, s->map->contract ? &s->effects : &s->gradient);
     if (s->map->contract) s->map->contract(s->map, &s->effects, &s->gradient);
-    for (int32_t k = 0; k < s->classes; k++) bias_in(&s->gradient)[k] = s->means[k] * (float)s->train.count;
+    for (int32_t k = 0; k < s->classes; k++)
+        bias_in(&s->gradient)[k] = s->means[k] * (float)s->train.count;
     add(s, s->penalty, &s->point, &s->gradient);
 }
 
@@ -134,7 +140,8 @@ static void choose_direction(const solver *s) {
     copy(s, (float)scale, &s->direction, &s->direction);
     for (int32_t age = count - 1; age >= 0; age--) {
         const int32_t m = (s->remembered - 1 - age) % MEMORY;
-        add(s, shares[m] - dot(s, &s->turns[m], &s->direction) / curvatures[m], &s->steps[m], &s->direction);
+        add(s, shares[m] - dot(s, &s->turns[m], &s->direction) / curvatures[m], &s->steps[m],
+            &s->direction);
     }
 }
 
@@ -148,12 +155,14 @@ static double descend(solver *s, double objective) {
                  length = dot(s, &s->direction, &s->direction);
     double step = 1;
     for (int32_t trial = 0; trial < MOST_TRIALS; trial++, step /= 2) {
-        const double reached = loss_after(s, (float)step) + s->penalty / 2 * (squares + step * (2 * cross + step * length));
+        const double reached = loss_after(s, (float)step) +
+                               s->penalty / 2 * (squares + step * (2 * cross + step * length));
         if (!(reached <= objective + 1e-2 * step * slope)) continue;
         const int32_t m = s->remembered++ % MEMORY;
         copy(s, (float)step, &s->direction, &s->steps[m]);
         add(s, 1, &s->steps[m], &s->point);
-        kith_dense()->add_scaled((int64_t)s->train.count * s->logits.stride, (float)step, s->change.values, s->logits.values);
+        kith_dense()->add_scaled((int64_t)s->train.count * s->logits.stride, (float)step,
+                                 s->change.values, s->logits.values);
         copy(s, -1, &s->gradient, &s->turns[m]);
         find_gradient(s);
         add(s, 1, &s->gradient, &s->turns[m]);
@@ -164,9 +173,11 @@ static double descend(solver *s, double objective) {
 
 /* From the point as it stands, which must be settled. What was learned of the curvature is kept. */
 static kith_status minimise(solver *s, double penalty, double tolerance, double progress) {
-    for (int32_t m = 0; m < kith_min(s->remembered, MEMORY); m++) add(s, penalty - s->penalty, &s->steps[m], &s->turns[m]);
+    for (int32_t m = 0; m < kith_min(s->remembered, MEMORY); m++)
+        add(s, penalty - s->penalty, &s->steps[m], &s->turns[m]);
     s->penalty = penalty;
-    double objective = loss_after(s, 0) + penalty / 2 * dot(s, &s->point, &s->point), gain = INFINITY;
+    double objective = loss_after(s, 0) + penalty / 2 * dot(s, &s->point, &s->point),
+           gain = INFINITY;
     find_gradient(s);
     for (int32_t iteration = 0; iteration < MOST_ITERATIONS; iteration++) {
         KITH_TRY(kith_progress(s->monitor, "training", progress, s->error));
@@ -202,7 +213,8 @@ static kith_status choose_penalty(solver *s, const kith_labels *split, double *c
         kith_multiply_sparse(&weights, settle(s), &logits);
         add_to_rows(s->bias, &logits);
         double loss = 0;
-        for (int32_t v = 0; v < val->count; v++) loss += kith_logit_loss(1, s->classes, kith_row(&logits, v), &val->classes[v]);
+        for (int32_t v = 0; v < val->count; v++)
+            loss += kith_logit_loss(1, s->classes, kith_row(&logits, v), &val->classes[v]);
         if (loss >= least) break;
         const bool levelled = loss > LEVEL * least;
         least = loss;
@@ -217,23 +229,28 @@ static kith_status choose_penalty(solver *s, const kith_labels *split, double *c
 static kith_status start(solver *s, const kith_examples *train) {
     kith_matrix *const vectors[] = {&s->point, &s->gradient, &s->direction, &s->best};
     const int32_t rows = s->map->parameter_rows + 1;
-    for (int32_t i = 0; i < KITH_COUNT(vectors); i++) *vectors[i] = kith_new_matrix(&s->arena, rows, s->classes);
+    for (int32_t i = 0; i < KITH_COUNT(vectors); i++)
+        *vectors[i] = kith_new_matrix(&s->arena, rows, s->classes);
     for (int32_t m = 0; m < MEMORY; m++) {
         s->steps[m] = kith_new_matrix(&s->arena, rows, s->classes);
         s->turns[m] = kith_new_matrix(&s->arena, rows, s->classes);
     }
     s->size = (int64_t)rows * s->point.stride;
-    s->effects = kith_new_matrix(&s->arena, s->map->expand ? s->map->routes.count * s->data->sparse->columns : 0, s->classes);
+    s->effects = kith_new_matrix(
+        &s->arena, s->map->expand ? s->map->routes.count * s->data->sparse->columns : 0,
+        s->classes);
     s->prior = KITH_NEW(&s->arena, float, s->classes);
     s->bias = KITH_NEW(&s->arena, float, s->classes);
     s->means = KITH_NEW(&s->arena, float, s->classes);
     if (s->arena.failed) return kith_out_of_memory(s->error);
     for (int32_t i = 0; i < train->count; i++) s->prior[train->classes[i]]++;
-    for (int32_t k = 0; k < s->classes; k++) s->prior[k] = logf((s->prior[k] + 1) / (float)train->count);
+    for (int32_t k = 0; k < s->classes; k++)
+        s->prior[k] = logf((s->prior[k] + 1) / (float)train->count);
     return KITH_OK;
 }
 
-static kith_status fit(solver *s, const kith_labels *labels, uint64_t seed, float share, kith_store *fitted) {
+static kith_status fit(solver *s, const kith_labels *labels, uint64_t seed, float share,
+                       kith_store *fitted) {
     kith_labels split;
     double penalty = s->map->usual_penalty;
     KITH_TRY(start(s, &labels->train));
@@ -245,8 +262,9 @@ static kith_status fit(solver *s, const kith_labels *labels, uint64_t seed, floa
     return kith_add_effects(s->data, s->map->routes, settle(s), s->bias, share, fitted, s->error);
 }
 
-kith_status kith_fit_word_map(const kith_word_map *map, const kith_model_data *data, const kith_labels *labels,
-                              uint64_t seed, float share, kith_store *fitted, const kith_monitor *monitor, kith_error *error) {
+kith_status kith_fit_word_map(const kith_word_map *map, const kith_model_data *data,
+                              const kith_labels *labels, uint64_t seed, float share,
+                              kith_store *fitted, const kith_monitor *monitor, kith_error *error) {
     solver s = {map, data, monitor, error, .classes = labels->class_count};
     const kith_status status = fit(&s, labels, seed, share, fitted);
     kith_arena_free(&s.arena);

@@ -11,16 +11,20 @@ struct kith_word_map {
     kith_routes routes;
     int32_t parameter_rows;
     /* The map and its transpose. NULL: the parameters are the effects. */
-    void (*expand)(const kith_word_map *map, const kith_matrix *parameters, const kith_matrix *effects);
-    void (*contract)(const kith_word_map *map, const kith_matrix *effects, const kith_matrix *parameters);
+    void (*expand)(const kith_word_map *map, const kith_matrix *parameters,
+                   const kith_matrix *effects);
+    void (*contract)(const kith_word_map *map, const kith_matrix *effects,
+                     const kith_matrix *parameters);
     /* Penalties are times half the squared parameters, beside the sum of the documents' losses. */
     double strongest_penalty, usual_penalty;
     kith_text_fact fact; /* takes the penalty for each document: the weight decay */
 };
 
 /* Lowers the penalty while the loss on held-out documents falls, or takes the usual one if too few
- * can be spared. Then learns from all the train rows, and adds `share` of the effects to `fitted`. */
-kith_status kith_fit_word_map(const kith_word_map *map, const kith_model_data *data, const kith_labels *labels,
-                              uint64_t seed, float share, kith_store *fitted, const kith_monitor *monitor, kith_error *error);
+ * can be spared. Then learns from all the train rows, and adds `share` of the effects to `fitted`.
+ */
+kith_status kith_fit_word_map(const kith_word_map *map, const kith_model_data *data,
+                              const kith_labels *labels, uint64_t seed, float share,
+                              kith_store *fitted, const kith_monitor *monitor, kith_error *error);
 
 #endif

@@ -1,4 +1,5 @@
 /* kith suggest, --higher and --lower, and the default model's graph, as a user meets them. */
+#include <math.h>
 #include <string.h>
 
 #include "support/program.h"
@@ -99,6 +100,14 @@ static void unclear_directions_are_refused(void **state) {
     assert_contains(assert_runs("fit " TABLE " --model lr --higher x1 -o out"), "do not change");
 }
 
+static double distance_of_risks(const char *first, const char *second) {
+    const char *const *a = column_of(spelled("%s/predictions.csv", first), "risk");
+    const char *const *b = column_of(spelled("%s/predictions.csv", second), "risk");
+    double sum = 0;
+    for (int32_t row = 0; a[row]; row++) sum += fabs(number_in(a[row]) - number_in(b[row]));
+    return sum;
+}
+
 static void the_default_model_heeds_the_graph_options(void **state) {
     (void)state;
     write_table("t.csv", USUAL);
@@ -107,11 +116,10 @@ static void the_default_model_heeds_the_graph_options(void **state) {
     assert_runs("fit " TABLE " --graph none -o none");
     assert_near(summary_number("none", "edges"), 0, 0);
 
-    /* The graph that it wrote is the one that it used. */
+    /* The graph that it wrote is the one that it used, though given links are weighed anew. */
     assert_runs("fit " TABLE " --edges few/edges.csv -o own");
-    const char *risks = read_whole("few/predictions.csv", NULL);
-    assert_string_equal(risks, read_whole("own/predictions.csv", NULL));
-    assert_string_not_equal(risks, read_whole("none/predictions.csv", NULL));
+    assert_near(summary_number("own", "edges"), summary_number("few", "edges"), 0);
+    assert_true(distance_of_risks("few", "own") < distance_of_risks("few", "none"));
     assert_refused(2, "--edges", "predict own/model.kith t.csv --id id -o new");
     assert_runs("predict own/model.kith t.csv --id id --edges few/edges.csv -o new");
 }

@@ -52,7 +52,7 @@ static bool describe(const census *self, kith_slice slice, kith_categories *cate
     char *texts = KITH_NEW(arena, char, self->texts.texts.length);
     char *keys = KITH_NEW(arena, char, self->keys.texts.length);
     if (arena->failed) return false;
-    if (categories->count == 0) return true;
+    if (!self->texts.texts.bytes || !self->keys.texts.bytes) return true; /* no category */
     memcpy(texts, self->texts.texts.bytes, self->texts.texts.length);
     memcpy(keys, self->keys.texts.bytes, self->keys.texts.length);
 

@@ -208,7 +208,7 @@ static bool is_date(const char *folded) {
                                         "d/d/d", "d.d.d", "d-d-d", "d-m-y", "d-m-d", "d/m/y",
                                         "d.my",  "dmy",   "dmd",   "md,y",  "mdy",   "d:d:d",
                                         "y-d",   "d/y",   "d-m",   "m-d",   "m-y",   "my"};
-    char shape[16];
+    char shape[16] = "";
     find_shape(folded, shape, sizeof shape);
     for (int32_t i = 0; i < KITH_COUNT(dates); i++) {
         const char *rest = shape;

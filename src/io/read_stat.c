@@ -220,6 +220,8 @@ kith_status kith_read_stat(kith_input *input, const kith_read_options *options, 
                            const kith_monitor *monitor, kith_error *error) {
     stat_reader self = {find_format(&input->raw), options, table, .monitor = monitor,
                         .error = error};
+    if (!self.format)
+        return kith_fail(error, KITH_ERR_INPUT, "%s is no SAS, SPSS or Stata file", input->name);
     const char *path;
     KITH_TRY(kith_input_as_file(input, &path, monitor, error));
     /* A transport file gives no row count, so only its length can show that it was cut. */

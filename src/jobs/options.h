@@ -11,7 +11,7 @@
 #include "kith/kith.h"
 
 /* An option that was not given, and has no default, is zero. */
-typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): in order of topic */
+typedef struct {
     kith_strings inputs;
     const char *output;
     int32_t seed, threads;

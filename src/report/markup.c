@@ -26,8 +26,6 @@ static void write_escaped(FILE *stream, const char *text, long most) {
     if (*text) fputs("…", stream);
 }
 
-/* clang-tidy 14 misses va_start in every file but the first that it is given.
- * NOLINTBEGIN(clang-analyzer-valist.Uninitialized) */
 void kith_markup_list(FILE *stream, const char *format, va_list arguments) {
     for (const char *sign; (sign = strchr(format, '%'));) {
         fwrite(format, 1, (size_t)(sign - format), stream);
@@ -50,7 +48,6 @@ void kith_markup_list(FILE *stream, const char *format, va_list arguments) {
     }
     fputs(format, stream);
 }
-/* NOLINTEND(clang-analyzer-valist.Uninitialized) */
 
 void kith_markup(FILE *stream, const char *format, ...) {
     va_list arguments;

@@ -263,6 +263,7 @@ kith_status kith_learn_diffusion(const kith_lesson *lesson, kith_arena *arena,
     scale_hint(&fit);
     fill_terms(&fit, &terms);
     fit.terms = fewest_rows(&terms, arena);
+    if (arena->failed) return kith_out_of_memory(error);
 
     if (lesson->space->graph.rows && !lesson->space->similarity)
         KITH_TRY(weigh_own_graph(&fit, monitor, error));

@@ -65,6 +65,10 @@ foreach(level ${CPU_LEVELS})
   target_link_libraries(kith_${level} PRIVATE kith_common)
   target_compile_definitions(kith_${level} PRIVATE KITH_LEVEL=${level})
   target_compile_options(kith_${level} PRIVATE ${FLAGS_${level}} -ffp-contract=fast)
+  if(KITH_SANITIZE) # these checks would keep the tiles out of the registers, at ten times the cost
+    target_compile_options(kith_${level} PRIVATE -O2 -fno-sanitize-address-use-after-scope
+                           -fno-sanitize=alignment,bounds,null,object-size,pointer-overflow)
+  endif()
   target_sources(kith_static PRIVATE $<TARGET_OBJECTS:kith_${level}>)
 endforeach()
 

@@ -22,8 +22,7 @@ static void ordinary_forms_give_the_clean_result(void **state) {
         "sex|weight|count\nf|70.5|1200\nm|81|\nf|64.25|1250000\n",
         "sex;weight;count\nf;70,5;1.200\nm;81;\nf;64,25;1.250.000\n",
         "sex;weight;count\nf;70,5;1\u00a0200\nm;81;\nf;64,25;1 250 000\n",
-        "\"sex\",\"weight\",\"count\"\n\"f\",\"70.5\",\"1,200\"\n\"m\",81,\"\"\nf,64.25,\"1,250,"
-        "000\"\n",
+        "\"sex\",\"weight\",count\n\"f\",\"70.5\",\"1,200\"\nm,81,\"\"\nf,64.25,\"1,250,000\"\n",
         " sex , weight\t,count\u00a0\n\" f\", 70.5,\t1200\n  \nm ,81,\n,,\nf,64.25 ,1250000\n,,\n",
         ",sex,,weight,count,\n,f,,70.5,1200,\n,m,,81,,\n,f,,64.25,1250000,\n",
         "sex,weight,count\nf,70.5,1200,\nm,81,,\nf,64.25,1250000,\n",

@@ -97,7 +97,8 @@ static void sweep(worker *self, kith_phase *phase) {
     const kith_schedule *schedule = self->tape->schedule;
     for (int32_t chunk = -1; next_task(&phase->sweeping, phase->chunk_count, &chunk);)
         sweep_chunk(self, phase, &phase->chunks[chunk]);
-    const int32_t slices = phase->sum_count > 0 ? schedule->threads : 0;
+    if (phase->sum_count == 0) return;
+    const int32_t slices = schedule->threads;
     for (int32_t slice = -1; next_task(&phase->summing, slices, &slice);)
         add_partial_sums(schedule, phase, slice, slices);
 }

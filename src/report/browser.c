@@ -122,7 +122,7 @@ static void pack(record *packed, double number) {
 static void choose_reasons(const kith_browser *browser, const kith_card *card, int32_t *chosen) {
     const int32_t most = reasons_shown(browser);
     float sizes[REASONS_SHOWN];
-    for (int32_t c = 0, count = 0; c < browser->column_count; c++) {
+    for (int32_t c = 0, count = 0; most > 0 && c < browser->column_count; c++) {
         const float size = fabsf(card->reasons[browser->columns[c].reason]);
         if (count == most && !(size > sizes[most - 1])) continue;
         int32_t at = count < most ? count++ : most - 1;

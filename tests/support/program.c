@@ -135,7 +135,7 @@ const char *const *column_of(const char *path, const char *name) {
     char *rest = read_whole(path, &size), *line = strsep(&rest, "\n");
     const char **cells = KITH_NEW(&arena, const char *, size);
     int position = 0;
-    for (; strcmp(strsep(&line, ","), name) != 0; position++)
+    for (; line && strcmp(strsep(&line, ","), name) != 0; position++)
         if (!line) fail_msg("%s has no column %s", path, name);
     while ((line = strsep(&rest, "\n")) && *line) {
         for (int i = 0; i <= position; i++) cells[count] = strsep(&line, ",");

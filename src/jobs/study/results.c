@@ -133,7 +133,11 @@ static kith_status write_tables(kith_run *run, const kith_study_findings *findin
 static kith_status write_curves(kith_run *run, const kith_study_findings *findings) {
     for (int32_t i = 0; i < findings->chart_count; i++) {
         FILE *stream = NULL;
-        KITH_TRY(add_file(run, findings->attacked ? ATTACK_CURVE : LABEL_CURVE + i, &stream));
+        KITH_TRY(add_file(run,
+                          findings->attacked ? ATTACK_CURVE
+                          : i == 0           ? LABEL_CURVE
+                                             : DEPTH_CURVE,
+                          &stream));
         kith_write_chart(stream, &findings->charts[i]);
     }
     return KITH_OK;

@@ -290,6 +290,19 @@ static void a_probe_gives_the_logits_and_their_slopes(void **state) {
     for_each_network(state, check_probe);
 }
 
+static void damaged_facts_of_a_run_are_described_as_null(void **state) {
+    const cohort *c = *state;
+    const kith_model *model = kith_find_model("lr");
+    kith_store fitted = fit(c, model, &c->labels, 1);
+    const kith_array *facts = kith_store_find(&fitted, "network.training", KITH_DOUBLE);
+    for (int64_t i = 0; i < facts->count; i++) ((double *)facts->items)[i] = i ? NAN : 1e243;
+    json_t *details = model->describe(&fitted);
+    assert_true(json_is_null(json_object_get(details, "epochs")));
+    assert_true(json_is_null(json_object_get(details, "training_loss")));
+    json_decref(details);
+    kith_store_free(&fitted);
+}
+
 static void absent_weights_are_an_error(void **state) {
     const cohort *c = *state;
     const kith_model *gcn = kith_find_model("gcn"), *gat = kith_find_model("gat");
@@ -328,6 +341,7 @@ int main(void) {
         cmocka_unit_test(a_guest_scores_as_its_twin_whoever_else_is_there),
         cmocka_unit_test(attributions_add_up_and_find_the_signal),
         cmocka_unit_test(a_probe_gives_the_logits_and_their_slopes),
+        cmocka_unit_test(damaged_facts_of_a_run_are_described_as_null),
         cmocka_unit_test(absent_weights_are_an_error),
         cmocka_unit_test(training_can_be_cancelled),
     };

@@ -1,6 +1,7 @@
 #include "io/json.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
@@ -37,4 +38,8 @@ char *kith_json_spell(const json_t *value) {
     if (text && json_dumpb(value, text, length, style) == length) return text;
     free(text);
     return NULL;
+}
+
+json_t *kith_json_count(double value) {
+    return value >= 0 && value <= INT32_MAX ? json_integer((json_int_t)value) : json_null();
 }

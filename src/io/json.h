@@ -14,4 +14,7 @@ json_t *kith_json_text(const char *text);
 /* Indented text, or NULL. Release it with free(). */
 char *kith_json_spell(const json_t *value);
 
+/* A count that was stored as a real number, maybe in a damaged file: null if it is no count. */
+json_t *kith_json_count(double value);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "graph/build.h"
+#include "io/json.h"
 #include "nn/train.h"
 
 /* Kim, Wang and Choe 2024. They give no depth. */
@@ -234,7 +235,9 @@ json_t *kith_neural_describe(const kith_store *fitted) {
     const int32_t *shape = kith_store_get(fitted, "network.shape", KITH_INT32, SHAPE_COUNT);
     const double *run = kith_store_get(fitted, "network.training", KITH_DOUBLE, RUN_COUNT);
     if (!shape || !run) return json_object();
-    return json_pack("{si si si sf sf sf}", "layers", shape[SHAPE_LAYERS], "epochs",
-                     (int)run[RUN_EPOCHS], "kept_epoch", (int)run[RUN_KEPT_EPOCH], "learning_rate",
-                     run[RUN_RATE], "weight_decay", run[RUN_DECAY], "training_loss", run[RUN_LOSS]);
+    return json_pack(
+        "{si so so so so so}", "layers", shape[SHAPE_LAYERS], "epochs",
+        kith_json_count(run[RUN_EPOCHS]), "kept_epoch", kith_json_count(run[RUN_KEPT_EPOCH]),
+        "learning_rate", kith_json_number(run[RUN_RATE]), "weight_decay",
+        kith_json_number(run[RUN_DECAY]), "training_loss", kith_json_number(run[RUN_LOSS]));
 }

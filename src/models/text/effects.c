@@ -164,7 +164,7 @@ json_t *kith_describe_text(const kith_store *fitted) {
     for (int32_t i = 0; facts && i < KITH_TEXT_FACTS; i++) {
         if (!(facts[i] > 0 && facts[i] < INT32_MAX)) continue;
         json_t *value =
-            i < KITH_TEXT_LAYERS ? kith_json_number(facts[i]) : json_integer((int32_t)facts[i]);
+            i < KITH_TEXT_LAYERS ? kith_json_number(facts[i]) : kith_json_count(facts[i]);
         if (json_object_set_new(object, NAMES[i], value) == 0) continue;
         json_decref(object);
         return NULL;

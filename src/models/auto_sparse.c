@@ -134,11 +134,14 @@ static kith_status compete(contest *self, const kith_labels *labels, kith_arena 
 
     const bool on_val =
         val->count >= kith_max(kith_min(train->count / 5, AMPLE_HELD_OUT), FEWEST_HELD_OUT);
-    if (on_val) KITH_TRY(train_candidates(self, train, error));
-    for (int32_t i = 0; on_val && i < val->count; i++) hold_out(self, val, i, &held);
-    if (!on_val) self->labels.val = (kith_examples){0};
-    if (!on_val && train->count >= kith_max(FEWEST_HELD_OUT, FOLDS * classes))
-        KITH_TRY(cross_validate(self, train, arena, &held, error));
+    if (on_val) {
+        KITH_TRY(train_candidates(self, train, error));
+        for (int32_t i = 0; i < val->count; i++) hold_out(self, val, i, &held);
+    } else {
+        self->labels.val = (kith_examples){0};
+        if (train->count >= kith_max(FEWEST_HELD_OUT, FOLDS * classes))
+            KITH_TRY(cross_validate(self, train, arena, &held, error));
+    }
 
     const kith_examples scored = {held.count, NULL, held.classes};
     if (held.count > 0)

@@ -13,7 +13,7 @@ static kith_tensor *project(kith_tape *tape, kith_tensor *x, int32_t width) {
     kith_tensor *z = kith_linear(tape, x, kith_parameter(tape, "input", x->columns, width, start));
     if (sparse) {
         const float gain = (float)sparse->offsets[sparse->rows] / (float)sparse->rows;
-        z = kith_mix(tape, gain, z, 0, z);
+        z = kith_times(tape, gain, z);
     }
     start.drawn_rows = 1;
     return kith_add_bias(tape, z, kith_parameter(tape, "input.bias", 1, width, start));

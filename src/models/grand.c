@@ -18,7 +18,7 @@ static kith_tensor *project(kith_tape *tape, const char *name, kith_tensor *z) {
 
 static kith_tensor *transitions(kith_tape *tape, kith_tensor *z, int32_t heads) {
     kith_tensor *query = project(tape, "query", z), *key = project(tape, "key", z);
-    query = kith_mix(tape, sqrtf((float)heads / (float)z->columns), query, 0, query);
+    query = kith_times(tape, sqrtf((float)heads / (float)z->columns), query);
     kith_tensor *scores = kith_link_dots(tape, kith_tape_links(tape), query, key, heads);
     return kith_link_mean(tape, kith_link_softmax(tape, scores));
 }

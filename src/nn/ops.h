@@ -86,6 +86,10 @@ kith_tensor *kith_activate(kith_tape *tape, kith_tensor *x, kith_nonlinearity no
 kith_tensor *kith_mix(kith_tape *tape, float a_weight, kith_tensor *a, float b_weight,
                       kith_tensor *b);
 
+static inline kith_tensor *kith_times(kith_tape *tape, float factor, kith_tensor *x) {
+    return kith_mix(tape, factor, x, 0, x);
+}
+
 static inline kith_tensor *kith_add(kith_tape *tape, kith_tensor *a, kith_tensor *b) {
     return kith_mix(tape, 1, a, 1, b);
 }

@@ -16,10 +16,6 @@ typedef struct {
     float input_scale;
 } recording;
 
-static kith_tensor *scaled(kith_tape *tape, float factor, kith_tensor *x) {
-    return kith_mix(tape, factor, x, 0, x);
-}
-
 static kith_tensor *project(const recording *r, int32_t outputs, float gain, float dropout) {
     kith_tensor *x = kith_features(r->tape);
     x = kith_activate(r->tape, x, KITH_IDENTITY, dropout);
@@ -28,7 +24,7 @@ static kith_tensor *project(const recording *r, int32_t outputs, float gain, flo
         kith_glorot_weights(r->tape, kith_name(r->tape, r->name, "input"), x->columns, outputs));
     kith_tensor *bias =
         kith_parameter(r->tape, kith_name(r->tape, r->name, "bias"), 1, outputs, (kith_start){0});
-    return kith_add_bias(r->tape, scaled(r->tape, gain * r->input_scale, x), bias);
+    return kith_add_bias(r->tape, kith_times(r->tape, gain * r->input_scale, x), bias);
 }
 
 static kith_tensor *hidden_layer(const recording *r) {
@@ -98,7 +94,7 @@ kith_tensor *kith_record_trusted(kith_tape *tape, const kith_network *network) {
         if (weight == 0) continue;
         kith_tensor *logits = CANDIDATES[c].record(
             &(recording){tape, network, CANDIDATES[c].name, blend->input_scale});
-        sum = sum ? kith_mix(tape, 1, sum, weight, logits) : scaled(tape, weight, logits);
+        sum = sum ? kith_mix(tape, 1, sum, weight, logits) : kith_times(tape, weight, logits);
     }
     if (sum) return sum;
     tape->absent = BLEND;

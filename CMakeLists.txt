@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
-project(kith VERSION 0.1.0 LANGUAGES C)
+project(kith VERSION 0.1.0 DESCRIPTION "Learning from graphs of patients" LANGUAGES NONE)
+include(cmake/dependencies.cmake)
 
 option(KITH_TESTS "Build the tests and the benchmarks" ON)
 option(KITH_WERROR "Treat warnings as errors" OFF)
@@ -26,13 +27,6 @@ if(KITH_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-find_package(OpenMP REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET expat freexl jansson libutf8proc libxxhash
-                  libzip sleef zlib)
-find_library(CSV_LIBRARY csv REQUIRED)
-find_library(READSTAT_LIBRARY readstat REQUIRED)
-
 # What every part of the library compiles and links with.
 add_library(kith_common INTERFACE)
 target_include_directories(kith_common INTERFACE include src)
@@ -41,16 +35,16 @@ target_link_libraries(kith_common INTERFACE OpenMP::OpenMP_C PkgConfig::PACKAGES
 
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/src/kernels/simd/")
-add_library(kith_static STATIC ${LIBRARY_SOURCES})
-set_target_properties(kith_static PROPERTIES OUTPUT_NAME kith)
-target_link_libraries(kith_static PUBLIC kith_common)
+add_library(kith_objects OBJECT ${LIBRARY_SOURCES})
+target_link_libraries(kith_objects PRIVATE kith_common)
+set(OBJECTS $<TARGET_OBJECTS:kith_objects>)
 
 # The pages' style sheets and script become arrays in the library.
 file(GLOB ASSETS CONFIGURE_DEPENDS src/report/assets/*)
 add_custom_command(OUTPUT assets.c DEPENDS cmake/embed.cmake ${ASSETS} VERBATIM
                    COMMAND ${CMAKE_COMMAND} "-DFILES=${ASSETS}" -DOUTPUT=assets.c
                            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-target_sources(kith_static PRIVATE ${PROJECT_BINARY_DIR}/assets.c)
+target_sources(kith_objects PRIVATE ${PROJECT_BINARY_DIR}/assets.c)
 
 # The sources in src/kernels/simd are compiled once for each CPU level.
 set(CPU_LEVELS portable)
@@ -69,15 +63,35 @@ foreach(level ${CPU_LEVELS})
     target_compile_options(kith_${level} PRIVATE -O2 -fno-sanitize-address-use-after-scope
                            -fno-sanitize=alignment,bounds,null,object-size,pointer-overflow)
   endif()
-  target_sources(kith_static PRIVATE $<TARGET_OBJECTS:kith_${level}>)
+  list(APPEND OBJECTS $<TARGET_OBJECTS:kith_${level}>)
 endforeach()
 
-pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
+add_library(kith_static STATIC ${OBJECTS})
+target_link_libraries(kith_static PUBLIC $<BUILD_INTERFACE:kith_common>)
+
+# It exports what include/kith marks with KITH_API, and nothing else.
+add_library(kith_shared SHARED ${OBJECTS})
+target_link_libraries(kith_shared PRIVATE kith_common)
+target_link_options(kith_shared PRIVATE LINKER:--no-undefined,--exclude-libs,ALL)
+set_target_properties(kith_static kith_shared PROPERTIES OUTPUT_NAME kith)
+
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS cli/*.c)
 add_executable(kith ${CLI_SOURCES})
 target_link_libraries(kith PRIVATE kith_static PkgConfig::POPT)
 
+if(SKBUILD) # pip is building a wheel
+  install(TARGETS kith_shared DESTINATION kith)
+  install(TARGETS kith DESTINATION ${SKBUILD_SCRIPTS_DIR})
+endif()
+
 if(KITH_TESTS)
+  # With PYTHONPATH=build/python, `import kith` finds the package as a wheel would lay it out.
+  add_custom_target(python_package ALL VERBATIM
+    COMMAND ${CMAKE_COMMAND} -E rm -rf python/kith
+    COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_SOURCE_DIR}/python/kith python/kith
+    COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:kith_shared> python/kith/libkith.so)
+  add_dependencies(python_package kith_shared)
+
   file(GLOB BENCH_SOURCES CONFIGURE_DEPENDS bench/*.c)
   foreach(source ${BENCH_SOURCES})
     get_filename_component(name ${source} NAME_WE)

@@ -32,6 +32,21 @@ if(PYTHON AND NOT KITH_SANITIZE)
   set_tests_properties(test_nhanes PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 
+# Each file of pytest's is a test, and runs in a virtual environment that the first of them makes.
+if(NOT KITH_SANITIZE)
+  set(VENV ${PROJECT_BINARY_DIR}/venv)
+  add_test(NAME python_environment WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+           COMMAND scripts/make-venv ${VENV} tests/python/requirements.txt)
+  set_tests_properties(python_environment PROPERTIES FIXTURES_SETUP python)
+  file(GLOB PYTHON_TESTS CONFIGURE_DEPENDS python/test_*.py)
+  foreach(source ${PYTHON_TESTS})
+    get_filename_component(name ${source} NAME_WE)
+    add_test(NAME python.${name} COMMAND ${VENV}/bin/python -m pytest ${source})
+    set_tests_properties(python.${name} PROPERTIES FIXTURES_REQUIRED python ENVIRONMENT
+      "PYTHONPATH=${PROJECT_BINARY_DIR}/python;KITH_PROGRAM=${PROJECT_BINARY_DIR}/kith")
+  endforeach()
+endif()
+
 # The fuzz targets are always compiled, so that they stay current. fuzz/run links and runs them.
 file(GLOB FUZZ_SOURCES CONFIGURE_DEPENDS fuzz/*.c)
 foreach(source ${FUZZ_SOURCES})

@@ -238,13 +238,14 @@ kith_status kith_compare_aucs(const kith_judged_risks *judged, const double *oth
     kith_arena arena = {0};
     kith_judged_risks rival = *judged;
     rival.risks = other;
-    judge work = new_judge(&rival, &arena);
+    judge work = new_judge(judged, &arena);
     if (!arena.failed) {
         int32_t used, rarest;
-        out->other = mean_auc(&work, &used, &rarest);
+        out->own_interval = measure_auc(&work);
+        out->own = out->own_interval.value;
         for (int32_t i = 0; i < judged->examples.count; i++) work.influence[i] *= -1;
-        work.judged = judged;
-        out->own = mean_auc(&work, &used, &rarest);
+        work.judged = &rival;
+        out->other = mean_auc(&work, &used, &rarest);
         const double difference = out->own - out->other;
         const double margin = Z_95 * sqrt(auc_variance(&work, out->own, used));
         out->difference = (kith_interval){difference, difference - margin, difference + margin};

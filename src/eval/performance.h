@@ -33,6 +33,7 @@ kith_status kith_measure_performance(const kith_judged_risks *judged, kith_perfo
 typedef struct {
     double own, other;        /* AUCs */
     kith_interval difference; /* own less other, paired as by DeLong and others (1988) */
+    kith_interval own_interval;
 } kith_auc_comparison;
 
 /* `other` has the shape of judged->risks. Only the order of its values counts. */

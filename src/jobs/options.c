@@ -170,6 +170,25 @@ static const option_entry TABLE[] = {
     {{"damping", 0, "P", "0.85", "the chance of following an edge instead of starting afresh"},
      OPTION(RANK, REAL, damping), .low = 0, .high = 1},
 
+    {{"top", 0, "N", "100", "how many new links to list; 0 only tests the method"},
+     OPTION(LINKS, INTEGER, top), .low = 0, .high = 1000000},
+    {{"from", 0, "ID,ID", NULL, "list the best new links of these nodes only; may be repeated"},
+     OPTION(LINKS, LIST, from)},
+    {{"to", 0, "ID,ID", NULL, "the same, but an id that is on both sides means the second "
+                              "column's"},
+     OPTION(LINKS, LIST, to)},
+    {{"pairs", 0, "FILE", NULL, "score these pairs, in their order, in place of listing the best"},
+     OPTION(LINKS, TEXT, pairs)},
+    {{"sides", 0, "N", NULL, "2: the columns hold different kinds, such as drugs and diseases, even "
+                             "where ids are alike. 1: any two nodes may link. Without it, the "
+                             "links decide"},
+     OPTION(LINKS, TEXT, sides), CHOICES("1", "2")},
+    {{"repeats", 0, "N", NULL, "how many times to hide links and test; without it 1, or 5 for a "
+                               "small graph"},
+     OPTION(LINKS, INTEGER, repeats), .low = 1, .high = 100},
+    {{"no-report", 0, NULL, NULL, "write no report page"},
+     OPTION(LINKS, FLAG, no_report)},
+
     {{"rows", 0, "N", "2000", "how many patients to make up"},
      OPTION(SYNTH, INTEGER, rows), .low = 10, .high = 10000000},
     {{"labels", 0, "N", "120", "how many of them have a diagnosis"},

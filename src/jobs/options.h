@@ -47,6 +47,10 @@ typedef struct {
     double damping;
     bool undirected;
 
+    const char *pairs, *sides;
+    kith_strings to;
+    int32_t top;
+
     kith_strings patients;
     const char *method;
     int32_t steps, patient_groups, column_groups;
@@ -77,6 +81,7 @@ enum {
     KITH_OPTIONS_EXPLAIN = 1 << 16,
     KITH_OPTIONS_EDGE_LIST = 1 << 20, /* the command reads edges, and no table */
     KITH_OPTIONS_RANK = 1 << 21,
+    KITH_OPTIONS_LINKS = 1 << 24,
     KITH_OPTIONS_TEXT = 1 << 19,
 };
 

@@ -41,7 +41,8 @@ typedef struct {
     kith_strings by;
     int32_t folds;
     bool write_graph, no_report, allow_absent, allow_units;
-    int32_t rows, labels;
+    int32_t rows, labels, blocks, columns, block_labels;
+    const char *within, *between, *signal;
 
     kith_strings from;
     double damping;

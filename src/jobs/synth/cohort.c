@@ -5,7 +5,9 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "io/csv_writer.h"
-#include "jobs/commands.h"
+#include "jobs/synth/synth.h"
+
+enum { USUAL_ROWS = 2000 };
 
 /* What each patient's measurements and diagnosis have in common. All have unit variance. */
 enum { AGE, MALE, ADIPOSITY, GLYCAEMIA, LIPIDS, LIVER, PRESSURE, KIDNEY, INFLAMMATION, TRAITS };
@@ -120,16 +122,14 @@ static void write_header(kith_csv_writer *csv) {
     kith_end_row(csv);
 }
 
-kith_status kith_run_synth(kith_run *run) {
+kith_status kith_make_up_cohort(kith_run *run) {
     const kith_options *options = run->options;
-    if (options->inputs.count != 1 || strcmp(options->inputs.items[0], "cohort") != 0)
-        return kith_fail(run->error, KITH_ERR_USAGE, "synth can make one thing: 'cohort'");
-
     kith_csv_writer csv = {0};
     KITH_TRY(kith_folder_add(run->folder, "cohort.csv", KITH_SHAREABLE, &csv.stream, run->error));
     write_header(&csv);
     const uint64_t key = kith_derive_named((uint64_t)options->seed, "synthetic cohort");
-    const int32_t rows = options->rows, labels = (int32_t)kith_min(options->labels, rows);
+    const int32_t rows = options->rows ? options->rows : USUAL_ROWS;
+    const int32_t labels = (int32_t)kith_min(options->labels, rows);
     kith_random sampling = {.key = kith_derive_named(key, "who is diagnosed")};
     int32_t unassigned = labels, ill = 0;
     for (int32_t row = 0; row < rows; row++) {
@@ -145,7 +145,6 @@ kith_status kith_run_synth(kith_run *run) {
     }
     kith_end_stage(run, "making up");
 
-    kith_put(run, run->summary, "synthetic", json_true());
     kith_put(run, run->summary, "rows", json_integer(rows));
     kith_put(run, run->summary, "labelled", json_integer(labels));
     kith_put(run, run->summary, "true_prevalence", json_real((double)ill / rows));

@@ -79,10 +79,15 @@ file(GLOB CLI_SOURCES CONFIGURE_DEPENDS cli/*.c)
 add_executable(kith ${CLI_SOURCES})
 target_link_libraries(kith PRIVATE kith_static PkgConfig::POPT)
 
-if(SKBUILD) # pip is building a wheel
-  install(TARGETS kith_shared DESTINATION kith)
-  install(TARGETS kith DESTINATION ${SKBUILD_SCRIPTS_DIR})
-endif()
+# The man page and the completions follow from the table of options.
+file(GLOB MANUAL_SOURCES CONFIGURE_DEPENDS cli/manual/*.c)
+add_executable(write_manual ${MANUAL_SOURCES})
+target_include_directories(write_manual PRIVATE include)
+target_link_libraries(write_manual PRIVATE kith_shared)
+add_custom_command(OUTPUT kith.1 kith.bash _kith kith.fish COMMAND write_manual DEPENDS write_manual)
+add_custom_target(product ALL DEPENDS kith.1)
+add_dependencies(product kith kith_shared)
+include(cmake/install.cmake)
 
 if(KITH_TESTS)
   # With PYTHONPATH=build/python, `import kith` finds the package as a wheel would lay it out.

@@ -1,13 +1,14 @@
 # A front for CMake. BUILD is the build folder, and OPTIONS are passed to cmake.
 BUILD ?= build
+PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all configure demo test bench lint clean
+.PHONY: all configure demo install uninstall wheel test bench lint clean
 
 all: configure
-	$(COMPILE) --target kith
+	$(COMPILE) --target product
 
 configure:
 	@scripts/install-packages packages.txt
@@ -16,6 +17,24 @@ configure:
 demo: all
 	$(BUILD)/kith synth cohort -o $(BUILD)/demo/data
 	$(BUILD)/kith fit $(BUILD)/demo/data/cohort.csv --label fatty_liver --id id -o $(BUILD)/demo/out
+
+install: all
+	DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+	$(if $(DESTDIR),,$(if $(filter /usr /usr/local,$(PREFIX)),-ldconfig))
+
+# It learns the files' names from an installation of its own.
+uninstall: all
+	rm -rf $(BUILD)/listed
+	DESTDIR= cmake --install $(BUILD) --prefix $(BUILD)/listed >/dev/null
+	find $(BUILD)/listed ! -type d -printf '%P\n' | xargs -I{} rm -fv "$(DESTDIR)$(PREFIX)/{}"
+	rm -dfv "$(DESTDIR)$(PREFIX)"/include/kith "$(DESTDIR)$(PREFIX)"/lib*/cmake/kith
+	rm -rf $(BUILD)/listed
+
+# Writes the sdist, and from it a wheel that carries its libraries.
+wheel:
+	@scripts/install-packages packages.txt
+	scripts/make-venv $(BUILD)/wheel-tools scripts/wheel-requirements.txt
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(BUILD)/wheel-tools/bin/python scripts/build_wheel.py dist
 
 # The pages are tested in Chromium. Ubuntu has it only as a snap, so there that test may be skipped.
 test: configure

@@ -28,3 +28,7 @@ find_library(CSV_LIBRARY csv)
 require(CSV_LIBRARY "libcsv")
 find_library(READSTAT_LIBRARY readstat)
 require(READSTAT_LIBRARY "ReadStat")
+
+# What a program that links the installed static library must link too.
+list(TRANSFORM OpenMP_C_LIB_NAMES PREPEND -l OUTPUT_VARIABLE STATIC_NEEDS)
+list(APPEND STATIC_NEEDS ${PACKAGES_LDFLAGS} ${CSV_LIBRARY} ${READSTAT_LIBRARY} -lm)

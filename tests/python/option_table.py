@@ -1,0 +1,19 @@
+"""The commands and options that the documents must cover."""
+
+import os
+import re
+import subprocess
+
+PROGRAM = os.environ["KITH_PROGRAM"]
+
+
+def list_options():
+    """The names of each command's options, as the program's help has them."""
+
+    def listed(pattern, *arguments):
+        text = subprocess.check_output([PROGRAM, *arguments, "--help"], text=True)
+        return re.findall(pattern, text, re.MULTILINE)
+
+    commands = listed(r"^  (?!kith)([a-z]+) ")
+    assert "fit" in commands
+    return {name: set(listed(r"^  (?:-\w, )?(--[a-z-]+)", name)) for name in commands}

@@ -142,6 +142,9 @@ kith_status kith_cohort_drop(kith_cohort *cohort, const char *const *reasons, ki
 /* Adds the kept columns, their categories and the classes to `store`, as arrays "encoding.*". */
 kith_status kith_cohort_save(const kith_cohort *cohort, kith_store *store, kith_error *error);
 
+/* Fills an empty cohort with the classes and columns that `store` holds, and no rows. */
+kith_status kith_cohort_restore(const kith_store *store, kith_cohort *cohort, kith_error *error);
+
 /* Gives new rows the features and classes of a saved cohort. Of the options it reads id, exclude,
  * group, compare, by, label and positive. Absent columns and unseen categories become missing, and
  * are noted. It uses up cells as kith_cohort_encode does. */

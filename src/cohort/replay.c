@@ -115,7 +115,7 @@ static void *copy_items(kith_arena *arena, const kith_array *array) {
     return copy ? memcpy(copy, array->items, (size_t)array->count * size) : NULL;
 }
 
-static kith_status load(const kith_store *store, kith_cohort *cohort, kith_error *error) {
+kith_status kith_cohort_restore(const kith_store *store, kith_cohort *cohort, kith_error *error) {
     const kith_array *shape = kith_store_find(store, "encoding.shape", KITH_INT32);
     const kith_array *texts = kith_store_find(store, "encoding.texts", KITH_BYTES);
     const kith_array *codes = kith_store_find(store, "encoding.codes", KITH_DOUBLE);
@@ -215,7 +215,7 @@ kith_status kith_cohort_replay(kith_table *table, const kith_cohort_options *opt
                                      .by = options->by,
                                      .labels_optional = true};
     kith_roles roles;
-    KITH_TRY(load(store, cohort, error));
+    KITH_TRY(kith_cohort_restore(store, cohort, error));
     KITH_TRY(kith_choose_patients(table, &own, cohort, &roles, error));
     if (own.label) KITH_TRY(kith_read_known_classes(table, &own, cohort, error));
     int32_t *sources = KITH_NEW(&cohort->arena, int32_t, cohort->column_count);

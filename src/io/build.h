@@ -37,7 +37,7 @@ kith_status kith_table_join(kith_table *parts, int32_t count, const char *id, ki
 
 typedef kith_status kith_reader(kith_input *input, const kith_read_options *options,
                                 kith_table *table, const kith_monitor *monitor, kith_error *error);
-kith_reader kith_read_csv, kith_read_xlsx, kith_read_xls, kith_read_stat;
+kith_reader kith_read_csv, kith_read_xlsx, kith_read_xls, kith_read_stat, kith_read_given;
 
 /* The reader for a newly opened input. */
 kith_reader *kith_choose_reader(const kith_input *input);

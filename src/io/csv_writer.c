@@ -3,12 +3,25 @@
 #include <csv.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdarg.h>
 
 #include "io/escape.h"
 
-static void start_cell(kith_csv_writer *csv) {
+/* False if there is no stream to write it to. */
+static bool start_cell(kith_csv_writer *csv) {
+    if (!csv->stream) return false;
     if (csv->in_row) fputc(',', csv->stream);
     csv->in_row = true;
+    return true;
+}
+
+void kith_write_words(kith_csv_writer *csv, const char *format, ...) {
+    char words[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(words, sizeof words, format, arguments);
+    va_end(arguments);
+    for (char *rest = words; rest;) kith_write_text(csv, strsep(&rest, ","));
 }
 
 /* Semicolons and tabs are quoted too: some spreadsheets split at them, and would then find a
@@ -23,8 +36,8 @@ static bool is_negative_integer(const char *text) {
 }
 
 void kith_write_text(kith_csv_writer *csv, const char *text) {
-    start_cell(csv);
-    if (!text || !*text) return;
+    if (csv->kept) kith_keep_text(csv->kept, text, text ? strlen(text) : 0);
+    if (!start_cell(csv) || !text || !*text) return;
     const bool quoted = needs_quotes(text);
     if (quoted) fputc(CSV_QUOTE, csv->stream);
     if (kith_needs_escape(text) && !is_negative_integer(text)) fputc(KITH_ESCAPE, csv->stream);
@@ -36,8 +49,8 @@ void kith_write_text(kith_csv_writer *csv, const char *text) {
 }
 
 void kith_write_number(kith_csv_writer *csv, double value, int digits) {
-    start_cell(csv);
-    if (!isnan(value)) fprintf(csv->stream, "%.*g", digits, value);
+    if (csv->kept) kith_keep_number(csv->kept, value, false);
+    if (start_cell(csv) && !isnan(value)) fprintf(csv->stream, "%.*g", digits, value);
 }
 
 enum { PLACES = 6, MILLION = 1000000, LONGEST_DECIMAL = 24 };
@@ -60,8 +73,9 @@ static char *spell_decimal(float value, char *at) {
 }
 
 void kith_write_decimals(kith_csv_writer *csv, const float *values, int32_t count) {
+    for (int32_t i = 0; csv->kept && i < count; i++) kith_keep_number(csv->kept, values[i], false);
     char text[4096], *at = text;
-    for (int32_t i = 0; i < count; i++) {
+    for (int32_t i = 0; csv->stream && i < count; i++) {
         if (csv->in_row) *at++ = ',';
         csv->in_row = true;
         at = spell_decimal(values[i], at);
@@ -72,11 +86,12 @@ void kith_write_decimals(kith_csv_writer *csv, const float *values, int32_t coun
 }
 
 void kith_write_integer(kith_csv_writer *csv, int64_t value) {
-    start_cell(csv);
-    fprintf(csv->stream, "%" PRId64, value);
+    if (csv->kept) kith_keep_number(csv->kept, (double)value, true);
+    if (start_cell(csv)) fprintf(csv->stream, "%" PRId64, value);
 }
 
 void kith_end_row(kith_csv_writer *csv) {
-    fputc('\n', csv->stream);
+    if (csv->kept) kith_keep_row_end(csv->kept);
+    if (csv->stream) fputc('\n', csv->stream);
     csv->in_row = false;
 }

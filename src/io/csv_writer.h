@@ -1,4 +1,5 @@
-/* Writes CSV, cell by cell. A failed write stays in the stream's error flag. */
+/* Writes a table cell by cell: as CSV, into memory, or both. A failed write stays in the stream's
+ * error flag. */
 #ifndef KITH_IO_CSV_WRITER_H
 #define KITH_IO_CSV_WRITER_H
 
@@ -6,11 +7,19 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Start from {.stream = stream}. */
+#include "io/kept.h"
+
+/* Start from kith_folder_add_table(), or from {.stream = stream}. A table in memory has no stream,
+ * so write only through the functions below. */
 typedef struct {
     FILE *stream;
     bool in_row;
+    kith_kept_file *kept;
 } kith_csv_writer;
+
+/* Cells of kith's own words, separated by commas, as in "id,score". The row stays open. */
+void kith_write_words(kith_csv_writer *csv, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* Quoted where needed, and escaped so that no spreadsheet runs it. NULL is an empty cell. */
 void kith_write_text(kith_csv_writer *csv, const char *text);

@@ -71,6 +71,7 @@ static bool names_weights(const char *text) {
 
 static bool is_header(kith_edge_reader *reader, int32_t count) {
     return kith_read_edge_headings(reader, count) ||
+           (reader->input.given && reader->input.line == 0) ||
            (count == KITH_EDGE_ROLES && !reader->had_header &&
             *kith_edge_field(reader, KITH_EDGE_FROM) &&
             names_weights(kith_edge_field(reader, KITH_EDGE_WEIGHT)));
@@ -131,6 +132,19 @@ static bool remove_header(kith_edge_list *list) {
     return whole;
 }
 
+/* A given table can name nodes that no edge touches. */
+static kith_status add_lone_nodes(const kith_table_data *table, int32_t place, kith_dictionary *ids,
+                                  kith_error *error) {
+    const kith_column_data *column = &table->columns[place];
+    for (int32_t i = 0; column->texts && column->codes && i < column->text_count; i++) {
+        const char *id = column->texts[i] ? column->texts[i] : "";
+        const size_t length = kith_trim(&id, kith_valid_length(id, strlen(id)));
+        if (length > 0 && kith_dictionary_add(ids, id, length) < 0)
+            return kith_out_of_memory(error);
+    }
+    return KITH_OK;
+}
+
 kith_status kith_edge_list_read(const char *path, const char *encoding, kith_edge_list *list,
                                 const kith_monitor *monitor, kith_error *error) {
     kith_edge_reader reader = {read_line,
@@ -141,6 +155,9 @@ kith_status kith_edge_list_read(const char *path, const char *encoding, kith_edg
                                .edges = &list->edges,
                                .exact_weights = list->exact ? &list->exact_weights : NULL};
     KITH_TRY(kith_read_edge_file(&reader, path, encoding, monitor, error));
+    const kith_given *given = kith_find_given(path);
+    if (given)
+        return add_lone_nodes(given->table, reader.places[KITH_EDGE_FROM], &list->ids, error);
     if (reader.had_header) list->first_line = KITH_FIRST_IS_HEADER;
     if (reader.had_header || reader.first_ids_recur || reader.weighted || list->edges.to[0] == 0)
         return KITH_OK;

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/monitor.h"
 #include "base/numbers.h"
 #include "io/build.h"
 #include "io/escape.h"
@@ -226,7 +227,7 @@ static kith_status read_row(kith_edge_reader *reader, const kith_table *table, i
     return reader->read_fields(reader, count, error);
 }
 
-/* A workbook, or a file of SAS, SPSS or Stata. */
+/* A workbook, a file of SAS, SPSS or Stata, or a given table. */
 static kith_status read_table(kith_edge_reader *reader, kith_reader *format,
                               const kith_monitor *monitor, kith_error *error) {
     const kith_read_options options = {.encoding = reader->input.encoding, .verbatim = true};
@@ -234,8 +235,11 @@ static kith_status read_table(kith_edge_reader *reader, kith_reader *format,
     reader->row_word = "row";
     kith_status status = kith_table_start(&table, reader->name, error);
     if (status == KITH_OK) status = format(&reader->input, &options, &table, monitor, error);
-    for (int32_t row = -1; row < table.rows && status == KITH_OK; row++)
+    for (int32_t row = -1; row < table.rows && status == KITH_OK; row++) {
         status = read_row(reader, &table, row, error);
+        if (status == KITH_OK && row % 65536 == 0)
+            status = kith_progress(monitor, "reading edges", (double)row / table.rows, error);
+    }
     kith_table_free(&table);
     return status;
 }

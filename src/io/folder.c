@@ -22,7 +22,7 @@ typedef struct protected_file {
 
 struct kith_folder {
     kith_arena arena;
-    char *path;
+    char *path; /* NULL if it lies in memory */
     const char *command;
     size_t first_made; /* the length of the shortest part of `path` that we made; 0 for none */
     int descriptor;
@@ -32,6 +32,7 @@ struct kith_folder {
     json_t *names;    /* of the files added, in order */
     FILE *streams[2]; /* the last one or two of them, while they are open */
     size_t open_count;
+    kith_kept *kept;
 };
 
 static kith_status cannot_write(const kith_folder *folder, const char *name, kith_error *error) {
@@ -158,15 +159,15 @@ kith_status kith_folder_open(const char *path, const char *command, kith_folder 
     *out = NULL;
     if (!folder) return kith_out_of_memory(error);
     *folder = (kith_folder){.command = command, .descriptor = -1, .staging = -1};
-    folder->path = kith_arena_format(&folder->arena, "%s", path);
+    if (path) folder->path = kith_arena_format(&folder->arena, "%s", path);
     folder->names = json_array();
 
     kith_status status = KITH_OK;
-    if (!folder->path || !folder->names)
+    if (folder->arena.failed || !folder->names)
         status = kith_out_of_memory(error);
-    else if (!make_folders(folder) ||
-             (folder->descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0 ||
-             !start_staging(folder))
+    else if (path && (!make_folders(folder) ||
+                      (folder->descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0 ||
+                      !start_staging(folder)))
         status = cannot_write(folder, "the results", error);
     end_staging(folder);
 
@@ -175,6 +176,10 @@ kith_status kith_folder_open(const char *path, const char *command, kith_folder 
     else
         kith_folder_close(folder);
     return status;
+}
+
+void kith_folder_keep(kith_folder *folder, kith_kept *kept) {
+    folder->kept = kept;
 }
 
 kith_status kith_folder_protect(kith_folder *folder, const char *path, kith_error *error) {
@@ -211,7 +216,7 @@ static const char *other_command(const kith_folder *folder) {
 
 kith_status kith_folder_check(const kith_folder *folder, const char *name, kith_error *error) {
     struct stat facts;
-    if (fstatat(folder->descriptor, name, &facts, 0) != 0) return KITH_OK;
+    if (!folder->path || fstatat(folder->descriptor, name, &facts, 0) != 0) return KITH_OK;
     if (is_input(folder, &facts))
         return kith_fail(error, KITH_ERR_OUTPUT,
                          "%s/%s is an input, and the results would overwrite it; choose another "
@@ -244,19 +249,10 @@ static kith_status finish_files(kith_folder *folder, kith_error *error) {
     return KITH_OK;
 }
 
-kith_status kith_folder_add(kith_folder *folder, const char *name, kith_access access,
-                            FILE **stream, kith_error *error) {
-    KITH_TRY(finish_files(folder, error));
-    return kith_folder_add_second(folder, name, access, stream, error);
-}
-
-kith_status kith_folder_add_second(kith_folder *folder, const char *name, kith_access access,
-                                   FILE **stream, kith_error *error) {
+static kith_status start_file(kith_folder *folder, const char *name, kith_access access,
+                              FILE **stream, kith_error *error) {
     if (folder->staging < 0 && !start_staging(folder)) return cannot_write(folder, name, error);
     KITH_TRY(kith_folder_check(folder, name, error));
-    if (json_array_append_new(folder->names, json_string(name)) != 0)
-        return kith_out_of_memory(error);
-
     const int descriptor = openat(folder->staging, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                                   access == KITH_OWNER_ONLY ? 0600 : 0666);
     if (descriptor < 0) return cannot_write(folder, name, error);
@@ -267,6 +263,30 @@ kith_status kith_folder_add_second(kith_folder *folder, const char *name, kith_a
     }
     folder->streams[folder->open_count++] = *stream;
     return KITH_OK;
+}
+
+kith_status kith_folder_add_second(kith_folder *folder, const char *name, kith_access access,
+                                   kith_csv_writer *csv, kith_error *error) {
+    *csv = (kith_csv_writer){0};
+    if (folder->kept) csv->kept = kith_keep_file(folder->kept, name, access == KITH_OWNER_ONLY);
+    if ((folder->kept && !csv->kept) ||
+        json_array_append_new(folder->names, json_string(name)) != 0)
+        return kith_out_of_memory(error);
+    return folder->path ? start_file(folder, name, access, &csv->stream, error) : KITH_OK;
+}
+
+kith_status kith_folder_add_table(kith_folder *folder, const char *name, kith_access access,
+                                  kith_csv_writer *csv, kith_error *error) {
+    KITH_TRY(finish_files(folder, error));
+    return kith_folder_add_second(folder, name, access, csv, error);
+}
+
+kith_status kith_folder_add(kith_folder *folder, const char *name, kith_access access,
+                            FILE **stream, kith_error *error) {
+    kith_csv_writer file;
+    KITH_TRY(kith_folder_add_table(folder, name, access, &file, error));
+    *stream = file.stream ? file.stream : kith_keep_bytes(file.kept);
+    return *stream ? KITH_OK : kith_out_of_memory(error);
 }
 
 /* Appends the earlier run's files that would pass for ours. The list comes from a file, so it is
@@ -327,6 +347,9 @@ json_t *kith_folder_files(const kith_folder *folder) {
 }
 
 kith_status kith_folder_commit(kith_folder *folder, const char *summary, kith_error *error) {
+    if (folder->kept && !kith_finish_kept(folder->kept)) return kith_out_of_memory(error);
+    folder->kept = NULL;
+    if (!folder->path) return KITH_OK;
     FILE *stream = NULL;
     KITH_TRY(kith_folder_add(folder, KITH_SUMMARY_FILE, KITH_OWNER_ONLY, &stream, error));
     fprintf(stream, "%s\n", summary);

@@ -11,6 +11,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "io/csv_writer.h"
 #include "kith/status.h"
 
 #define KITH_SUMMARY_FILE "summary.json"
@@ -20,9 +21,12 @@ typedef struct kith_folder kith_folder;
 typedef enum { KITH_SHAREABLE, KITH_OWNER_ONLY } kith_access;
 
 /* Makes the folder if it is missing, and proves that it can be written. `command` must outlive it.
- * The caller closes *out, which is NULL on failure. */
+ * The caller closes *out, which is NULL on failure. With a NULL path, nothing reaches the disk. */
 kith_status kith_folder_open(const char *path, const char *command, kith_folder **out,
                              kith_error *error);
+
+/* Makes the tables that are added go to `kept` as well and, without a path, the other files too. */
+void kith_folder_keep(kith_folder *folder, kith_kept *kept);
 
 /* Names an input of this run, which is then never replaced or removed. */
 kith_status kith_folder_protect(kith_folder *folder, const char *path, kith_error *error);
@@ -36,9 +40,13 @@ kith_status kith_folder_check(const kith_folder *folder, const char *name, kith_
 kith_status kith_folder_add(kith_folder *folder, const char *name, kith_access access,
                             FILE **stream, kith_error *error);
 
+/* The same for every file that is a table, so that a program gets it as typed columns. */
+kith_status kith_folder_add_table(kith_folder *folder, const char *name, kith_access access,
+                                  kith_csv_writer *csv, kith_error *error);
+
 /* The same, but the file before it stays open as long as this one: for writing two side by side. */
 kith_status kith_folder_add_second(kith_folder *folder, const char *name, kith_access access,
-                                   FILE **stream, kith_error *error);
+                                   kith_csv_writer *csv, kith_error *error);
 
 /* The names added so far, as a new array; NULL when out of memory. */
 json_t *kith_folder_files(const kith_folder *folder);

@@ -24,7 +24,7 @@ static bool is_standard_input(const kith_input *input) {
 /* 0 unless the input is a regular file. */
 static int64_t size_on_disk(const kith_input *input) {
     struct stat status;
-    if (is_standard_input(input) || stat(input->path, &status) != 0) return 0;
+    if (input->given || is_standard_input(input) || stat(input->path, &status) != 0) return 0;
     return S_ISREG(status.st_mode) ? status.st_size : 0;
 }
 
@@ -74,6 +74,9 @@ kith_status kith_input_open(kith_input *input, const char *path, const char *enc
                             kith_error *error) {
     input->path = path;
     input->name = is_standard_input(input) ? "standard input" : path;
+    if (!(input->hash = XXH3_createState())) return kith_out_of_memory(error);
+    XXH3_64bits_reset(input->hash);
+    if ((input->given = kith_find_given(path))) return KITH_OK;
     if (encoding) {
         input->converter = iconv_open("UTF-8", encoding);
         if ((intptr_t)input->converter == -1)
@@ -89,11 +92,9 @@ kith_status kith_input_open(kith_input *input, const char *path, const char *enc
     if (descriptor < 0)
         return kith_fail(error, KITH_ERR_INPUT, "%s: cannot open it: %m", input->name);
     input->file = gzdopen(descriptor, "rb");
-    if (!input->file) close(descriptor);
-    input->hash = XXH3_createState();
-    if (!input->file || !input->hash) return kith_out_of_memory(error);
-    XXH3_64bits_reset(input->hash);
-    return read_more(input, &input->raw, PIECE, error);
+    if (input->file) return read_more(input, &input->raw, PIECE, error);
+    close(descriptor);
+    return kith_out_of_memory(error);
 }
 
 static void drop_front(kith_buffer *buffer, size_t size) {
@@ -127,6 +128,7 @@ static kith_status copy_more(kith_input *input, size_t size, kith_error *error) 
 }
 
 kith_status kith_input_fill(kith_input *input, size_t size, kith_error *error) {
+    if (input->given) return kith_wrong_given(input->given, "a file", error);
     const bool first = input->text.bytes == NULL;
     if (!kith_buffer_reserve(&input->text, 0)) return kith_out_of_memory(error);
     while (!input->ended && input->text.length < size)

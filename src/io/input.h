@@ -7,15 +7,16 @@
 #include <zlib.h>
 
 #include "io/dictionary.h"
-#include "kith/status.h"
+#include "io/given.h"
 
 /* Start from {0}. */
 typedef struct {
     const char *path;
-    const char *name; /* for messages */
-    kith_buffer raw;  /* bytes not yet used; after opening, the file's first ones */
-    kith_buffer text; /* what kith_input_fill() gave and the reader has not consumed */
-    int64_t line;     /* the one that kith_read_lines() is at, from 1 */
+    const char *name;        /* for messages */
+    const kith_given *given; /* if the path names something in memory, which has no bytes */
+    kith_buffer raw;         /* bytes not yet used; after opening, the file's first ones */
+    kith_buffer text;        /* what kith_input_fill() gave and the reader has not consumed */
+    int64_t line;            /* the one that kith_read_lines() is at, from 1 */
     /* May be set for kith_read_lines(): reads and counts any run of whole lines at `*at` that it
      * has a faster way for, and moves past them. A NUL ends the text. */
     kith_status (*skim)(void *user, const char **at, kith_error *error);

@@ -110,6 +110,15 @@ static int32_t first_row_of(const matrix_reader *reader, int32_t column) {
     return reader->mirror == 0 ? 0 : column + (reader->mirror < 0);
 }
 
+static kith_status check_rows(const matrix_reader *reader, long long rows, long long columns) {
+    if (rows == reader->rows) return KITH_OK;
+    return kith_fail(reader->error, KITH_ERR_INPUT,
+                     "%s has %lld rows, and the table has %d. It needs one for each row of the "
+                     "table, in the same order%s",
+                     reader->input.name, rows, reader->rows,
+                     columns == reader->rows ? ". It has as many columns, so transpose it" : "");
+}
+
 static kith_status read_size(matrix_reader *reader, const words *line) {
     const bool complete = line->count == (reader->array ? 2 : 3);
     const long long rows = complete ? count_at(line, 0) : -1;
@@ -118,13 +127,7 @@ static kith_status read_size(matrix_reader *reader, const words *line) {
     if (rows < 0 || columns < 1 || reader->promised < 0)
         return FAIL_AT_LINE(reader, "it should give the numbers of %s",
                             reader->array ? "rows and columns" : "rows, columns and entries");
-    if (rows != reader->rows)
-        return kith_fail(reader->error, KITH_ERR_INPUT,
-                         "%s has %lld rows, and the table has %d. It needs one for each row of the "
-                         "table, in the same order%s",
-                         reader->input.name, rows, reader->rows,
-                         columns == reader->rows ? ". It has as many columns, so transpose it"
-                                                 : "");
+    KITH_TRY(check_rows(reader, rows, columns));
     if (columns > KITH_MAX_SPARSE_COLUMNS)
         return FAIL_AT_LINE(reader, "%lld columns are more than kith's limit of %d", columns,
                             KITH_MAX_SPARSE_COLUMNS);
@@ -198,6 +201,33 @@ static kith_status read_line(void *user, const char *text, size_t length, kith_e
     return reader->next == SIZE ? read_size(reader, &line) : read_entry(reader, &line);
 }
 
+static kith_status read_given(matrix_reader *reader) {
+    const kith_sparse_data *data = reader->input.given->sparse;
+    if (!data) return kith_wrong_given(reader->input.given, "a sparse matrix", reader->error);
+    KITH_TRY(check_rows(reader, data->rows, data->columns));
+    const int64_t count = data->offsets[data->rows];
+    if (data->columns > KITH_MAX_SPARSE_COLUMNS || count > KITH_MAX_SPARSE_ENTRIES)
+        return kith_fail(reader->error, KITH_ERR_INPUT,
+                         "%s: it has more than kith's limit of %d columns or %d entries",
+                         reader->input.name, KITH_MAX_SPARSE_COLUMNS, KITH_MAX_SPARSE_ENTRIES);
+    if (!(reader->entries = KITH_ALLOCATE(entry, count))) return kith_out_of_memory(reader->error);
+    for (int32_t row = 0; row < data->rows; row++) {
+        for (int64_t i = data->offsets[row]; i < data->offsets[row + 1]; i++) {
+            if (!(fabs(data->values[i]) <= KITH_LARGEST_NUMBER))
+                return kith_fail(reader->error, KITH_ERR_INPUT,
+                                 "%s, row %d: %g cannot be read; features cannot be missing or "
+                                 "infinite",
+                                 reader->input.name, row + 1, data->values[i]);
+            reader->entries[i] = (entry){row, data->indices[i], (float)data->values[i]};
+        }
+    }
+    reader->count = (size_t)count;
+    reader->columns = data->columns;
+    reader->next = ENTRIES;
+    XXH3_64bits_update(reader->input.hash, reader->entries, reader->count * sizeof(entry));
+    return KITH_OK;
+}
+
 /* A stable counting sort. `starts` has room for the keys and one more. */
 static void sort_entries(const matrix_reader *reader, const entry *from, bool by_row,
                          int64_t *starts, entry *to) {
@@ -265,8 +295,9 @@ kith_status kith_read_matrix_market(const char *path, int32_t rows, kith_arena *
     matrix_reader reader = {.error = error, .rows = rows};
     kith_status status = kith_input_open(&reader.input, path, NULL, error);
     if (status == KITH_OK)
-        status =
-            kith_read_lines(&reader.input, read_line, &reader, "reading features", monitor, error);
+        status = reader.input.given ? read_given(&reader)
+                                    : kith_read_lines(&reader.input, read_line, &reader,
+                                                      "reading features", monitor, error);
     if (status == KITH_OK) status = finish(&reader, arena, matrix);
     if (status == KITH_OK) *hash = kith_input_hash(&reader.input);
     kith_input_close(&reader.input);

@@ -62,13 +62,13 @@ typedef struct {
     XXH3_state_t checksum;
     gzFile file;
     uint64_t left; /* bytes, after gunzip: nothing is allocated that the file cannot fill */
-    const char *path;
+    const char *path, *name;
     kith_error *error;
 } reader;
 
 static kith_status damaged(const reader *from, const char *how) {
     return kith_fail(from->error, KITH_ERR_INPUT,
-                     "%s is damaged: %s. Copy it again, or make it again with kith fit", from->path,
+                     "%s is damaged: %s. Copy it again, or make it again with kith fit", from->name,
                      how);
 }
 
@@ -90,7 +90,7 @@ static kith_status measure(reader *from) {
     if (stat(from->path, &facts) != 0 || !S_ISREG(facts.st_mode))
         return kith_fail(from->error, KITH_ERR_INPUT,
                          "%s is not a file; give the " KITH_MODEL_FILE " that kith fit wrote",
-                         from->path);
+                         from->name);
     from->left = (uint64_t)facts.st_size;
     if (gzdirect(from->file)) return KITH_OK;
     char piece[1 << 14];
@@ -108,12 +108,12 @@ static kith_status read_header(reader *from, int32_t store_count) {
         return kith_fail(from->error, KITH_ERR_INPUT,
                          "%s is not a kith model, or is damaged; give the " KITH_MODEL_FILE
                          " that kith fit wrote",
-                         from->path);
+                         from->name);
     if (header.version > VERSION)
         return kith_fail(from->error, KITH_ERR_INPUT,
                          "%s is in version %u of the model format, and this kith reads version %d; "
                          "it needs a newer kith",
-                         from->path, header.version, VERSION);
+                         from->name, header.version, VERSION);
     if (header.version != VERSION || header.store_count != (uint32_t)store_count)
         return damaged(from, "its header is wrong");
     return KITH_OK;
@@ -153,11 +153,11 @@ static kith_status read_all(reader *from, kith_store *const *stores, int32_t sto
     return KITH_OK;
 }
 
-kith_status kith_read_model_file(const char *path, kith_store *const *stores, int32_t store_count,
-                                 uint64_t *hash, kith_error *error) {
-    reader from = {.file = gzopen(path, "rbe"), .path = path, .error = error};
+kith_status kith_read_model_file(const char *path, const char *name, kith_store *const *stores,
+                                 int32_t store_count, uint64_t *hash, kith_error *error) {
+    reader from = {.file = gzopen(path, "rbe"), .path = path, .name = name, .error = error};
     if (!from.file)
-        return kith_fail(error, KITH_ERR_INPUT, "cannot open %s: %s", path, strerror(errno));
+        return kith_fail(error, KITH_ERR_INPUT, "cannot open %s: %s", name, strerror(errno));
     XXH3_64bits_reset(&from.checksum);
     const kith_status status = read_all(&from, stores, store_count, hash);
     gzclose(from.file);

@@ -14,8 +14,9 @@
 void kith_write_model_file(FILE *stream, const kith_store *const *stores, int32_t store_count);
 
 /* Fills `store_count` empty stores from a file, which may be gzipped. The caller frees them, even
- * after a failure. *hash is the XXH3 of its bytes. What the arrays hold is still to be checked. */
-kith_status kith_read_model_file(const char *path, kith_store *const *stores, int32_t store_count,
-                                 uint64_t *hash, kith_error *error);
+ * after a failure. *hash is the XXH3 of its bytes. What the arrays hold is still to be checked.
+ * Messages call the file `name`. */
+kith_status kith_read_model_file(const char *path, const char *name, kith_store *const *stores,
+                                 int32_t store_count, uint64_t *hash, kith_error *error);
 
 #endif

@@ -8,6 +8,7 @@
 
 /* A file's first bytes tell its format, so that standard input and odd names work too. */
 kith_reader *kith_choose_reader(const kith_input *input) {
+    if (input->given) return kith_read_given;
     if (input->raw.length < 8) return kith_read_csv;
     if (memcmp(input->raw.bytes, "PK\3\4", 4) == 0) return kith_read_xlsx;
     if (memcmp(input->raw.bytes, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", 8) == 0) return kith_read_xls;
@@ -121,29 +122,14 @@ kith_status kith_table_read(kith_strings paths, const kith_read_options *options
     return finish(table, options, error);
 }
 
-static kith_status copy_column(kith_table *table, int32_t c, const kith_column_data *data,
-                               kith_error *error) {
-    for (int32_t row = 0; row < table->rows; row++) {
-        if (!data->numbers)
-            KITH_TRY(kith_table_set_text(table, c, row, data->texts[row], error));
-        else if (!kith_set_number(&table->columns[c], row, data->numbers[row]))
-            return kith_out_of_memory(error);
-    }
-    return KITH_OK;
-}
-
 kith_status kith_table_from_memory(const kith_column_data *columns, int32_t column_count,
                                    int32_t rows, const kith_read_options *options,
                                    kith_table *table, kith_error *error) {
-    KITH_TRY(check_options(options, error));
-    if (rows < 1 || column_count < 1) return kith_fail(error, KITH_ERR_INPUT, "the table is empty");
-    KITH_TRY(kith_table_start(table, "the table", error));
-    KITH_TRY(kith_table_check_rows(table, rows, error));
-    table->rows = table->sources->rows = rows;
-    for (int32_t c = 0; c < column_count; c++)
-        KITH_TRY(kith_table_add_column(table, columns[c].name, error));
-    KITH_TRY(kith_table_mark_id(table, options, error));
-    for (int32_t c = 0; c < column_count; c++) KITH_TRY(copy_column(table, c, &columns[c], error));
-    KITH_TRY(kith_table_settle(table, options, 0, error));
-    return finish(table, options, error);
+    const kith_given given = {"the table", &(kith_table_data){rows, column_count, columns}};
+    KITH_TRY(kith_check_given(&given, error));
+    const kith_given *before = kith_use_given(&given);
+    const kith_status status =
+        kith_table_read((kith_strings){1, &given.name}, options, table, NULL, error);
+    kith_use_given(before);
+    return status;
 }

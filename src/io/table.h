@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "io/column.h"
 #include "io/text.h"
+#include "kith/data.h"
 #include "kith/status.h"
 
 /* One input file. */
@@ -41,17 +42,10 @@ typedef struct {
     bool verbatim;                   /* every named column is kept as written, as ids are */
 } kith_read_options;
 
-/* Reads CSV, TSV, Excel, SAS, SPSS and Stata files, gzipped or not. The caller frees `table`,
- * even after a failure. */
+/* Reads CSV, TSV, Excel, SAS, SPSS and Stata files, gzipped or not, and given tables. The caller
+ * frees `table`, even after a failure. */
 kith_status kith_table_read(kith_strings paths, const kith_read_options *options, kith_table *table,
                             const kith_monitor *monitor, kith_error *error);
-
-/* A column in memory: numbers (NaN is missing), or else UTF-8 texts (NULL is missing). */
-typedef struct {
-    const char *name;
-    const double *numbers;
-    const char *const *texts;
-} kith_column_data;
 
 /* Copies the columns, and reads their texts as it would a file's. Frees as kith_table_read. */
 kith_status kith_table_from_memory(const kith_column_data *columns, int32_t column_count,

@@ -96,9 +96,9 @@ static kith_status write_files(kith_run *run, kith_results *results) {
     if (run->options->write_graph) {
         const kith_csr graph =
             kith_graph_in_use(&results->predictor.basis, &results->predictor.prepared);
-        FILE *stream = NULL;
-        KITH_TRY(kith_folder_add(run->folder, EDGES_FILE, KITH_OWNER_ONLY, &stream, run->error));
-        kith_write_edges(stream, graph.rows, results->cohort.ids, graph.offsets, graph.neighbors,
+        kith_csv_writer csv;
+        KITH_TRY(kith_folder_add_table(run->folder, EDGES_FILE, KITH_OWNER_ONLY, &csv, run->error));
+        kith_write_edges(&csv, graph.rows, results->cohort.ids, graph.offsets, graph.neighbors,
                          graph.weights);
     }
     kith_end_stage(run, "writing");

@@ -19,9 +19,8 @@ const char *kith_class_of_group(const kith_results *results, int32_t group) {
 
 static kith_status start_file(kith_run *run, const char *name, const char *headings,
                               kith_csv_writer *csv) {
-    KITH_TRY(kith_folder_add(run->folder, name, KITH_OWNER_ONLY, &csv->stream, run->error));
-    fputs(headings, csv->stream);
-    csv->in_row = true;
+    KITH_TRY(kith_folder_add_table(run->folder, name, KITH_OWNER_ONLY, csv, run->error));
+    kith_write_words(csv, "%s", headings);
     return KITH_OK;
 }
 
@@ -44,11 +43,12 @@ static kith_status write_columns(kith_run *run, const kith_results *results) {
     const kith_explained_columns *columns = &results->explanations.columns;
     kith_csv_writer csv;
     KITH_TRY(start_file(run, "column_groups.csv", "column,group,importance", &csv));
-    for (int32_t g = 0; g < view->patients.group_count; g++) fprintf(csv.stream, ",mean_%d", g + 1);
+    for (int32_t g = 0; g < view->patients.group_count; g++)
+        kith_write_words(&csv, "mean_%d", g + 1);
     kith_end_row(&csv);
     for (int32_t c = 0; c < columns->count; c++) {
         kith_write_text(&csv, columns->names[c]);
-        fprintf(csv.stream, ",%c", 'A' + view->columns.groups[c]);
+        kith_write_words(&csv, "%c", 'A' + view->columns.groups[c]);
         kith_write_number(&csv, view->importance[c], DIGITS);
         for (int32_t g = 0; g < view->patients.group_count; g++)
             kith_write_number(&csv, view->groups[g].means[c], DIGITS);
@@ -62,9 +62,9 @@ static kith_status write_profiles(kith_run *run, const kith_results *results) {
     kith_csv_writer csv;
     KITH_TRY(
         start_file(run, "group_profiles.csv", "group,size,mean_risk,labelled,observed_rate", &csv));
-    for (int32_t i = 0; i < KITH_LEADING_REASONS; i++) fprintf(csv.stream, ",reason_%d", i + 1);
+    for (int32_t i = 0; i < KITH_LEADING_REASONS; i++) kith_write_words(&csv, "reason_%d", i + 1);
     for (int32_t b = 0; b < view->columns.group_count; b++)
-        fprintf(csv.stream, ",mean_%c", 'A' + b);
+        kith_write_words(&csv, "mean_%c", 'A' + b);
     if (!results->cohort.has_positive) kith_write_text(&csv, "class");
     kith_end_row(&csv);
     for (int32_t g = 0; g < view->patients.group_count; g++) {

@@ -3,9 +3,12 @@
 
 #include <locale.h>
 #include <omp.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/given.h"
 #include "jobs/commands.h"
 #include "kernels/cpu.h"
 
@@ -14,7 +17,15 @@ struct kith_job {
     kith_options options;
     kith_arena arena;
     locale_t plain_locale; /* so that a program's own locale cannot change how numbers are spelt */
+    const kith_given *given;
+    bool keeps_outputs;
+    kith_kept outputs;
     char *text, *summary;
+
+    const kith_monitor *monitor; /* the caller's, during a run */
+    atomic_bool cancelled;
+    pthread_mutex_t progress_lock;
+    kith_progress_info progress;
 };
 
 const char *kith_version(void) {
@@ -46,6 +57,7 @@ kith_status kith_job_new(const char *command, kith_job **out, kith_error *error)
     kith_job *job = KITH_ALLOCATE(kith_job, 1);
     if (!job) return kith_out_of_memory(error);
     job->command = (const kith_command *)info;
+    pthread_mutex_init(&job->progress_lock, NULL);
     job->plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     const kith_status status =
         job->plain_locale ? kith_options_start(&job->options, option_sets(job), &job->arena, error)
@@ -61,18 +73,50 @@ static void forget_results(kith_job *job) {
     free(job->text);
     free(job->summary);
     job->text = job->summary = NULL;
+    kith_kept_free(&job->outputs);
 }
 
 void kith_job_free(kith_job *job) {
     if (!job) return;
     forget_results(job);
     if (job->plain_locale) freelocale(job->plain_locale);
+    pthread_mutex_destroy(&job->progress_lock);
     kith_arena_free(&job->arena);
     free(job);
 }
 
 kith_status kith_job_add_input(kith_job *job, const char *input, kith_error *error) {
     return kith_strings_append(&job->options.inputs, input, &job->arena, error);
+}
+
+static kith_status give(kith_job *job, kith_given input, kith_error *error) {
+    KITH_TRY(kith_check_given(&input, error));
+    kith_given *own = KITH_NEW(&job->arena, kith_given, 1);
+    input.name = kith_arena_format(&job->arena, "%s", input.name);
+    if (!own || !input.name) return kith_out_of_memory(error);
+    input.older = job->given;
+    *own = input;
+    job->given = own;
+    return KITH_OK;
+}
+
+kith_status kith_job_give_table(kith_job *job, const char *name, const kith_table_data *table,
+                                kith_error *error) {
+    return give(job, (kith_given){name, .table = table}, error);
+}
+
+kith_status kith_job_give_sparse(kith_job *job, const char *name, const kith_sparse_data *matrix,
+                                 kith_error *error) {
+    return give(job, (kith_given){name, .sparse = matrix}, error);
+}
+
+kith_status kith_job_give_fitted(kith_job *job, const char *name, const kith_fitted *fitted,
+                                 kith_error *error) {
+    return give(job, (kith_given){name, .fitted = fitted}, error);
+}
+
+void kith_job_keep_outputs(kith_job *job) {
+    job->keeps_outputs = true;
 }
 
 const kith_option_info *kith_job_option_at(const kith_job *job, int index) {
@@ -102,6 +146,35 @@ const char *kith_job_summary(const kith_job *job) {
     return job->summary;
 }
 
+const kith_output *kith_job_output_at(const kith_job *job, int index) {
+    return kith_kept_at(&job->outputs, index);
+}
+
+void kith_job_cancel(kith_job *job) {
+    job->cancelled = true;
+}
+
+void kith_job_progress(kith_job *job, kith_progress_info *progress) {
+    pthread_mutex_lock(&job->progress_lock);
+    *progress = job->progress;
+    pthread_mutex_unlock(&job->progress_lock);
+}
+
+static void note_progress(void *user, const char *stage, double fraction) {
+    kith_job *job = user;
+    pthread_mutex_lock(&job->progress_lock);
+    strncpy(job->progress.stage, stage, sizeof job->progress.stage - 1);
+    job->progress.fraction = fraction;
+    pthread_mutex_unlock(&job->progress_lock);
+    if (job->monitor && job->monitor->progress)
+        job->monitor->progress(job->monitor->user, stage, fraction);
+}
+
+static bool is_cancelled(void *user) {
+    const kith_job *job = user;
+    return job->cancelled || kith_cancelled(job->monitor);
+}
+
 static kith_status check_usage(const kith_job *job, kith_error *error) {
     const kith_command *command = job->command;
     const char *lacking = NULL;
@@ -109,17 +182,19 @@ static kith_status check_usage(const kith_job *job, kith_error *error) {
         lacking = "an argument";
     else if (command->needs_label && !job->options.label)
         lacking = "--label, the column of diagnoses,";
-    else if ((command->option_sets & KITH_OPTIONS_OUTPUT) && !job->options.output)
+    else if ((command->option_sets & KITH_OPTIONS_OUTPUT) && !job->options.output &&
+             !job->keeps_outputs)
         lacking = "-o, the folder for the results,";
     if (!lacking) return KITH_OK;
     return kith_fail(error, KITH_ERR_USAGE, "%s is missing; the usage is: kith %s %s", lacking,
                      command->info.name, command->info.usage);
 }
 
-static kith_status open_folder(const kith_job *job, kith_run *run) {
+static kith_status open_folder(kith_job *job, kith_run *run) {
     const kith_options *options = run->options;
-    if (!options->output) return KITH_OK;
+    if (!(job->command->option_sets & KITH_OPTIONS_OUTPUT)) return KITH_OK;
     KITH_TRY(kith_folder_open(options->output, job->command->info.name, &run->folder, run->error));
+    if (job->keeps_outputs) kith_folder_keep(run->folder, &job->outputs);
     for (int32_t i = 0; i < options->inputs.count; i++)
         KITH_TRY(kith_folder_protect(run->folder, options->inputs.items[i], run->error));
     return options->edges ? kith_folder_protect(run->folder, options->edges, run->error) : KITH_OK;
@@ -151,7 +226,7 @@ static void print_text(const kith_run *run, const char *body, FILE *text) {
     fprintf(text, "%s%s%s", json_array_size(warnings) ? "\n" : "", body,
             json_array_size(notes) ? "\n" : "");
     print_sentences(text, "Note: ", notes);
-    if (!run->folder) return;
+    if (!run->options->output) return;
     fprintf(text, "\nWritten to %s: ", run->options->output);
     for (size_t i = 0; i < json_array_size(files); i++)
         fprintf(text, "%s, ", json_string_value(json_array_get(files, i)));
@@ -177,12 +252,13 @@ static kith_status keep_results(kith_job *job, kith_run *run, const char *body) 
     return run->folder ? kith_folder_commit(run->folder, job->summary, run->error) : KITH_OK;
 }
 
-static kith_status run_command(kith_job *job, const kith_monitor *monitor, kith_error *error) {
+static kith_status run_command(kith_job *job, kith_error *error) {
+    const kith_monitor monitor = {note_progress, is_cancelled, job};
     char *body = NULL;
     size_t size;
     kith_run run = {.options = &job->options,
                     .option_sets = option_sets(job),
-                    .monitor = monitor,
+                    .monitor = &monitor,
                     .error = error,
                     .summary = json_object(),
                     .text = open_memstream(&body, &size),
@@ -209,16 +285,32 @@ static void disarm(char *text) {
     }
 }
 
+static void end_idle_threads(void) {
+    omp_pause_resource_all(omp_pause_soft);
+}
+
+/* A forked child has none of libgomp's threads, and would wait for them for ever. So they end
+ * before a fork, and both processes start new ones when they need them. */
+static void prepare_for_forks(void) {
+    pthread_atfork(end_idle_threads, NULL, NULL);
+}
+
 kith_status kith_job_run(kith_job *job, const kith_monitor *monitor, kith_error *error) {
     forget_results(job);
     KITH_TRY(check_usage(job, error));
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_for_forks);
 
+    const kith_given *callers_given = kith_use_given(job->given);
     const locale_t callers_locale = uselocale(job->plain_locale);
     const int callers_threads = omp_get_max_threads();
     if (job->options.threads) omp_set_num_threads(job->options.threads);
-    const kith_status status = run_command(job, monitor, error);
+    job->monitor = monitor;
+    const kith_status status = run_command(job, error);
+    job->cancelled = false;
     omp_set_num_threads(callers_threads);
     uselocale(callers_locale);
+    kith_use_given(callers_given);
 
     if (status == KITH_OK) {
         disarm(job->text);

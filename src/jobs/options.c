@@ -12,7 +12,13 @@
 #include "models/model.h"
 
 /* The field's type is bool, int32_t, double, const char * or kith_strings. */
-typedef enum { FLAG, INTEGER, REAL, TEXT, LIST } value_kind;
+typedef enum {
+    FLAG = KITH_OPTION_FLAG,
+    INTEGER = KITH_OPTION_INTEGER,
+    REAL = KITH_OPTION_REAL,
+    TEXT = KITH_OPTION_TEXT,
+    LIST = KITH_OPTION_LIST
+} value_kind;
 
 typedef struct {
     kith_option_info info; /* first, so that a pointer to it leads back here */
@@ -219,6 +225,10 @@ const kith_option_info *kith_option_at(unsigned sets, int index) {
     for (int32_t i = 0; i < KITH_COUNT(TABLE); i++)
         if ((TABLE[i].set & sets) && index-- == 0) return &TABLE[i].info;
     return NULL;
+}
+
+kith_option_kind kith_option_kind_of(const kith_option_info *option) {
+    return (kith_option_kind)((const option_entry *)option)->kind;
 }
 
 const char *kith_option_choice_at(const kith_option_info *option, int index, const char **help) {

@@ -52,8 +52,8 @@ static void write_risks(kith_csv_writer *csv, const kith_cohort *cohort, const d
 kith_status kith_write_predictions(kith_run *run, const kith_cohort *cohort,
                                    const kith_predictions *predictions) {
     kith_csv_writer csv = {0};
-    KITH_TRY(kith_folder_add(run->folder, KITH_PREDICTIONS_FILE, KITH_OWNER_ONLY, &csv.stream,
-                             run->error));
+    KITH_TRY(kith_folder_add_table(run->folder, KITH_PREDICTIONS_FILE, KITH_OWNER_ONLY, &csv,
+                                   run->error));
     kith_write_text(&csv, "id");
     kith_write_text(&csv, "predicted");
     write_risk_names(run, &csv, cohort, "");

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "cohort/documents.h"
+#include "io/given.h"
 #include "io/model_file.h"
+#include "jobs/fitted.h"
 #include "models/additive.h"
 
 static const char NAME[] = "predictor.model", LOGITS[] = "predictor.logits",
@@ -73,13 +75,13 @@ kith_status kith_save_predictor(kith_run *run, const char *name, const kith_coho
     return KITH_OK;
 }
 
-static kith_status restore_texts(kith_run *run, const kith_store *store, const char *name,
-                                 kith_strings *texts) {
+static kith_status restore_texts(kith_store *store, const char *name, kith_strings *texts,
+                                 kith_error *error) {
     const kith_array *array = kith_store_find(store, name, KITH_BYTES);
     if (!array) return KITH_OK;
     const char *at = array->items, *end = at + array->count;
     for (const char *nul; (nul = memchr(at, '\0', (size_t)(end - at))); at = nul + 1)
-        KITH_TRY(kith_strings_append(texts, at, &run->arena, run->error));
+        KITH_TRY(kith_strings_append(texts, at, &store->arena, error));
     return KITH_OK;
 }
 
@@ -123,33 +125,56 @@ static bool restore_cohort(kith_predictor *predictor) {
            all_finite(features->values, (int64_t)features->rows * features->stride);
 }
 
-kith_status kith_load_predictor(kith_run *run, const char *path, kith_predictor *predictor) {
+kith_status kith_read_predictor(const char *path, const char *name, kith_predictor *predictor,
+                                uint64_t *hash, kith_error *error) {
     kith_store *const stores[STORE_COUNT] = {&predictor->basis.state, &predictor->prepared,
                                              &predictor->fitted};
-    uint64_t hash;
-    KITH_TRY(kith_read_model_file(path, stores, STORE_COUNT, &hash, run->error));
-    kith_record_input(run, path, hash);
+    KITH_TRY(kith_read_model_file(path, name, stores, STORE_COUNT, hash, error));
 
-    kith_strings name = {0};
-    KITH_TRY(restore_texts(run, stores[0], NAME, &name));
-    KITH_TRY(restore_texts(run, stores[0], MISSING, &predictor->missing));
-    const bool shareable = name.count == 1 && strcmp(name.items[0], kith_additive.name) == 0;
-    if (name.count != 1 || !restore_calibration(predictor) || !restore_cohort(predictor) ||
+    kith_strings kind = {0};
+    KITH_TRY(restore_texts(stores[0], NAME, &kind, error));
+    KITH_TRY(restore_texts(stores[0], MISSING, &predictor->missing, error));
+    const bool shareable = kind.count == 1 && strcmp(kind.items[0], kith_additive.name) == 0;
+    if (kind.count != 1 || !restore_calibration(predictor) || !restore_cohort(predictor) ||
         shareable != (predictor->basis.features.rows == 0))
         return kith_fail(
-            run->error, KITH_ERR_INPUT,
-            "%s is damaged: its parts do not fit together. Make it again with kith fit", path);
+            error, KITH_ERR_INPUT,
+            "%s is damaged: its parts do not fit together. Make it again with kith fit", name);
     const kith_feature_source source = kith_saved_text_column(stores[0]) ? KITH_FROM_TEXT
                                        : predictor->basis.sparse.columns ? KITH_FROM_SPARSE
                                                                          : KITH_FROM_COLUMNS;
-    predictor->model = shareable ? &kith_additive : kith_find_model_for(source, name.items[0]);
+    predictor->model = shareable ? &kith_additive : kith_find_model_for(source, kind.items[0]);
     if (!predictor->model)
-        return kith_fail(run->error, KITH_ERR_INPUT,
-                         "%s holds the model '%.40s', which needs a newer kith", path,
-                         name.items[0]);
+        return kith_fail(error, KITH_ERR_INPUT,
+                         "%s holds the model '%.40s', which needs a newer kith", name,
+                         kind.items[0]);
     const kith_basis *basis = &predictor->basis;
     if (!predictor->model->takes_sparse || (basis->graph.rows && !basis->own_graph))
-        KITH_TRY(kith_write_out_features(&predictor->basis, run->error));
+        KITH_TRY(kith_write_out_features(&predictor->basis, error));
+    return KITH_OK;
+}
+
+/* A run may assume another prevalence, so it gets its own calibration. */
+static kith_status borrow(kith_run *run, const kith_fitted *fitted, kith_predictor *predictor) {
+    *predictor = fitted->predictor;
+    predictor->borrowed = true;
+    kith_calibration *own = &predictor->calibration;
+    const size_t size = (size_t)predictor->class_count * sizeof(double);
+    double *offsets = KITH_NEW(&run->arena, double, predictor->class_count),
+           *prevalence = KITH_NEW(&run->arena, double, predictor->class_count);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    own->offsets = memcpy(offsets, own->offsets, size);
+    own->prevalence = memcpy(prevalence, own->prevalence, size);
+    return KITH_OK;
+}
+
+kith_status kith_load_predictor(kith_run *run, const char *path, kith_predictor *predictor) {
+    const kith_given *given = kith_find_given(path);
+    if (given && !given->fitted) return kith_wrong_given(given, "a model", run->error);
+    uint64_t hash = given ? given->fitted->hash : 0;
+    KITH_TRY(given ? borrow(run, given->fitted, predictor)
+                   : kith_read_predictor(path, path, predictor, &hash, run->error));
+    kith_record_input(run, path, hash);
     kith_end_stage(run, "loading the model");
     return KITH_OK;
 }
@@ -162,8 +187,10 @@ void kith_describe_model(kith_run *run, const kith_predictor *predictor) {
 }
 
 void kith_predictor_free(kith_predictor *predictor) {
-    kith_store_free(&predictor->fitted);
-    kith_store_free(&predictor->prepared);
-    kith_store_free(&predictor->basis.state);
+    if (!predictor->borrowed) {
+        kith_store_free(&predictor->fitted);
+        kith_store_free(&predictor->prepared);
+        kith_store_free(&predictor->basis.state);
+    }
     *predictor = (kith_predictor){0};
 }

@@ -11,6 +11,7 @@ typedef struct {
     const kith_model *model;
     kith_basis basis; /* its store also holds the encoding, and the arrays below */
     kith_store prepared, fitted;
+    bool borrowed; /* the stores are a kith_fitted's, and must not be changed */
 
     kith_strings missing; /* of a loaded one: the --missing codes that fit was given */
     int32_t class_count;
@@ -32,7 +33,11 @@ kith_status kith_score(kith_run *run, const kith_predictor *predictor, const kit
 kith_status kith_save_predictor(kith_run *run, const char *name, const kith_cohort *cohort,
                                 kith_predictor *predictor);
 
-/* The caller frees `predictor`, even after a failure. */
+/* From a file that messages call `name`. The caller frees `predictor`, even after a failure. */
+kith_status kith_read_predictor(const char *path, const char *name, kith_predictor *predictor,
+                                uint64_t *hash, kith_error *error);
+
+/* The same for one of a run's inputs, which may be a loaded model. */
 kith_status kith_load_predictor(kith_run *run, const char *path, kith_predictor *predictor);
 
 /* Tells the summary which model this is, and what its fit chose. */

@@ -23,8 +23,9 @@ static int by_falling_score(const void *first, const void *second) {
 
 static kith_status write_ranks(kith_run *run, const kith_dictionary *ids, const ranked *order) {
     kith_csv_writer csv = {0};
-    KITH_TRY(kith_folder_add(run->folder, RANKS_FILE, KITH_OWNER_ONLY, &csv.stream, run->error));
-    fputs("id,score\n", csv.stream);
+    KITH_TRY(kith_folder_add_table(run->folder, RANKS_FILE, KITH_OWNER_ONLY, &csv, run->error));
+    kith_write_words(&csv, "id,score");
+    kith_end_row(&csv);
     for (int32_t i = 0; i < ids->count; i++) {
         if (i + AHEAD < ids->count) {
             __builtin_prefetch(&ids->starts[order[i + AHEAD].node]);

@@ -38,13 +38,14 @@ static bool reads_neighbors(const kith_predictor *predictor) {
 kith_status kith_start_reason_files(const kith_explainer *explainer, kith_reason_files *files) {
     const kith_run *run = explainer->run;
     *files = (kith_reason_files){0};
-    KITH_TRY(kith_folder_add(run->folder, KITH_EXPLANATIONS_FILE, KITH_OWNER_ONLY,
-                             &files->whole.stream, run->error));
+    KITH_TRY(kith_folder_add_table(run->folder, KITH_EXPLANATIONS_FILE, KITH_OWNER_ONLY,
+                                   &files->whole, run->error));
     write_heading(explainer, &files->whole);
     if (explainer->method != KITH_SHAPLEY || !reads_neighbors(&explainer->results->predictor))
         return KITH_OK;
-    KITH_TRY(kith_folder_add_second(run->folder, NEIGHBORS_FILE, KITH_OWNER_ONLY,
-                                    &files->neighbors.stream, run->error));
+    KITH_TRY(kith_folder_add_second(run->folder, NEIGHBORS_FILE, KITH_OWNER_ONLY, &files->neighbors,
+                                    run->error));
+    files->has_neighbors = true;
     write_heading(explainer, &files->neighbors);
     return KITH_OK;
 }
@@ -92,7 +93,7 @@ static void write_long_rows(kith_csv_writer *csv, const kith_cohort *cohort,
 
 void kith_write_reasons(kith_reason_files *files, const kith_cohort *cohort,
                         const kith_explanations *block) {
-    for (int second = 0; second <= (files->neighbors.stream != NULL); second++)
+    for (int second = 0; second <= files->has_neighbors; second++)
         (block->columns.leading ? write_long_rows : write_rows)(
             second ? &files->neighbors : &files->whole, cohort, block, second);
 }
@@ -120,7 +121,7 @@ kith_status kith_write_link_masks(const kith_explainer *explainer) {
             member_ids[results->placement.members[row]] = cohort->ids[row];
 
     kith_csv_writer csv = {0};
-    KITH_TRY(kith_folder_add(run->folder, LINKS_FILE, KITH_OWNER_ONLY, &csv.stream, run->error));
+    KITH_TRY(kith_folder_add_table(run->folder, LINKS_FILE, KITH_OWNER_ONLY, &csv, run->error));
     for (int32_t i = 0; i < KITH_COUNT(HEADINGS); i++) kith_write_text(&csv, HEADINGS[i]);
     kith_end_row(&csv);
     for (int32_t row = 0; row < cohort->rows; row++) {

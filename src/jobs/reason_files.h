@@ -9,8 +9,8 @@
 
 /* They last until the folder's next file is added. */
 typedef struct {
-    kith_csv_writer whole;
-    kith_csv_writer neighbors; /* has no stream if nothing can come through neighbours */
+    kith_csv_writer whole, neighbors;
+    bool has_neighbors; /* something can come through them */
 } kith_reason_files;
 
 kith_status kith_start_reason_files(const kith_explainer *explainer, kith_reason_files *files);

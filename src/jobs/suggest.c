@@ -74,7 +74,7 @@ static const char *reason_for(kith_run *run, const kith_cohort *cohort, const ki
 static kith_status write_suggestions(kith_run *run, const suggestion_state *state) {
     kith_csv_writer csv = {0};
     KITH_TRY(
-        kith_folder_add(run->folder, SUGGESTIONS_FILE, KITH_OWNER_ONLY, &csv.stream, run->error));
+        kith_folder_add_table(run->folder, SUGGESTIONS_FILE, KITH_OWNER_ONLY, &csv, run->error));
     kith_write_text(&csv, "id");
     kith_write_text(&csv, "reason");
     kith_end_row(&csv);

@@ -42,6 +42,7 @@ static bool start_file(kith_journal *journal) {
 
 kith_status kith_record_cell(kith_journal *journal, const kith_study_grid *grid,
                              kith_study_cell cell, kith_error *error) {
+    if (!journal->output) return KITH_OK;
     if (!journal->stream && !start_file(journal)) return cannot_write(journal, error);
     const kith_arm *arm = &grid->arms[cell.arm];
     const kith_outcome *outcome = kith_outcome_of(grid, cell);

@@ -10,7 +10,7 @@
 
 /* Set the first two fields, and zero the rest. */
 typedef struct {
-    const char *output;
+    const char *output; /* NULL: nothing is recorded */
     /* All that a cell's numbers depend on beside its place, by the names that a message gives it.
      */
     const json_t *identity;

@@ -1,7 +1,5 @@
 #include "jobs/study/results.h"
 
-#include <math.h>
-
 #include "io/csv_writer.h"
 #include "jobs/report/pages.h"
 #include "jobs/study/views.h"
@@ -23,28 +21,40 @@ static kith_status add_file(kith_run *run, int file, FILE **stream) {
     return kith_folder_add(run->folder, FILES[file], KITH_SHAREABLE, stream, run->error);
 }
 
+static kith_status add_table(kith_run *run, int file, kith_csv_writer *csv) {
+    return kith_folder_add_table(run->folder, FILES[file], KITH_SHAREABLE, csv, run->error);
+}
+
+static void write_unless_zero(kith_csv_writer *csv, int32_t count) {
+    if (count)
+        kith_write_integer(csv, count);
+    else
+        kith_write_text(csv, NULL);
+}
+
 static void write_place(kith_csv_writer *csv, const kith_model *model, int32_t per_class,
                         const kith_outcome *outcome) {
     kith_write_text(csv, model->name);
-    kith_write_number(csv, per_class ? (double)per_class : NAN, DIGITS);
+    write_unless_zero(csv, per_class);
     kith_write_integer(csv, outcome->labels_used);
-    kith_write_number(csv, outcome->layers ? (double)outcome->layers : NAN, DIGITS);
+    write_unless_zero(csv, outcome->layers);
 }
 
-static void write_results(FILE *stream, const kith_study_grid *grid) {
-    kith_csv_writer csv = {.stream = stream};
-    fputs("model,labels_per_class,labels_used,layers,attack,repeat,metric,value,seconds\n", stream);
+static void write_results(kith_csv_writer *csv, const kith_study_grid *grid) {
+    kith_write_words(
+        csv, "model,labels_per_class,labels_used,layers,attack,repeat,metric,value,seconds");
+    kith_end_row(csv);
     for (int64_t number = 0; number < kith_cell_count(grid); number++) {
         const kith_study_cell cell = kith_cell_at(grid, number);
         const kith_outcome *outcome = &grid->outcomes[number];
         for (int metric = 0; metric < 2 && kith_in_shard(grid, cell); metric++) {
-            write_place(&csv, grid->arms[cell.arm].model, grid->sizes.items[cell.size], outcome);
-            kith_write_number(&csv, kith_attack_ratio(grid, cell.attack), DIGITS);
-            kith_write_integer(&csv, cell.repeat + 1);
-            kith_write_text(&csv, metric ? "accuracy" : "auc");
-            kith_write_number(&csv, metric ? outcome->accuracy : outcome->auc, DIGITS);
-            kith_write_number(&csv, outcome->seconds, 4);
-            kith_end_row(&csv);
+            write_place(csv, grid->arms[cell.arm].model, grid->sizes.items[cell.size], outcome);
+            kith_write_number(csv, kith_attack_ratio(grid, cell.attack), DIGITS);
+            kith_write_integer(csv, cell.repeat + 1);
+            kith_write_text(csv, metric ? "accuracy" : "auc");
+            kith_write_number(csv, metric ? outcome->accuracy : outcome->auc, DIGITS);
+            kith_write_number(csv, outcome->seconds, 4);
+            kith_end_row(csv);
         }
     }
 }
@@ -97,19 +107,19 @@ static void write_standing(kith_run *run, kith_csv_writer *csv, const kith_study
 }
 
 /* A model without layers stands once, against the others at the first depth. */
-static void write_comparison(kith_run *run, FILE *stream, const kith_study_grid *grid,
+static void write_comparison(kith_run *run, kith_csv_writer *csv, const kith_study_grid *grid,
                              kith_standing *standings) {
-    kith_csv_writer csv = {.stream = stream};
-    fprintf(stream,
-            "model,labels_per_class,labels_used,layers,%s,standard_error,best_model,"
-            "difference,difference_low,difference_high\n",
-            grid->attacked ? "attack,repeats,accuracy" : "repeats,auc");
+    kith_write_words(csv,
+                     "model,labels_per_class,labels_used,layers,%s,standard_error,best_model,"
+                     "difference,difference_low,difference_high",
+                     grid->attacked ? "attack,repeats,accuracy" : "repeats,auc");
+    kith_end_row(csv);
     for (int32_t m = 0; m < grid->model_count; m++)
         for (int32_t d = 0;
              d < (grid->attacked || grid->models[m]->has_layers ? kith_levels(grid)->count : 1);
              d++)
             for (int32_t s = 0; s < grid->sizes.count; s++)
-                write_standing(run, &csv, grid, grid->models[m], grid->sizes.items[s], d,
+                write_standing(run, csv, grid, grid->models[m], grid->sizes.items[s], d,
                                kith_standing_at(grid, standings, d, s, m));
 }
 
@@ -145,9 +155,9 @@ static kith_status write_curves(kith_run *run, const kith_study_findings *findin
 
 kith_status kith_write_study(kith_run *run, const kith_cohort *cohort,
                              const kith_study_grid *grid) {
-    FILE *stream = NULL;
-    KITH_TRY(add_file(run, RESULTS, &stream));
-    write_results(stream, grid);
+    kith_csv_writer csv;
+    KITH_TRY(add_table(run, RESULTS, &csv));
+    write_results(&csv, grid);
     if (grid->shard_count > 1) {
         fprintf(run->text,
                 "\nShard %d of %d is done. When all are, run the same command without --shard for "
@@ -163,8 +173,8 @@ kith_status kith_write_study(kith_run *run, const kith_cohort *cohort,
         for (int32_t s = 0; s < grid->sizes.count; s++)
             compare(grid, d, s, scores, kith_standing_at(grid, standings, d, s, 0));
 
-    KITH_TRY(add_file(run, COMPARISON, &stream));
-    write_comparison(run, stream, grid, standings);
+    KITH_TRY(add_table(run, COMPARISON, &csv));
+    write_comparison(run, &csv, grid, standings);
     const kith_study_findings findings = kith_sum_up_study(grid, standings, &run->arena);
     if (run->arena.failed) return kith_out_of_memory(run->error);
     KITH_TRY(write_tables(run, &findings));

@@ -116,7 +116,8 @@ static kith_status resume(kith_run *run, study_state *study) {
     const kith_options *options = run->options;
     const kith_study_grid *grid = &study->grid;
     KITH_TRY(identify(run, study));
-    KITH_TRY(kith_read_journal(&study->journal, options->output, false, grid, run->error));
+    if (options->output)
+        KITH_TRY(kith_read_journal(&study->journal, options->output, false, grid, run->error));
     for (int32_t i = 0; i < options->merge.count; i++)
         KITH_TRY(merge(run, study, options->merge.items[i]));
     int64_t cells = 0, finished = 0;

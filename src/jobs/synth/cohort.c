@@ -125,7 +125,7 @@ static void write_header(kith_csv_writer *csv) {
 kith_status kith_make_up_cohort(kith_run *run) {
     const kith_options *options = run->options;
     kith_csv_writer csv = {0};
-    KITH_TRY(kith_folder_add(run->folder, "cohort.csv", KITH_SHAREABLE, &csv.stream, run->error));
+    KITH_TRY(kith_folder_add_table(run->folder, "cohort.csv", KITH_SHAREABLE, &csv, run->error));
     write_header(&csv);
     const uint64_t key = kith_derive_named((uint64_t)options->seed, "synthetic cohort");
     const int32_t rows = options->rows ? options->rows : USUAL_ROWS;

@@ -7,7 +7,13 @@
 #include "graph/csr.h"
 #include "kith/status.h"
 
-enum { KITH_HIERARCHICAL_SOFTMAX = -1 };
+enum { KITH_HIERARCHICAL_SOFTMAX = -1, KITH_HIGHEST_ORDER = 16 };
+
+/* What AROPE factorises: the sum of weights[i] A^(i + 1), or else of katz^i A^(i + 1) for all i. */
+typedef struct {
+    int32_t order;
+    double weights[KITH_HIGHEST_ORDER], katz;
+} kith_proximity;
 
 /* 0 stands for the method's own default, except in `dimensions`. */
 typedef struct {
@@ -15,6 +21,7 @@ typedef struct {
     int32_t walks, length, window;
     int32_t negatives; /* or KITH_HIERARCHICAL_SOFTMAX */
     double p, q;       /* node2vec's return and in-out parameters */
+    kith_proximity proximity;
 } kith_embed_settings;
 
 typedef struct {
@@ -23,12 +30,16 @@ typedef struct {
     kith_embed_settings settings;
     uint64_t key; /* the same key gives the same vectors, at any thread count */
     const kith_monitor *monitor;
+    bool vectors_only; /* the caller has no use for targets, so the memory may be saved */
 } kith_embed_problem;
 
 /* Both are nodes x dimensions. */
 typedef struct {
     kith_matrix vectors;
     kith_matrix targets; /* if it has values, vectors[i] . targets[j] scores the link i -> j */
+    bool rough;          /* an iteration met its limit before it had converged */
+    /* AROPE's, for each column: the eigenvalue of the adjacency matrix, and of the proximity. */
+    double *eigenvalues, *proximities;
 } kith_embedding;
 
 typedef struct {

@@ -17,6 +17,7 @@ kith_status kith_run_explain(kith_run *run);
 kith_status kith_run_check(kith_run *run);
 kith_status kith_run_study(kith_run *run);
 kith_status kith_run_suggest(kith_run *run);
+kith_status kith_run_embed(kith_run *run);
 kith_status kith_run_rank(kith_run *run);
 kith_status kith_run_synth(kith_run *run);
 

@@ -1,5 +1,7 @@
 #include "jobs/edge_list.h"
 
+#include "graph/build.h"
+
 kith_status kith_load_edge_list(kith_run *run, kith_edge_list *list) {
     const kith_strings inputs = run->options->inputs;
     if (inputs.count > 1)
@@ -19,6 +21,60 @@ kith_status kith_load_edge_list(kith_run *run, kith_edge_list *list) {
                     kith_show(kith_dictionary_text(&list->ids, 0)).text,
                     kith_show(kith_dictionary_text(&list->ids, 1)).text);
     kith_end_stage(run, "reading");
+    return KITH_OK;
+}
+
+/* Returns how many there were. */
+static int64_t remove_self_loops(kith_edges *edges) {
+    const int64_t all = edges->count;
+    edges->count = 0;
+    for (int64_t e = 0; e < all; e++) {
+        if (edges->from[e] == edges->to[e]) continue;
+        if (edges->weights) edges->weights[edges->count] = edges->weights[e];
+        edges->from[edges->count] = edges->from[e];
+        edges->to[edges->count++] = edges->to[e];
+    }
+    return all - edges->count;
+}
+
+static kith_status count_isolated(kith_run *run, const kith_edge_list *list, int32_t *isolated) {
+    bool *linked = KITH_NEW(&run->arena, bool, list->ids.count);
+    if (!linked) return kith_out_of_memory(run->error);
+    for (int64_t e = 0; e < list->edges.count; e++)
+        linked[list->edges.from[e]] = linked[list->edges.to[e]] = true;
+    for (int32_t node = 0; node < list->ids.count; node++) *isolated += !linked[node];
+    return KITH_OK;
+}
+
+kith_status kith_graph_of_list(kith_run *run, kith_edge_list *list, kith_csr *graph) {
+    kith_edges *edges = &list->edges;
+    const long long loops = remove_self_loops(edges);
+    if (edges->count == 0)
+        return kith_fail(run->error, KITH_ERR_INPUT, "%s: no edge joins two different nodes",
+                         run->options->inputs.items[0]);
+    const bool directed = run->options->directed;
+    const int32_t nodes = list->ids.count;
+    const kith_pairs pairs = {edges->count, edges->from, edges->to, edges->weights};
+    KITH_TRY(directed ? kith_links_from_pairs(nodes, nodes, &pairs, &run->arena, graph, run->error)
+                      : kith_graph_from_pairs(nodes, &pairs, &run->arena, graph, run->error));
+    int32_t isolated = 0;
+    KITH_TRY(count_isolated(run, list, &isolated));
+    const long long kept = graph->offsets[nodes] / (directed ? 1 : 2);
+    const long long repeats = edges->count - kept;
+    kith_put(run, run->summary, "edges", json_integer(kept));
+    kith_put(run, run->summary, "self_loops", json_integer(loops));
+    kith_put(run, run->summary, "repeated_edges", json_integer(repeats));
+    kith_put(run, run->summary, "isolated", json_integer(isolated));
+    if (loops)
+        kith_remark(run, "Left out: %lld edge%s from a node to itself", loops, kith_plural(loops));
+    if (repeats)
+        kith_remark(run, "Left out: %lld repeat%s of an edge%s%s", repeats, kith_plural(repeats),
+                    directed ? "" : ", in either direction",
+                    edges->weights ? ". Each edge has the largest of its weights" : "");
+    if (isolated)
+        kith_remark(run, "%d node%s no edge to another", isolated,
+                    isolated == 1 ? " has" : "s have");
+    kith_end_stage(run, "graph");
     return KITH_OK;
 }
 

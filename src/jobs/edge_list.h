@@ -2,12 +2,18 @@
 #ifndef KITH_JOBS_EDGE_LIST_H
 #define KITH_JOBS_EDGE_LIST_H
 
+#include "graph/csr.h"
 #include "io/edge_list.h"
 #include "jobs/run.h"
 
 /* Reads the command's one input, and enters it in the summary. Set list->exact first, if wanted.
  * The caller frees `list`, even after a failure. */
 kith_status kith_load_edge_list(kith_run *run, kith_edge_list *list);
+
+/* The list as a graph in the run's arena, directed with --directed. Self-loops are taken out of the
+ * list too, and a repeated edge keeps its largest weight; both are remarked on, as are nodes that
+ * are left without an edge. No edge at all is an error. */
+kith_status kith_graph_of_list(kith_run *run, kith_edge_list *list, kith_csr *graph);
 
 /* Sets `marks`, one for each id, for those that --from names. */
 kith_status kith_mark_origins(kith_run *run, const kith_edge_list *list, bool *marks);

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "embed/method.h"
 #include "io/json.h"
 #include "models/model.h"
 
@@ -27,7 +28,8 @@ typedef struct {
     size_t field;
     double low, high;           /* an integer may reach them; a real number lies strictly between */
     const char *const *choices; /* ended by NULL */
-    bool names_model;
+    bool names_model, names_method;
+    int32_t zero; /* what stands for a given 0, where that differs from an absent option */
 } option_entry;
 
 #define OPTION(set_, kind_, field_)                                                                \
@@ -176,6 +178,34 @@ static const option_entry TABLE[] = {
     {{"damping", 0, "P", "0.85", "the chance of following an edge instead of starting afresh"},
      OPTION(RANK, REAL, damping), .low = 0, .high = 1},
 
+    {{"method", 0, "NAME", "auto", "how the nodes are embedded"},
+     OPTION(EMBEDDING, TEXT, embed_method), .names_method = true},
+    {{"dim", 0, "N", NULL, "how many numbers each node gets; without it, as a rule 128"},
+     OPTION(EMBEDDING, INTEGER, dimensions), .low = 1, .high = 1024},
+    {{"directed", 0, NULL, NULL, "each edge leads from its first id to its second; without it, "
+                                 "both ways"},
+     OPTION(EMBED, FLAG, directed)},
+    {{"walks", 0, "N", NULL, "how many random walks start at each node"},
+     OPTION(EMBEDDING, INTEGER, walks), .low = 1, .high = 10000},
+    {{"length", 0, "N", NULL, "how many nodes a walk has"},
+     OPTION(EMBEDDING, INTEGER, length), .low = 2, .high = 10000},
+    {{"window", 0, "N", NULL, "up to how many steps apart two nodes count as near"},
+     OPTION(EMBEDDING, INTEGER, window), .low = 1, .high = 100},
+    {{"negatives", 0, "N", NULL, "how many random nodes each pair is set against; 0 means a "
+                                 "hierarchical softmax"},
+     OPTION(EMBEDDING, INTEGER, negatives), .low = 0, .high = 100,
+     .zero = KITH_HIERARCHICAL_SOFTMAX},
+    {{"p", 0, "X", NULL, "node2vec's return parameter: above 1, walks seldom step back"},
+     OPTION(EMBEDDING, REAL, p), .low = 1e-6, .high = 1e6},
+    {{"q", 0, "X", NULL, "node2vec's in-out parameter: above 1, walks stay near their start"},
+     OPTION(EMBEDDING, REAL, q), .low = 1e-6, .high = 1e6},
+    {{"order-weights", 0, "W,W", NULL, "AROPE's weights for paths of 1, 2, ... edges; without "
+                                       "it, 1,0.1,0.01"},
+     OPTION(EMBEDDING, TEXT, order_weights)},
+    {{"katz", 0, "B", NULL, "AROPE on paths of any length, each further edge weighing B times "
+                            "as much"},
+     OPTION(EMBEDDING, REAL, katz), .low = 0, .high = 1e30},
+
     {{"top", 0, "N", "100", "how many new links to list; 0 only tests the method"},
      OPTION(LINKS, INTEGER, top), .low = 0, .high = 1000000},
     {{"from", 0, "ID,ID", NULL, "list the best new links of these nodes only; may be repeated"},
@@ -193,7 +223,7 @@ static const option_entry TABLE[] = {
                                "small graph"},
      OPTION(LINKS, INTEGER, repeats), .low = 1, .high = 100},
     {{"no-report", 0, NULL, NULL, "write no report page"},
-     OPTION(LINKS, FLAG, no_report)},
+     OPTION(LINKS | KITH_OPTIONS_EMBED, FLAG, no_report)},
 
     {{"rows", 0, "N", NULL, "how many patients or nodes to make up; without it, 2000 patients"},
      OPTION(SYNTH, INTEGER, rows), .low = 10, .high = 10000000},
@@ -241,6 +271,11 @@ const char *kith_option_choice_at(const kith_option_info *option, int index, con
         *help = kith_models[i]->summary;
         return kith_models[i]->name;
     }
+    for (int i = 0; entry->names_method && kith_embed_methods[i]; i++) {
+        if (i != index) continue;
+        *help = kith_embed_methods[i]->summary;
+        return kith_embed_methods[i]->name;
+    }
     return NULL;
 }
 
@@ -274,7 +309,7 @@ static kith_status parse_number(const option_entry *entry, const char *value, vo
             return kith_fail(error, KITH_ERR_USAGE,
                              "--%s is '%s'; give a whole number from %.0f to %.0f",
                              entry->info.name, value, entry->low, entry->high);
-        *(int32_t *)field = (int32_t)number;
+        *(int32_t *)field = number == 0 ? entry->zero : (int32_t)number;
     }
     return KITH_OK;
 }
@@ -352,6 +387,7 @@ static json_t *value_json(const option_entry *entry, const void *field) {
     case FLAG:
         return json_boolean(*(const bool *)field);
     case INTEGER:
+        if (entry->zero && *(const int32_t *)field == entry->zero) return json_integer(0);
         return *(const int32_t *)field || entry->info.fallback
                    ? json_integer(*(const int32_t *)field)
                    : json_null();

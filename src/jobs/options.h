@@ -48,6 +48,10 @@ typedef struct {
     double damping;
     bool undirected;
 
+    const char *embed_method, *order_weights, *node_labels;
+    int32_t dimensions, walks, length, window, negatives;
+    double p, q, katz, labelled_share;
+    bool directed;
     const char *pairs, *sides;
     kith_strings to;
     int32_t top;
@@ -82,6 +86,8 @@ enum {
     KITH_OPTIONS_EXPLAIN = 1 << 16,
     KITH_OPTIONS_EDGE_LIST = 1 << 20, /* the command reads edges, and no table */
     KITH_OPTIONS_RANK = 1 << 21,
+    KITH_OPTIONS_EMBEDDING = 1 << 22, /* how to embed, in embed and in links */
+    KITH_OPTIONS_EMBED = 1 << 23,
     KITH_OPTIONS_LINKS = 1 << 24,
     KITH_OPTIONS_TEXT = 1 << 19,
 };

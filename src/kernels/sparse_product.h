@@ -9,6 +9,10 @@ typedef struct {
     /* Rows `first` to `end` - 1 of y = a x. Only x's columns are sure to be written. */
     void (*multiply)(const kith_sparse_matrix *a, int32_t first, int32_t end, const kith_matrix *x,
                      const kith_matrix *y);
+    /* The same for x and y of exactly KITH_PAD columns, with each row of y times its factor. Where
+     * a's values or the factors are NULL, they are 1. */
+    void (*spread)(const kith_sparse_matrix *a, const float *factors, int32_t first, int32_t end,
+                   const float *x, float *y);
 } kith_sparse_product_kernels;
 
 KITH_DECLARE_KERNELS(sparse_product)

@@ -49,4 +49,43 @@ static void multiply(const kith_sparse_matrix *a, int32_t first, int32_t end, co
     }
 }
 
-DEFINE_KERNELS(sparse_product) = {multiply};
+/* `far` says that x is too large for the caches, so that its rows are asked for in advance. */
+SPECIALISED void spread_rows(const kith_sparse_matrix *a, const float *factors, int32_t first,
+                             int32_t end, const float *x, float *y, const bool weighted,
+                             const bool far) {
+    enum { VECTORS = KITH_PAD / LANES, WAYS = LANES == 4 ? 2 : 4, AHEAD = 48 };
+    const int32_t *indices = a->indices;
+    const float *values = a->values;
+    const int64_t last = a->offsets[a->rows] - 1;
+    for (int64_t r = first; r < end; r++) {
+        vector sums[WAYS][VECTORS] = {0};
+        const int64_t stop = a->offsets[r + 1];
+        for (int64_t at = a->offsets[r]; at < stop;) {
+            const bool whole = at + WAYS <= stop;
+            UNROLLED for (int w = 0; w < WAYS; w++) {
+                if (!whole && at >= stop) break;
+                if (far)
+                    __builtin_prefetch(x + (int64_t)indices[kith_min(at + AHEAD, last)] * KITH_PAD);
+                const float *from = x + (int64_t)indices[at] * KITH_PAD;
+                UNROLLED for (int v = 0; v < VECTORS; v++) sums[w][v] +=
+                    weighted ? values[at] * load(from + v * LANES) : load(from + v * LANES);
+                at++;
+            }
+        }
+        UNROLLED for (int v = 0; v < VECTORS; v++) {
+            UNROLLED for (int w = 1; w < WAYS; w++) sums[0][v] += sums[w][v];
+            store(y + r * KITH_PAD + v * LANES, factors ? factors[r] * sums[0][v] : sums[0][v]);
+        }
+    }
+}
+
+static void spread(const kith_sparse_matrix *a, const float *factors, int32_t first, int32_t end,
+                   const float *x, float *y) {
+    const bool far = a->columns > 50000;
+    if (a->values && far) spread_rows(a, factors, first, end, x, y, true, true);
+    if (a->values && !far) spread_rows(a, factors, first, end, x, y, true, false);
+    if (!a->values && far) spread_rows(a, factors, first, end, x, y, false, true);
+    if (!a->values && !far) spread_rows(a, factors, first, end, x, y, false, false);
+}
+
+DEFINE_KERNELS(sparse_product) = {multiply, spread};

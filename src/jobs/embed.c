@@ -1,0 +1,63 @@
+/* kith embed: a vector for each node of an edge list. */
+#include "base/random.h"
+#include "jobs/commands.h"
+#include "jobs/edge_list.h"
+#include "jobs/embedding.h"
+
+static void put_numbers(kith_run *run, const char *key, const double *numbers, int32_t count) {
+    for (int32_t i = 0; numbers && i < count; i++)
+        kith_push(run, kith_summary_list(run, key), json_real(numbers[i]));
+}
+
+static void describe(kith_run *run, const kith_embed_problem *problem,
+                     const kith_embedding *embedding) {
+    const kith_csr *graph = problem->graph;
+    const int32_t dimensions = problem->settings.dimensions;
+    const long long edges = graph->offsets[graph->rows] / (problem->directed ? 1 : 2);
+    fprintf(run->text, "%d nodes and %lld %s%s edge%s, embedded in %d dimension%s by %s.\n",
+            graph->rows, edges, graph->weights ? "weighted, " : "",
+            problem->directed ? "directed" : "undirected", kith_plural(edges), dimensions,
+            kith_plural(dimensions), run->options->embed_method);
+    put_numbers(run, "eigenvalues", embedding->eigenvalues, dimensions);
+    put_numbers(run, "proximity_eigenvalues", embedding->proximities, dimensions);
+    if (dimensions > graph->rows)
+        kith_remark(run, "%d nodes need at most %d dimensions: the others add nothing", graph->rows,
+                    graph->rows);
+    if (embedding->rough)
+        kith_warn_openly(run, "The eigenvectors had not settled when their search met its limit, "
+                              "so the last columns are approximate");
+}
+
+static kith_status run_stages(kith_run *run, kith_edge_list *list) {
+    const kith_options *options = run->options;
+    const kith_embed_method *method = kith_find_embed_method(options->embed_method);
+    kith_csr graph;
+    kith_embed_problem problem = {.graph = &graph,
+                                  .directed = options->directed,
+                                  .key = kith_derive_named((uint64_t)options->seed, "embedding"),
+                                  .monitor = run->monitor,
+                                  .vectors_only = true};
+    if (options->directed && !method->takes_directed)
+        return kith_fail(run->error, KITH_ERR_USAGE,
+                         "%s needs edges that lead both ways; leave out --directed, or choose "
+                         "another --method",
+                         method->name);
+    KITH_TRY(kith_embed_settings_of(run, &problem.settings));
+    KITH_TRY(kith_folder_check(run->folder, KITH_EMBEDDING_FILE, run->error));
+    KITH_TRY(kith_load_edge_list(run, list));
+    KITH_TRY(kith_graph_of_list(run, list, &graph));
+    kith_edges_free(&list->edges);
+
+    kith_embedding embedding = {0};
+    KITH_TRY(method->embed(&problem, &run->arena, &embedding, run->error));
+    kith_end_stage(run, "embedding");
+    describe(run, &problem, &embedding);
+    return kith_write_embedding(run, &list->ids, &embedding.vectors);
+}
+
+kith_status kith_run_embed(kith_run *run) {
+    kith_edge_list list = {0};
+    const kith_status status = run_stages(run, &list);
+    kith_edge_list_free(&list);
+    return status;
+}

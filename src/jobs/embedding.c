@@ -1,0 +1,61 @@
+#include "jobs/embedding.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "io/word_vectors.h"
+
+enum { USUAL_DIMENSIONS = 128 };
+
+static kith_status read_order_weights(const char *text, kith_proximity *proximity,
+                                      kith_error *error) {
+    double sum = 0;
+    for (const char *at = text; proximity->order < KITH_HIGHEST_ORDER;) {
+        char *end;
+        const double weight = strtod(at, &end);
+        if (end == at || weight < 0 || !isfinite(weight)) break;
+        sum += proximity->weights[proximity->order++] = weight;
+        if (!*end && sum > 0) return KITH_OK;
+        if (*end != ',') break;
+        at = end + 1;
+    }
+    return kith_fail(error, KITH_ERR_USAGE,
+                     "--order-weights is '%s'; give up to %d numbers such as 1,0.1, none negative "
+                     "and not all 0",
+                     text, KITH_HIGHEST_ORDER);
+}
+
+kith_status kith_embed_settings_of(const kith_run *run, kith_embed_settings *settings) {
+    const kith_options *options = run->options;
+    *settings = (kith_embed_settings){.dimensions = options->dimensions ? options->dimensions
+                                                                        : USUAL_DIMENSIONS,
+                                      .walks = options->walks,
+                                      .length = options->length,
+                                      .window = options->window,
+                                      .negatives = options->negatives,
+                                      .p = options->p,
+                                      .q = options->q,
+                                      .proximity.katz = options->katz};
+    if (!options->order_weights) return KITH_OK;
+    if (options->katz > 0)
+        return kith_fail(run->error, KITH_ERR_USAGE, "give --order-weights or --katz, not both");
+    return read_order_weights(options->order_weights, &settings->proximity, run->error);
+}
+
+kith_status kith_write_embedding(kith_run *run, const kith_dictionary *ids,
+                                 const kith_matrix *vectors) {
+    FILE *stream;
+    int32_t encoded;
+    KITH_TRY(
+        kith_folder_add(run->folder, KITH_EMBEDDING_FILE, KITH_OWNER_ONLY, &stream, run->error));
+    KITH_TRY(kith_write_word_vectors(stream, ids, vectors, &encoded, run->monitor, run->error));
+    kith_put(run, run->summary, "dimensions", json_integer(vectors->columns));
+    kith_put(run, run->summary, "encoded_ids", json_integer(encoded));
+    if (encoded)
+        kith_remark(run,
+                    KITH_EMBEDDING_FILE " cannot hold a space in an id, so %d %s written as in a "
+                                        "URL: 'folic acid' is folic%%20acid",
+                    encoded, encoded == 1 ? "id is" : "ids are");
+    kith_end_stage(run, "writing");
+    return KITH_OK;
+}

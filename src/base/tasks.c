@@ -1,6 +1,7 @@
 #include "base/tasks.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -48,4 +49,17 @@ kith_status kith_run_tasks(const kith_tasks *tasks, const kith_monitor *monitor,
     }
     KITH_TRY(queue.status);
     return kith_progress(&queue.monitor, tasks->stage, 1, error);
+}
+
+static void end_idle_threads(void) {
+    omp_pause_resource_all(omp_pause_soft);
+}
+
+static void watch_forks(void) {
+    pthread_atfork(end_idle_threads, NULL, NULL);
+}
+
+void kith_prepare_for_forks(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
 }

@@ -20,4 +20,8 @@ typedef struct {
 /* Starts the tasks in order, each on the next free thread, and starts no more after a failure. */
 kith_status kith_run_tasks(const kith_tasks *tasks, const kith_monitor *monitor, kith_error *error);
 
+/* A forked child has none of libgomp's threads, and would wait for them for ever. After this call
+ * they end before a fork, and both processes start new ones when they need them. */
+void kith_prepare_for_forks(void);
+
 #endif

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #define XXH_STATIC_LINKING_ONLY /* a state on the stack */
@@ -162,4 +164,17 @@ kith_status kith_read_model_file(const char *path, const char *name, kith_store 
     const kith_status status = read_all(&from, stores, store_count, hash);
     gzclose(from.file);
     return status;
+}
+
+kith_status kith_open_memory_file(const void *bytes, size_t size, kith_memory_file *file,
+                                  kith_error *error) {
+    const int copy = file->descriptor = memfd_create("model", MFD_CLOEXEC);
+    if (copy < 0) return kith_out_of_memory(error);
+    const char *at = bytes, *end = at + size;
+    for (ssize_t written; at < end && (written = write(copy, at, (size_t)(end - at))) > 0;)
+        at += written;
+    snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", copy);
+    if (at == end) return KITH_OK;
+    close(copy);
+    return kith_out_of_memory(error);
 }

@@ -19,4 +19,12 @@ void kith_write_model_file(FILE *stream, const kith_store *const *stores, int32_
 kith_status kith_read_model_file(const char *path, const char *name, kith_store *const *stores,
                                  int32_t store_count, uint64_t *hash, kith_error *error);
 
+/* The reader takes a file, for zlib's sake. This one lies in memory, and in no folder. */
+typedef struct {
+    int descriptor; /* the caller closes it, unless the opening failed */
+    char path[32];
+} kith_memory_file;
+kith_status kith_open_memory_file(const void *bytes, size_t size, kith_memory_file *file,
+                                  kith_error *error);
+
 #endif

@@ -1,9 +1,9 @@
 /* The public handle of a loaded model. */
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "cohort/documents.h"
+#include "io/model_file.h"
 #include "jobs/fitted.h"
 
 static json_t *list_classes(kith_run *run, const kith_cohort *cohort) {
@@ -63,19 +63,13 @@ kith_status kith_fitted_open(const char *path, kith_fitted **out, kith_error *er
     return load(path, path, out, error);
 }
 
-/* The reader takes a file, for zlib's sake. This one lies in memory, and has no name. */
 kith_status kith_fitted_read(const void *bytes, size_t size, const char *name, kith_fitted **out,
                              kith_error *error) {
     *out = NULL;
-    const int copy = memfd_create("model", MFD_CLOEXEC);
-    if (copy < 0) return kith_out_of_memory(error);
-    const char *at = bytes, *end = at + size;
-    for (ssize_t written; at < end && (written = write(copy, at, (size_t)(end - at))) > 0;)
-        at += written;
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", copy);
-    const kith_status status = at == end ? load(path, name, out, error) : kith_out_of_memory(error);
-    close(copy);
+    kith_memory_file copy;
+    KITH_TRY(kith_open_memory_file(bytes, size, &copy, error));
+    const kith_status status = load(copy.path, name, out, error);
+    close(copy.descriptor);
     return status;
 }
 

@@ -8,9 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/tasks.h"
 #include "io/given.h"
 #include "jobs/commands.h"
 #include "kernels/cpu.h"
+#include "kith/cluster.h"
 
 struct kith_job {
     const kith_command *command;
@@ -18,6 +20,7 @@ struct kith_job {
     kith_arena arena;
     locale_t plain_locale; /* so that a program's own locale cannot change how numbers are spelt */
     const kith_given *given;
+    const kith_cluster *cluster;
     bool keeps_outputs;
     kith_kept outputs;
     char *text, *summary;
@@ -113,6 +116,10 @@ kith_status kith_job_give_sparse(kith_job *job, const char *name, const kith_spa
 kith_status kith_job_give_fitted(kith_job *job, const char *name, const kith_fitted *fitted,
                                  kith_error *error) {
     return give(job, (kith_given){name, .fitted = fitted}, error);
+}
+
+void kith_job_use_cluster(kith_job *job, const kith_cluster *cluster) {
+    job->cluster = cluster;
 }
 
 void kith_job_keep_outputs(kith_job *job) {
@@ -259,6 +266,7 @@ static kith_status run_command(kith_job *job, kith_error *error) {
     kith_run run = {.options = &job->options,
                     .option_sets = option_sets(job),
                     .monitor = &monitor,
+                    .cluster = job->cluster,
                     .error = error,
                     .summary = json_object(),
                     .text = open_memstream(&body, &size),
@@ -285,21 +293,10 @@ static void disarm(char *text) {
     }
 }
 
-static void end_idle_threads(void) {
-    omp_pause_resource_all(omp_pause_soft);
-}
-
-/* A forked child has none of libgomp's threads, and would wait for them for ever. So they end
- * before a fork, and both processes start new ones when they need them. */
-static void prepare_for_forks(void) {
-    pthread_atfork(end_idle_threads, NULL, NULL);
-}
-
 kith_status kith_job_run(kith_job *job, const kith_monitor *monitor, kith_error *error) {
     forget_results(job);
     KITH_TRY(check_usage(job, error));
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare_for_forks);
+    kith_prepare_for_forks();
 
     const kith_given *callers_given = kith_use_given(job->given);
     const locale_t callers_locale = uselocale(job->plain_locale);

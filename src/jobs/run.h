@@ -14,6 +14,7 @@ typedef struct {
     const kith_options *options;
     unsigned option_sets; /* those that the command takes */
     const kith_monitor *monitor;
+    const struct kith_cluster *cluster; /* NULL, or where a study sends its runs */
     kith_error *error;
     kith_folder *folder; /* NULL for a command that writes none */
     json_t *summary;

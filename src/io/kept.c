@@ -7,7 +7,7 @@
 
 typedef struct {
     kith_column cells;
-    bool has_whole, has_real;
+    bool holds_numbers, has_whole, has_real;
 } kept_column;
 
 struct kith_kept_file {
@@ -69,7 +69,8 @@ void kith_keep_number(kith_kept_file *file, double number, bool whole) {
     kept_column *column = next_column(file);
     if (!column) return;
     column->cells.cells[file->table.rows] = isnan(number) ? NAN : number;
-    *(whole ? &column->has_whole : &column->has_real) = true;
+    column->holds_numbers = true;
+    if (!isnan(number)) *(whole ? &column->has_whole : &column->has_real) = true;
 }
 
 void kith_keep_row_end(kith_kept_file *file) {
@@ -101,9 +102,9 @@ static void finish_table(kith_kept_file *file) {
     kith_column_data *data = KITH_NEW(&file->arena, kith_column_data, file->table.column_count);
     for (int32_t c = 0; !file->arena.failed && c < file->table.column_count; c++) {
         kept_column *column = &file->columns[c];
-        if (column->cells.words.count == 0 && (column->has_whole || column->has_real))
+        if (column->cells.words.count == 0 && column->holds_numbers)
             data[c] = (kith_column_data){column->cells.name, column->cells.cells,
-                                         .whole = !column->has_real};
+                                         .whole = column->has_whole && !column->has_real};
         else
             finish_texts(&column->cells, file->table.rows, &file->arena, &data[c]);
     }

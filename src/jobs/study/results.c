@@ -1,5 +1,7 @@
 #include "jobs/study/results.h"
 
+#include <math.h>
+
 #include "io/csv_writer.h"
 #include "jobs/report/pages.h"
 #include "jobs/study/views.h"
@@ -29,7 +31,7 @@ static void write_unless_zero(kith_csv_writer *csv, int32_t count) {
     if (count)
         kith_write_integer(csv, count);
     else
-        kith_write_text(csv, NULL);
+        kith_write_number(csv, NAN, DIGITS);
 }
 
 static void write_place(kith_csv_writer *csv, const kith_model *model, int32_t per_class,

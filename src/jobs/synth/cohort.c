@@ -108,7 +108,7 @@ static bool write_patient(kith_csv_writer *csv, const char *id, bool diagnosed,
         kith_write_number(csv, skipped[MEASUREMENTS[i].panel] ? NAN : value, 6);
     }
     const bool ill = has_fatty_liver(traits, random);
-    kith_write_text(csv, !diagnosed ? NULL : ill ? "1" : "0");
+    kith_write_number(csv, diagnosed ? (double)ill : NAN, 1);
     kith_end_row(csv);
     return ill;
 }

@@ -1,0 +1,147 @@
+"""The patients of one call: their table, labels, ids, links and sparse features."""
+
+import copy
+import os
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ._errors import InputError, UsageError
+from ._graphs import graph_of
+from ._ids import Ids
+from ._job import Job
+from ._labels import Labels
+from ._tables import Column, Table, Texts, coded_columns, table_of
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def frame_of_array(array: Any) -> pd.DataFrame:
+    cells = np.asarray(array)
+    if cells.ndim != 2:
+        raise InputError(f"a table has rows and columns, and this has the shape {cells.shape}")
+    return pd.DataFrame(cells, columns=[f"x{i}" for i in range(cells.shape[1])], copy=False)
+
+
+class Cohort:
+    """It holds copies, and can be pickled. The ids are the column `id`, or else the index."""
+
+    def __init__(
+        self,
+        data: Any,
+        label: str | Labels | None = None,
+        *,
+        id: str | None = None,
+        edges: Any = None,
+        features: Any = None,
+        anonymous: bool = False,
+    ) -> None:
+        """An `anonymous` one spares the work on ids and categories, where only the order counts."""
+        self.ids: Ids | None = None
+        self._options: dict[str, Any] = {"id": id}
+        if sparse.issparse(data):
+            if features is not None:
+                raise UsageError("the table is a sparse matrix, so it takes no other features")
+            data, features = pd.DataFrame(index=pd.RangeIndex(data.shape[0])), data
+        self._features = self._own_features(features)
+        paths = list(data) if isinstance(data, list | tuple) else [data]
+        if paths and all(map(is_path, paths)):
+            if isinstance(label, Labels):
+                raise UsageError("with a file, name the column of labels")
+            self._inputs: list[Any] = paths
+        else:
+            frame = data if isinstance(data, pd.DataFrame) else frame_of_array(data)
+            table = table_of(frame)
+            self._inputs = [table]
+            if not anonymous or edges is not None or not table.names:
+                self._options["id"] = self._name_rows(frame, table, id)
+            else:
+                self._options["id"] = None
+            if not anonymous:
+                self._options["categorical"] = coded_columns(frame)
+            if isinstance(label, Labels):
+                if len(label.codes) != table.rows:
+                    raise InputError(f"there are {table.rows} rows and {len(label.codes)} labels")
+                label = table.add(label.name, label.column())
+        self._options["label"] = label
+        self._edges = edges if edges is None or is_path(edges) else self._edge_table(edges)
+
+    @staticmethod
+    def _own_features(features: Any) -> Any:
+        if features is None or is_path(features):
+            return features
+        if np.iscomplexobj(features):
+            raise InputError("Complex data not supported")
+        return sparse.csr_array(features, dtype=np.float64, copy=True)
+
+    def _name_rows(self, frame: pd.DataFrame, table: Table, id: str | None) -> str:
+        if id in table.names:
+            place = table.names.index(id)
+            codes, distinct = frame.iloc[:, place].factorize()
+            self.ids = Ids(distinct.rename(id))
+            # Only its texts are new: the library judges repeats, once --exclude has had its turn.
+            table.others[place] = Texts(codes, self.ids.texts)
+            return str(id)
+        if id is not None and id != frame.index.name:
+            raise InputError(f"id is {id!r}, and the table has no such column")
+        numbers = None if frame.index.is_unique else [str(row + 1) for row in range(table.rows)]
+        self.ids = Ids(frame.index, numbers)
+        return table.add(id or "index", Texts(np.arange(table.rows), self.ids.texts))
+
+    def _edge_table(self, edges: Any) -> Table:
+        graph = graph_of(edges)
+        if self.ids is None:
+            if sparse.issparse(edges):
+                raise UsageError("a matrix of edges needs the table as a DataFrame, not as a file")
+            return graph.table(Ids(graph.nodes).texts)
+        if sparse.issparse(edges):
+            rows = self._inputs[0].rows
+            if not len(graph.nodes) == rows == len(self.ids.texts):
+                raise InputError(
+                    f"the matrix of edges has {len(graph.nodes)} rows, and needs one for each of "
+                    f"the table's {rows}, whose ids must be distinct"
+                )
+            return graph.table(self.ids.texts)
+        if not self.ids.objects.is_unique:
+            raise InputError("edges name rows by the index, which repeats; reset it, or give id=")
+        return graph.table(self.ids.texts_of(graph.nodes))
+
+    def unlabelled(self) -> "Cohort":
+        same = copy.copy(self)
+        same._options = {**self._options, "label": None}
+        return same
+
+    def rows_of(self, ids: Column) -> NDArray[Any]:
+        """Where the ids of a result lie in the table. Of those that repeat, the last."""
+        table = self._inputs[0]
+        own = table.column(table.names.index(self._options["id"]))
+        assert self.ids and isinstance(ids, Texts)
+        rows = np.zeros(len(own.texts) + 1, np.intp)
+        rows[own.codes] = np.arange(table.rows)
+        return rows[self.ids.places(ids.texts)][ids.codes]  # type: ignore[no-any-return]
+
+    def cells(self, ids: Column, names: list[str]) -> pd.DataFrame:
+        """These patients' values, in those of the named columns that the table has."""
+        table, rows, wanted = self._inputs[0], self.rows_of(ids), set(names)
+        columns = {
+            name: table.column(place) for place, name in enumerate(table.names) if name in wanted
+        }
+        return pd.DataFrame(
+            {
+                name: (column.cells() if isinstance(column, Texts) else column)[rows]
+                for name, column in columns.items()
+            }
+        )
+
+    def give_to(self, job: Job) -> None:
+        for source in self._inputs:
+            job.add_input("the table", source)
+        job.set(self._options)
+        for name, source in (("edges", self._edges), ("features", self._features)):
+            if source is not None:
+                job.set({name: job.give(f"the {name}", source)})

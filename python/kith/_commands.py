@@ -1,0 +1,64 @@
+"""The commands that return a DataFrame."""
+
+from typing import Any
+
+from ._cohort import Cohort, is_path
+from ._graphs import graph_of
+from ._ids import Ids
+from ._job import Job
+from ._labels import Labels, MinusOne
+from ._options import with_options_of
+from ._results import Result, indexed_by
+
+
+def cohort_of(data: Any, label: Any, options: dict[str, Any]) -> Cohort:
+    """Takes out of `options` those that describe the patients."""
+    minus_one: MinusOne = options.pop("minus_one", "auto")
+    if label is not None and not isinstance(label, str):
+        label = Labels(label, minus_one)
+    parts = {name: options.pop(name, None) for name in ("id", "edges", "features")}
+    return Cohort(data, label, **parts)
+
+
+def run_on_cohort(command: str, main: str, cohort: Cohort, options: dict[str, Any]) -> Result:
+    job = Job(command)
+    cohort.give_to(job)
+    job.set(options)
+    return Result._of(job.run(), main, indexed_by(cohort.ids))
+
+
+@with_options_of("study")
+def study(data: Any, label: Any, **options: Any) -> Result:
+    """Compares models, and counts of labels. Returns results.csv: a row for each run and metric.
+
+    `data` is a DataFrame, an array, a sparse matrix, a path or several paths. `label` names a
+    column or a comparison, or holds the labels. `.tables["comparison"]` has the means.
+    """
+    return run_on_cohort("study", "results", cohort_of(data, label, options), options)
+
+
+@with_options_of("rank")
+def rank(graph: Any, **options: Any) -> Result:
+    """Each node's PageRank, the highest first, with the nodes as the index.
+
+    `graph` is a NetworkX graph, a sparse adjacency matrix, a table of edges or a path.
+    """
+    job, ids = Job("rank"), None
+    if not is_path(graph):
+        edges = graph_of(graph)
+        ids = Ids(edges.nodes)
+        graph = edges.table(ids.texts)
+        options.setdefault("undirected", edges.directed is False)
+        options["from_"] = ids.texts_of_option(options.get("from_"))
+    job.add_input("the edges", graph)
+    job.set(options)
+    return Result._of(job.run(), "ranks", indexed_by(ids))
+
+
+@with_options_of("synth")
+def synth(**options: Any) -> Result:
+    """A made-up cohort to try kith on. Some patients have a diagnosis in `fatty_liver`."""
+    job = Job("synth")
+    job.add_input("", "cohort")
+    job.set(options)
+    return Result._of(job.run(), "cohort", indexed_by(None))

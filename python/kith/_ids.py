@@ -1,0 +1,68 @@
+"""The library knows patients and nodes by texts. This keeps the user's own objects beside them."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from ._tables import spell
+
+
+def index_of(objects: Iterable[Any]) -> "pd.Index[Any]":
+    """An index that changes no object: neither a tuple to levels, nor 1 beside 2.5 to 1.0."""
+    index: pd.Index[Any] = pd.Index(list(objects), dtype=object, tupleize_cols=False)
+    return index.infer_objects() if index.inferred_type in ("integer", "string") else index
+
+
+def _survives_reading(text: str) -> bool:
+    return text.isprintable() and text == text.strip() and text[:1] not in ("", "'")
+
+
+class Ids:
+    """A distinct text for each object: as it prints, or else its repr and its place."""
+
+    def __init__(self, objects: "pd.Index[Any]", texts: list[str] | None = None) -> None:
+        self.objects = objects
+        self.texts = texts or [spell(item) for item in objects.tolist()]
+        if texts or objects.dtype.kind in "iu":
+            return
+        taken = set(self.texts)
+        seen = set()
+        for place, text in enumerate(self.texts):
+            if text in seen or not _survives_reading(text):
+                text = f"({objects[place]!a}) #{place}".replace("\n", " ")
+                while text in taken:
+                    text += "#"
+                self.texts[place] = text
+            seen.add(text)
+
+    @cached_property
+    def _by_text(self) -> "pd.Index[Any]":
+        return pd.Index(self.texts, dtype=object)
+
+    def places(self, texts: Any) -> Any:
+        return self._by_text.get_indexer(texts)
+
+    def objects_of(self, texts: Any) -> "pd.Index[Any]":
+        return self.objects.take(self.places(texts))
+
+    def texts_of(self, objects: "pd.Index[Any]") -> list[str]:
+        """An object that is not here goes as it prints, and the library will name it."""
+        known = dict(zip(self.objects.tolist(), self.texts, strict=True))
+        return [known.get(item) or spell(item) for item in objects.tolist()]
+
+    def texts_of_option(self, chosen: Any) -> list[str] | None:
+        """For an option that takes one id or several. A tuple is one id, if there is such an id."""
+        if chosen is None:
+            return None
+        several = pd.api.types.is_list_like(chosen) and not (
+            isinstance(chosen, tuple) and chosen in self.objects.tolist()
+        )
+        return self.texts_of(index_of(chosen if several else [chosen]))
+
+
+def from_file(texts: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A file's ids become integers if that loses nothing, as it would of 007."""
+    plain = texts.notna().all() and texts.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all()
+    return texts.astype("int64") if plain else texts

@@ -1,0 +1,57 @@
+"""Which of the labels are diagnoses, and which say "not diagnosed"."""
+
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ._errors import InputError, UsageError
+from ._tables import Texts, spell
+
+MinusOne = Literal["auto", "unlabelled", "class"]
+
+
+def _minus_one_is_a_class(others: list[Any], beside_gaps: bool) -> bool:
+    if others == [1]:
+        return True
+    if beside_gaps and len(others) > 1:
+        raise InputError(
+            "y has both missing labels and -1, so -1 may be a class or mean unlabelled. "
+            "Say which, with minus_one='class' or minus_one='unlabelled'"
+        )
+    return False
+
+
+class Labels:
+    """Row i has classes[codes[i]], or no label if its code is -1."""
+
+    def __init__(self, y: Any, minus_one: MinusOne = "auto") -> None:
+        if minus_one not in ("auto", "unlabelled", "class"):
+            raise UsageError(f"minus_one is {minus_one!r}; choose 'auto', 'unlabelled' or 'class'")
+        self.name = y.name if isinstance(getattr(y, "name", None), str) else "label"
+        # NumPy would make texts of the NaN and -1 in a list of texts.
+        cells = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
+        if isinstance(getattr(y, "dtype", None), pd.api.extensions.ExtensionDtype):
+            cells = np.asarray(y.astype(object))
+        if cells.ndim == 2 and cells.shape[1] == 1:
+            cells = cells[:, 0]
+        if cells.ndim != 1:
+            raise InputError(f"y should be a 1d array, and its shape is {cells.shape}")
+        codes, distinct = pd.factorize(cells)
+        values = distinct.tolist()
+        empty = {"", b""}
+        marks = {-1, "-1"} if cells.dtype.kind == "U" else {-1}
+        if marks.intersection(values) and minus_one != "class":
+            others = [value for value in values if value not in marks | empty]
+            others = [1 if value == "1" else value for value in others]
+            if minus_one != "auto" or not _minus_one_is_a_class(others, bool((codes < 0).any())):
+                empty |= marks
+        kept = np.array([value not in empty for value in values], bool)
+        self.codes: NDArray[Any] = np.append(np.where(kept, kept.cumsum() - 1, -1), -1)[codes]
+        self.classes: NDArray[Any] = distinct[kept]
+        if cells.dtype == object and pd.api.types.infer_dtype(self.classes) != "string":
+            self.classes = pd.Series(self.classes).infer_objects().to_numpy()
+
+    def column(self) -> Texts:
+        return Texts(self.codes, [spell(value) for value in self.classes.tolist()])

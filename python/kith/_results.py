@@ -1,0 +1,103 @@
+"""DataFrames that know the run they came from."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from ._ids import Ids, from_file
+from ._job import Outcome
+from ._pages import Report
+
+_Result = TypeVar("_Result", bound="Result")
+
+
+class Result(pd.DataFrame):
+    """A command's main table. What is derived from it is a plain DataFrame."""
+
+    _metadata = ["_outcome", "_frames"]
+    _outcome: Outcome
+    _frames: dict[str, pd.DataFrame]
+
+    @classmethod
+    def _of(
+        cls: type[_Result],
+        outcome: Outcome,
+        main: str,
+        restore: Callable[[pd.DataFrame], pd.DataFrame],
+    ) -> _Result:
+        frames = {
+            name.rpartition(".")[0]: restore(table.frame())
+            for name, table in outcome.tables.items()
+        }
+        result: _Result = cls(frames[main])
+        result._frames = frames
+        result._outcome = Outcome(outcome.summary, outcome.text, files=outcome.files)
+        return result
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What summary.json would hold."""
+        return self._outcome.summary
+
+    @property
+    def text(self) -> str:
+        """What the command would print."""
+        return self._outcome.text
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table of the run, by its file's name without the ending."""
+        return self._frames
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        """The other files of the run, such as table.tex."""
+        return self._outcome.files
+
+    @property
+    def report(self) -> Report | None:
+        """None if the run made none."""
+        return Report(self.files) if "report.html" in self.files else None
+
+
+def indexed_by(ids: Ids | None) -> Callable[[pd.DataFrame], pd.DataFrame]:
+    """Makes a table's column "id" its index, in the user's own objects."""
+
+    def restore(frame: pd.DataFrame) -> pd.DataFrame:
+        if frame.columns[0] != "id":
+            return frame
+        texts = frame.iloc[:, 0]
+        index = ids.objects_of(texts) if ids else pd.Index(from_file(texts))
+        if index.names == [None]:
+            index = index.rename("id")
+        return frame.iloc[:, 1:].set_axis(index)
+
+    return restore
+
+
+class Explanation(Result):
+    """Each patient's reasons. With `baseline`, a row of Shapley values sums to the log-odds."""
+
+    _metadata = [*Result._metadata, "_patients"]
+    _patients: pd.DataFrame | None  # the same rows' own values
+
+    def to_shap(self) -> Any:
+        """A shap.Explanation, for shap's plots. It needs the package shap."""
+        import shap
+
+        if self.summary["explanations"]["method"] != "shapley":
+            raise ValueError("GNNExplainer's masks are no Shapley values")
+        reasons: pd.DataFrame = self.drop(columns="class", errors="ignore")
+        baseline, data = "baseline", None
+        if baseline not in reasons:  # the long form: each row's leading features
+            rows = (reasons["feature"] == "(baseline)").cumsum().to_numpy()
+            reasons = reasons.groupby([rows, "feature"])["value"].sum().unstack(fill_value=0.0)
+            baseline = "(baseline)"
+        values = reasons.drop(columns=baseline)
+        names = [str(name).removesuffix(" (column)") for name in values.columns]
+        if self._patients is not None and baseline == "baseline":
+            data = self._patients.reindex(columns=names).to_numpy(na_value=float("nan"))
+        return shap.Explanation(
+            values.to_numpy(), reasons[baseline].to_numpy(), data, feature_names=names
+        )

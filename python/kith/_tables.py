@@ -1,0 +1,174 @@
+"""Columns on their way between pandas and the C library."""
+
+import bisect
+import ctypes
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from . import _library as c
+from ._errors import InputError
+
+_NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal")
+
+
+class Texts(NamedTuple):
+    """Row i holds texts[codes[i]]. The code -1 is missing."""
+
+    codes: NDArray[np.integer[Any]]
+    texts: Sequence[str]
+
+    def cells(self) -> NDArray[np.object_]:
+        return np.array([*self.texts, None], dtype=object)[self.codes]
+
+
+Column = NDArray[np.float64] | Texts
+
+
+@dataclass
+class Table:
+    """A column is in `others` by its place, or else is the row of `numbers` for that place."""
+
+    rows: int
+    names: list[str] = field(default_factory=list)
+    numbers: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 0)))
+    number_places: list[int] = field(default_factory=list)  # of each row of `numbers`, rising
+    others: dict[int, Column] = field(default_factory=dict)
+
+    def column(self, place: int) -> Column:
+        if place in self.others:
+            return self.others[place]
+        return self.numbers[bisect.bisect_left(self.number_places, place)]  # type: ignore[no-any-return]
+
+    def add(self, name: str, column: Column) -> str:
+        """Appends a column under a name that no other has, and returns that name."""
+        while name in self.names:
+            name += "_"
+        self.others[len(self.names)] = column
+        self.names.append(name)
+        return name
+
+    def lay_out(self, keep: list[object]) -> c.TableData:
+        """The kith_table_data, which points into what it adds to `keep`."""
+        columns = np.zeros(len(self.names), c.COLUMN)
+        columns["name"] = _lay_out_texts(self.names, keep)
+        first = address(self.numbers, np.float64, keep)
+        columns["numbers"][self.number_places] = first + 8 * self.rows * np.arange(
+            len(self.numbers)
+        )
+        for place, column in self.others.items():
+            if isinstance(column, Texts):
+                texts = address(_lay_out_texts(column.texts, keep), np.uintp, keep)
+                codes = address(column.codes, np.int32, keep)
+                columns[place] = (columns["name"][place], 0, texts, codes, len(column.texts), False)
+            else:
+                columns["numbers"][place] = address(column, np.float64, keep)
+        return c.TableData(self.rows, len(columns), address(columns, c.COLUMN, keep))
+
+
+def address(values: Any, dtype: Any, keep: list[object]) -> int:
+    array = np.ascontiguousarray(values, dtype)
+    keep.append(array)
+    return array.ctypes.data
+
+
+def _lay_out_texts(texts: Sequence[str], keep: list[object]) -> NDArray[Any]:
+    """The address of each text. Half a surrogate pair is left for the library to refuse."""
+    joined = np.frombuffer("\0".join(["", *texts, ""]).encode(errors="surrogatepass"), np.uint8)
+    starts = (joined == 0).nonzero()[0][:-1] + 1
+    if len(starts) != len(texts):
+        raise InputError("a text or a column's name holds the character NUL; remove it")
+    return address(joined, np.uint8, keep) + starts
+
+
+def spell(value: object) -> str:
+    return value.decode(errors="surrogateescape") if isinstance(value, bytes) else str(value)
+
+
+def _column_of(name: str, values: Any) -> Column:
+    """Of an array that holds no plain numbers."""
+    if values.dtype.kind == "c":
+        raise InputError(f"Complex data not supported, and column '{name}' holds some")
+    if values.dtype.kind == "m":
+        return np.asarray(values / pd.Timedelta(days=1), np.float64)
+    try:
+        codes, distinct = pd.factorize(values)
+    except TypeError as error:
+        message = f"column '{name}': each cell of this argument must be a string or a number"
+        raise TypeError(f"{message} ({error})") from None
+    distinct = np.asarray(distinct, object)
+    if pd.api.types.infer_dtype(distinct) in _NUMERIC_OBJECTS:
+        return np.append(distinct.astype(np.float64), np.nan)[codes]
+    return Texts(codes, [spell(value) for value in distinct])
+
+
+def table_of(frame: pd.DataFrame) -> Table:
+    """A copy. Truth values and dates become the texts that to_csv would write."""
+    names = [str(name) for name in frame.columns.tolist()]
+    numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes.tolist()], bool)
+    places = numeric.nonzero()[0]
+    block = frame if numeric.all() else frame.take(places, axis=1)
+    numbers = np.array(block.to_numpy(np.float64, na_value=np.nan).T, order="C")
+    others = {
+        place: _column_of(names[place], frame.iloc[:, place].array)
+        for place in (~numeric).nonzero()[0].tolist()
+    }
+    return Table(len(frame), names, numbers, places.tolist(), others)
+
+
+def coded_columns(frame: pd.DataFrame) -> list[str]:
+    """The columns of unordered categories that the library would take for measurements."""
+    return [
+        str(name)
+        for name, dtype in frame.dtypes.items()
+        if isinstance(dtype, pd.CategoricalDtype)
+        and not dtype.ordered
+        and dtype.categories.inferred_type not in ("boolean", "datetime64", "empty")
+        and pd.to_numeric(dtype.categories.astype(str), errors="coerce").notna().all()
+    ]
+
+
+def _copy(start: int, dtype: Any, count: int) -> NDArray[Any]:
+    array = np.empty(count, dtype)
+    ctypes.memmove(array.ctypes.data, start, array.nbytes)
+    return array
+
+
+@dataclass
+class KeptTable:
+    """A table of results, copied out of its job."""
+
+    columns: list[tuple[str, Column]]
+    whole: set[int]
+
+    @classmethod
+    def copy_of(cls, data: c.TableData) -> "KeptTable":
+        table = cls([], set())
+        described = _copy(data.columns, c.COLUMN, data.column_count).tolist()
+        for place, (name, numbers, texts, codes, text_count, whole) in enumerate(described):
+            column: Column
+            if numbers:
+                column = _copy(numbers, np.float64, data.rows)
+            else:
+                encoded = ctypes.cast(texts, ctypes.POINTER(ctypes.c_char_p))[:text_count]
+                column = Texts(_copy(codes, np.int32, data.rows), [t.decode() for t in encoded])
+            table.columns.append((ctypes.string_at(name).decode(), column))
+            if whole:
+                table.whole.add(place)
+        return table
+
+    def frame(self) -> pd.DataFrame:
+        cells: dict[int, Any] = {}
+        for place, (_, column) in enumerate(self.columns):
+            if isinstance(column, Texts):
+                cells[place] = column.cells()
+            elif place in self.whole:
+                gaps = np.isnan(column).any()
+                cells[place] = pd.array(column, "Int64") if gaps else column.astype(np.int64)
+            else:
+                cells[place] = column
+        return pd.DataFrame(cells).set_axis([name for name, _ in self.columns], axis=1)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from . import _library as c
-from ._errors import UsageError, warn
+from ._errors import warn
 from ._options import options, spell_name, spell_values
 from ._progress import Bar
 from ._tables import KeptTable, Table, address
@@ -52,6 +52,7 @@ class Outcome:
     text: str
     tables: dict[str, KeptTable] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
+    confidential: set[str] = field(default_factory=set)
 
 
 class Job:
@@ -99,7 +100,7 @@ class Job:
             texts = spell_values(value)
             option = options(self.command).get(name)
             if len(texts) > 1 and option and option.kind is not list:
-                raise UsageError(f"{name} takes one value, and {value!r} has {len(texts)}")
+                texts = [b",".join(texts)]
             for text in texts:
                 c.job_set(self._handle, spell_name(name), text)
         self._output = chosen.get("output") or self._output
@@ -153,6 +154,8 @@ class Job:
         for pointer in c.each(c.job_output_at, self._handle):
             output = pointer.contents
             name = output.name.decode()
+            if output.confidential:
+                outcome.confidential.add(name)
             if output.table:
                 outcome.tables[name] = KeptTable.copy_of(output.table.contents)
             elif output.bytes:

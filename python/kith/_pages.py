@@ -3,10 +3,9 @@
 import html
 import os
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
 
-from ._job import StrPath
+from ._job import Outcome, StrPath
 
 
 def save(path: StrPath, content: bytes, *, confidential: bool) -> None:
@@ -63,10 +62,11 @@ class PatientBrowser:
 
 
 class Report(Page):
-    """report.html, which describes groups of patients only. `figures` are SVG texts, by name."""
+    """report.html. `figures` are its SVG texts by name, and `patients` is the browser or None."""
 
-    def __init__(self, files: Mapping[str, bytes]) -> None:
-        super().__init__(files["report.html"])
+    def __init__(self, run: Outcome) -> None:
+        files = run.files
+        super().__init__(files["report.html"], confidential="report.html" in run.confidential)
         self.figures = {
             name.removesuffix(".svg"): content.decode()
             for name, content in files.items()

@@ -1,6 +1,7 @@
 """DataFrames that know the run they came from."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -32,7 +33,7 @@ class Result(pd.DataFrame):
         }
         result: _Result = cls(frames[main])
         result._frames = frames
-        result._outcome = Outcome(outcome.summary, outcome.text, files=outcome.files)
+        result._outcome = replace(outcome, tables={})
         return result
 
     @property
@@ -58,7 +59,7 @@ class Result(pd.DataFrame):
     @property
     def report(self) -> Report | None:
         """None if the run made none."""
-        return Report(self.files) if "report.html" in self.files else None
+        return Report(self._outcome) if "report.html" in self.files else None
 
 
 def indexed_by(ids: Ids | None) -> Callable[[pd.DataFrame], pd.DataFrame]:

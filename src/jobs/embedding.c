@@ -42,13 +42,31 @@ kith_status kith_embed_settings_of(const kith_run *run, kith_embed_settings *set
     return read_order_weights(options->order_weights, &settings->proximity, run->error);
 }
 
+/* A program gets a table, with the ids as they are. */
+static kith_status keep_vectors(kith_run *run, kith_csv_writer *table, const kith_dictionary *ids,
+                                const kith_matrix *vectors) {
+    kith_write_text(table, "id");
+    for (int32_t c = 0; c < vectors->columns; c++) kith_write_words(table, "%d", c);
+    kith_end_row(table);
+    for (int32_t row = 0; row < vectors->rows; row++) {
+        if (row % 4096 == 0) KITH_TRY(kith_poll(run->monitor, run->error));
+        kith_write_text(table, kith_dictionary_text(ids, row));
+        kith_write_decimals(table, kith_row(vectors, row), vectors->columns);
+        kith_end_row(table);
+    }
+    return KITH_OK;
+}
+
 kith_status kith_write_embedding(kith_run *run, const kith_dictionary *ids,
                                  const kith_matrix *vectors) {
-    FILE *stream;
-    int32_t encoded;
-    KITH_TRY(
-        kith_folder_add(run->folder, KITH_EMBEDDING_FILE, KITH_OWNER_ONLY, &stream, run->error));
-    KITH_TRY(kith_write_word_vectors(stream, ids, vectors, &encoded, run->monitor, run->error));
+    kith_csv_writer file;
+    int32_t encoded = 0;
+    KITH_TRY(kith_folder_add_table(run->folder, KITH_EMBEDDING_FILE, KITH_OWNER_ONLY, &file,
+                                   run->error));
+    if (file.kept) KITH_TRY(keep_vectors(run, &(kith_csv_writer){.kept = file.kept}, ids, vectors));
+    if (file.stream)
+        KITH_TRY(
+            kith_write_word_vectors(file.stream, ids, vectors, &encoded, run->monitor, run->error));
     kith_put(run, run->summary, "dimensions", json_integer(vectors->columns));
     kith_put(run, run->summary, "encoded_ids", json_integer(encoded));
     if (encoded)

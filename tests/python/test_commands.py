@@ -54,7 +54,7 @@ def test_options_come_from_the_library():
         kith.rank([(1, 2)], dampin=0.5)
     with pytest.raises(ValueError, match="above 0 and below 1"):
         kith.rank([(1, 2)], damping=2)
-    with pytest.raises(kith.UsageError, match="takes one value"):
+    with pytest.raises(kith.UsageError, match="is '0.1,0.2'"):
         kith.rank([(1, 2)], damping=[0.1, 0.2])
 
 
@@ -67,7 +67,7 @@ def test_failures_and_warnings_carry_the_librarys_words(cohort, tmp_path):
     with pytest.raises(OSError, match="cannot write"):
         kith.study(cohort, "fatty_liver", output=tmp_path / "file", **SMALL)
     with pytest.warns(kith.KithWarning, match="left out the column 'copy'") as caught:
-        kith.study(cohort.assign(copy=cohort["fatty_liver"]), "fatty_liver", **SMALL)
+        kith.study(cohort.assign(copy=cohort["fatty_liver"].fillna(0)), "fatty_liver", **SMALL)
     assert caught[0].filename == __file__
 
 
@@ -115,6 +115,8 @@ def test_rank_agrees_with_networkx_on_any_nodes(kind):
     random = np.random.default_rng(0)
     for a, b in random.integers(len(nodes), size=(40, 2)):
         graph.add_edge(nodes[a], nodes[b], **({"weight": random.random()} if a % 2 else {}))
+    if not graph.is_directed():  # kith counts such a loop twice, as igraph does
+        graph.remove_edges_from(list(nx.selfloop_edges(graph)))
     for start in (None, (2, 3), ["1", "a,b"]):
         starts = start and dict.fromkeys(start if isinstance(start, list) else [start], 1)
         expected = nx.pagerank(graph, personalization=starts, tol=1e-13, max_iter=1000)

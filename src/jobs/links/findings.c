@@ -19,9 +19,9 @@ kith_status kith_check_link_files(kith_run *run) {
 static kith_status write_links(kith_run *run, const kith_proposals *proposals) {
     kith_csv_writer csv = {0};
     KITH_TRY(
-        kith_folder_add(run->folder, KITH_LINKS_FILE, KITH_OWNER_ONLY, &csv.stream, run->error));
+        kith_folder_add_table(run->folder, KITH_LINKS_FILE, KITH_OWNER_ONLY, &csv, run->error));
     for (int32_t e = 0; e < proposals->ends; e++) kith_write_text(&csv, proposals->headings[e]);
-    fputs(",score,status,support", csv.stream);
+    kith_write_words(&csv, "score,status,support");
     kith_end_row(&csv);
     for (int64_t i = 0; i < proposals->count; i++) {
         const kith_proposal link = proposals->at(proposals->user, i);

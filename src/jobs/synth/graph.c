@@ -79,10 +79,10 @@ static kith_status write_nodes(const draft *self) {
     for (int32_t place = 0; place < model->nodes; place++) places[self->order[place]] = place;
 
     kith_csv_writer csv = {0};
-    KITH_TRY(kith_folder_add(run->folder, "nodes.csv", KITH_SHAREABLE, &csv.stream, run->error));
-    fputs("id,label,split", csv.stream);
-    for (int32_t c = 1; c <= model->columns; c++) fprintf(csv.stream, ",x%d", c);
-    fputc('\n', csv.stream);
+    KITH_TRY(kith_folder_add_table(run->folder, "nodes.csv", KITH_SHAREABLE, &csv, run->error));
+    kith_write_words(&csv, "id,label,split");
+    for (int32_t c = 1; c <= model->columns; c++) kith_write_words(&csv, "x%d", c);
+    kith_end_row(&csv);
     const uint64_t centres = kith_derive_named(self->key, "centres");
     kith_random noise = {.key = kith_derive_named(self->key, "noise")};
     for (int32_t node = 0; node < model->nodes; node++) {

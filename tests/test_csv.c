@@ -30,6 +30,15 @@ static void ordinary_forms_give_the_clean_result(void **state) {
     for (int32_t i = 0; i < KITH_COUNT(forms); i++) assert_string_equal(csv_text(forms[i]), CLEAN);
 }
 
+static void a_quote_inside_a_cell_is_a_character(void **state) {
+    (void)state;
+    static const char *const forms[] = {"a,b\n5'10\",x\nsaid \"no\",\"y;z\"\n6',x\n",
+                                        "a\tb\r\n5'10\"\tx\r\nsaid \"no\"\ty;z\r\n6'\tx",
+                                        "a;b\n\"5'10\"\"\";x\nsaid \"no\"; \"y;z\"\n6';x\n"};
+    for (int32_t i = 0; i < KITH_COUNT(forms); i++)
+        assert_string_equal(csv_text(forms[i]), "a|b\n5'10\"|x\nsaid \"no\"|y;z\n6'|x\n");
+}
+
 static void rows_that_are_no_patients_are_skipped_and_noted(void **state) {
     (void)state;
 #define HEAD "sex,weight,count\n"
@@ -146,7 +155,7 @@ static void faults_name_their_line(void **state) {
         {"a,b,c\n1,2,3\n4,5,5,\n", "t.csv, line 3: it has 4 cells, but the header has 3"},
         {"a,b,c\n1,2,3\nP4", "t.csv, line 3: it has 1 cell, but"},
         {"a,b\n\"x\r\ny\",1\r\n\r\nz,1,2\n", "t.csv, line 5: it has 3 cells"},
-        {"a,b\n1,2\n5'10\",3\n4,5\n", "t.csv, line 3: a quote (\") is out of place"},
+        {"a,b\n1,2\n\"5\"10,3\n4,5\n", "t.csv, line 3: a quote (\") is out of place"},
         {"a,b\n1,2\n\"x,3\n4,5\n", "t.csv, line 3: a quote (\") is never closed"},
         {"a,b\n1,2\nZ\xfcrich,3\n", "t.csv, line 3: this is not UTF-8 text"},
     };
@@ -232,11 +241,15 @@ static void missing_codes_belong_to_their_column(void **state) {
 
 enum { ROWS = 30000, COLUMNS = 12 };
 
-/* Column 0 is an id that starts with a sign, and may hold quotes, separators and line ends. */
+/* Column 0 is an id that may start with a sign, and hold quotes, separators and line ends. */
 static void make_id(int32_t row, char *id) {
     static const char *const parts[] = {"=", "'",  "+", "@", "\"",  ",",
                                         ";", "\n", "é", "0", "a b", "'="};
     kith_random random = {.key = (uint64_t)row};
+    if (row % 7 == 0) {
+        sprintf(id, "x%d\"", row);
+        return;
+    }
     id = stpcpy(id, parts[kith_below(&random, 4)]);
     for (int32_t i = kith_below(&random, 5); i > 0; i--)
         id = stpcpy(id, parts[kith_below(&random, KITH_COUNT(parts))]);
@@ -258,7 +271,10 @@ static void what_kith_writes_reads_back_at_any_thread_count(void **state) {
     kith_end_row(&csv);
     for (int32_t row = 0; row < ROWS; row++) {
         make_id(row, id);
-        kith_write_text(&csv, id);
+        if (row % 2 && id[0] == 'x') /* typed without quotes around it */
+            csv.in_row = fputs(id, csv.stream) >= 0;
+        else
+            kith_write_text(&csv, id);
         for (int32_t c = 1; c < COLUMNS; c++)
             kith_write_number(&csv, make_number(row, c), c % 2 ? 17 : 15);
         if (row % 2) fputc('\r', csv.stream);
@@ -294,6 +310,7 @@ static void what_kith_writes_reads_back_at_any_thread_count(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(ordinary_forms_give_the_clean_result),
+        scratch_test(a_quote_inside_a_cell_is_a_character),
         scratch_test(rows_that_are_no_patients_are_skipped_and_noted),
         scratch_test(summaries_are_skipped_whatever_they_are_called),
         scratch_test(a_header_may_take_two_rows),

@@ -11,6 +11,8 @@
 #include "io/limits.h"
 
 enum { BLOCKS = 16, BLOCK_BYTES = 1 << 17, FIRST_ROUND_BYTES = 1 << 19, SAMPLE_LINES = 200 };
+enum { STRICTLY = CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL };
+static const char SEPARATORS[] = "\t;,|";
 
 typedef enum { SOUND, BAD_TEXT, STRAY_QUOTE, OPEN_QUOTE, LONG_CELL, NO_MEMORY } block_fault;
 
@@ -26,15 +28,26 @@ static int compare_counts(const void *a, const void *b) {
     return *(const int32_t *)a - *(const int32_t *)b;
 }
 
+/* Past the cell that the quote at `at` opens, or `end` if it does not close. Only a quote at the
+ * start of a cell opens one: any other is a character like the rest, as in 5'10". */
+static const char *skip_quote(const char *start, const char *at, const char *end,
+                              const char *separators) {
+    for (const char *cell = at++; cell > start; cell--) {
+        if (cell[-1] == '\n' || cell[-1] == '\r' || strchr(separators, cell[-1])) break;
+        if (cell[-1] != ' ' && cell[-1] != '\t') return at;
+    }
+    for (; (at = memchr(at, '"', (size_t)(end - at))); at += 2)
+        if (at + 1 == end || at[1] != '"') return at + 1;
+    return end;
+}
+
 /* How many of the first lines agree on a number of separators above 0; ties go to more cells. */
 static int64_t score_separator(const char *text, const char *end, char separator) {
     int32_t counts[SAMPLE_LINES + 1] = {0}, lines = 0;
-    bool quoted = false;
-    for (; text < end; text++) {
-        quoted ^= *text == '"';
-        if (quoted) continue;
-        counts[lines] += *text == separator;
-        lines += (*text == '\n' || *text == '\r') && counts[lines] > 0;
+    for (const char *at = text; at < end;
+         at = *at == '"' ? skip_quote(text, at, end, SEPARATORS) : at + 1) {
+        counts[lines] += *at == separator;
+        lines += (*at == '\n' || *at == '\r') && counts[lines] > 0;
     }
     lines += counts[lines] > 0;
     qsort(counts, (size_t)lines, sizeof *counts, compare_counts);
@@ -54,7 +67,7 @@ static char find_separator(const char *text) {
 
     char best = ',';
     int64_t best_score = 0;
-    for (const char *candidate = "\t;,|"; *candidate; candidate++) {
+    for (const char *candidate = SEPARATORS; *candidate; candidate++) {
         const int64_t score = score_separator(text, end, *candidate);
         if (score <= best_score) continue;
         best = *candidate;
@@ -63,32 +76,27 @@ static char find_separator(const char *text) {
     return best;
 }
 
-static bool odd_quotes(const char *at, const char *end) {
-    bool odd = false;
-    for (; (at = memchr(at, '"', (size_t)(end - at))); at++) odd = !odd;
-    return odd;
-}
-
-/* The end of the last row that ends between `start`, where a row begins, and `end`; or `start`.
- * In strict CSV a line end is inside a cell exactly when an odd number of quotes came before. */
-static const char *last_row_end(const char *start, const char *end) {
-    bool quoted = odd_quotes(start, end);
-    for (const char *at = end; at > start; at--) {
-        /* The LF of a CR LF may not have been read yet. */
-        const bool ends_line = at[-1] == '\n' || (at[-1] == '\r' && at < end && *at != '\n');
-        if (ends_line && !quoted) return at;
-        quoted ^= at[-1] == '"';
+/* The end of the last row that ends between `start`, where a row begins, and `end`; or `start`. */
+static const char *last_row_end(const char *start, const char *end, char separator) {
+    const char *found = start;
+    if (end > start && end[-1] == '\r') end--; /* its LF may not have been read yet */
+    for (const char *at = start; at < end;) {
+        const char *quote = memchr(at, '"', (size_t)(end - at));
+        const size_t unquoted = (size_t)((quote ? quote : end) - at);
+        const char *line_end = memrchr(at, '\n', unquoted);
+        if (line_end || (line_end = memrchr(at, '\r', unquoted))) found = line_end + 1;
+        at = quote ? skip_quote(start, quote, end, (const char[]){separator, 0}) : end;
     }
-    return start;
+    return found;
 }
 
 /* Returns the number of blocks: 0 if the text does not hold one whole row. */
-static int32_t cut_blocks(const kith_input *input, int32_t most, block *blocks) {
+static int32_t cut_blocks(const kith_input *input, char separator, int32_t most, block *blocks) {
     const char *at = input->text.bytes, *const end = at + input->text.length;
     int32_t count = 0;
     for (int32_t piece = 1; piece <= most; piece++) {
         const char *limit = input->text.bytes + input->text.length * (size_t)piece / (size_t)most;
-        const char *cut = limit == end && input->ended ? end : last_row_end(at, limit);
+        const char *cut = limit == end && input->ended ? end : last_row_end(at, limit, separator);
         if (cut > at) blocks[count++] = (block){.start = at, .end = cut};
         at = cut;
     }
@@ -108,6 +116,20 @@ static void on_row_end(int ending, void *data) {
     if (self->fault == SOUND) self->row_line = self->line + 1;
 }
 
+/* libcsv's strictness catches a quoted cell that ends too soon. It would also refuse a quote inside
+ * an unquoted cell, so it is lifted for that byte. */
+static bool parse_text(block *self, struct csv_parser *parser, const char *at, size_t length) {
+    for (size_t done; (done = csv_parse(parser, at, length, on_cell, on_row_end, self)) < length;) {
+        if (csv_error(parser) != CSV_EPARSE || parser->quoted) return false;
+        csv_set_opts(parser, STRICTLY & ~CSV_STRICT);
+        done += csv_parse(parser, at + done, 1, on_cell, on_row_end, self);
+        csv_set_opts(parser, STRICTLY);
+        at += done;
+        length -= done;
+    }
+    return true;
+}
+
 /* Line by line, because libcsv does not count them. Most lines need none of its care. */
 static void parse_lines(block *self, struct csv_parser *parser) {
     const char *const valid_end =
@@ -119,8 +141,7 @@ static void parse_lines(block *self, struct csv_parser *parser) {
         } else if (self->row_line == self->line && length <= KITH_MAX_CELL_BYTES &&
                    kith_rows_add_plain_line(self->rows, at, length, (char)csv_get_delim(parser))) {
             on_row_end('\n', self);
-        } else if (csv_parse(parser, at, length, on_cell, on_row_end, self) != length ||
-                   csv_parse(parser, "\n", 1, on_cell, on_row_end, self) != 1) {
+        } else if (!parse_text(self, parser, at, length) || !parse_text(self, parser, "\n", 1)) {
             self->fault = csv_error(parser) == CSV_EPARSE ? STRAY_QUOTE : NO_MEMORY;
         }
         if (self->fault != SOUND) return;
@@ -137,7 +158,7 @@ static void parse_block(block *shared, kith_rows *shared_rows, char separator) {
     self.rows = &rows;
     kith_rows_clear(&rows);
     struct csv_parser parser;
-    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_init(&parser, STRICTLY);
     csv_set_delim(&parser, (unsigned char)separator);
     csv_set_blk_size(&parser, 1 << 16);
     parse_lines(&self, &parser);
@@ -174,12 +195,13 @@ static kith_status report_fault(const kith_input *input, const block *self, int3
 }
 
 /* Reads on until the text holds a whole row, or is too long to be one. */
-static kith_status next_blocks(kith_input *input, int32_t line, block *blocks, int32_t *count,
-                               kith_error *error) {
+static kith_status next_blocks(kith_input *input, kith_grid *grid, int32_t line, block *blocks,
+                               int32_t *count, kith_error *error) {
     const bool first = line == 1; /* the header is sought in a single batch */
     for (size_t size = first ? FIRST_ROUND_BYTES : BLOCKS * BLOCK_BYTES;; size *= 2) {
         KITH_TRY(kith_input_fill(input, size, error));
-        *count = cut_blocks(input, first ? 1 : BLOCKS, blocks);
+        if (!grid->header_cells) grid->separator = find_separator(input->text.bytes);
+        *count = cut_blocks(input, grid->separator, first ? 1 : BLOCKS, blocks);
         if (*count > 0 || input->ended) return KITH_OK;
         if (strlen(input->text.bytes) < input->text.length)
             return kith_input_bad_text(input, line, error);
@@ -196,9 +218,8 @@ static kith_status read_rounds(kith_input *input, kith_grid *grid, kith_rows *ba
     for (int32_t line = 1;;) {
         block blocks[BLOCKS];
         int32_t count;
-        KITH_TRY(next_blocks(input, line, blocks, &count, error));
+        KITH_TRY(next_blocks(input, grid, line, blocks, &count, error));
         if (count == 0) return kith_grid_finish(grid, error);
-        if (!grid->header_cells) grid->separator = find_separator(input->text.bytes);
 #pragma omp parallel for schedule(dynamic) if (count > 1)
         for (int32_t b = 0; b < count; b++) parse_block(&blocks[b], &batches[b], grid->separator);
 

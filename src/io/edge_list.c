@@ -105,10 +105,7 @@ static kith_status read_line(kith_edge_reader *reader, const char *line, size_t 
                                  "this is a matrix. Remove this line and the one that gives its "
                                  "size, to make it an edge list");
     if (kith_is_edge_comment(line, length)) return KITH_OK;
-    int32_t count =
-        reader->had_edge ? kith_split_edge_line(reader, line, length, reader->separator) : 0;
-    for (const char *separator = "\t;, "; !reader->had_edge && *separator && count < 2; separator++)
-        count = kith_split_edge_line(reader, line, length, reader->separator = *separator);
+    const int32_t count = kith_split_like_first_line(reader, line, length);
     if (reader->fields.failed) return kith_out_of_memory(error);
     return read_fields(reader, count, error);
 }

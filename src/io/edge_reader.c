@@ -42,6 +42,14 @@ int32_t kith_split_edge_line(kith_edge_reader *reader, const char *line, size_t 
     return parsed && !reader->fields.failed ? kith_rows_width(&reader->fields, 0) : 0;
 }
 
+int32_t kith_split_like_first_line(kith_edge_reader *reader, const char *line, size_t length) {
+    int32_t count =
+        reader->had_edge ? kith_split_edge_line(reader, line, length, reader->separator) : 0;
+    for (const char *separator = "\t;, "; !reader->had_edge && *separator && count < 2; separator++)
+        count = kith_split_edge_line(reader, line, length, reader->separator = *separator);
+    return count;
+}
+
 static inline bool append(void *array, size_t *capacity, int64_t count, const void *item,
                           size_t size) {
     char *items;
@@ -252,7 +260,7 @@ static kith_status read_all(kith_edge_reader *reader, const kith_monitor *monito
                                                        "reading edges", monitor, error)
                                      : read_table(reader, format, monitor, error));
     reader->edges->hash = kith_input_hash(&reader->input);
-    if (reader->had_edge) return KITH_OK;
+    if (reader->had_edge || !reader->ids) return KITH_OK;
     if (reader->preamble > 0) return kith_fail(error, KITH_ERR_INPUT, "%s", reader->doubt.message);
     return kith_fail(error, KITH_ERR_INPUT, "%s: it holds no edges", reader->name);
 }
@@ -261,7 +269,7 @@ kith_status kith_read_edge_file(kith_edge_reader *reader, const char *path, cons
                                 const kith_monitor *monitor, kith_error *error) {
     reader->separator = '\t';
     reader->row_word = "line";
-    reader->input.skim = skim_plain_lines;
+    if (reader->ids) reader->input.skim = skim_plain_lines;
     for (int32_t role = 0; role < KITH_EDGE_ROLES; role++) reader->places[role] = role;
     csv_init(&reader->parser, CSV_STRICT | CSV_STRICT_FINI);
     kith_status status = kith_input_open(&reader->input, path, encoding, error);

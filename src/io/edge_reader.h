@@ -22,7 +22,7 @@ struct kith_edge_reader {
     /* Numbers the ends that are -1. If it is NULL, such a line goes to read_line(). */
     kith_status (*add_ids)(kith_edge_reader *reader, const kith_substring texts[2], int32_t ends[2],
                            kith_error *error);
-    kith_dictionary *ids; /* the kept ones, then the excluded */
+    kith_dictionary *ids; /* the kept ones, then the excluded; NULL if the lines are no edges */
     int32_t kept_ids;
     kith_edges *edges;
     double **exact_weights; /* not NULL: takes the weights in place of `edges` */
@@ -53,6 +53,9 @@ kith_status kith_read_edge_file(kith_edge_reader *reader, const char *path, cons
 /* Fills the fields and returns their number, which is 0 if the quotes do not fit the separator. */
 int32_t kith_split_edge_line(kith_edge_reader *reader, const char *line, size_t length,
                              char separator);
+
+/* The same at the separator of the first edge, or before that at the first one that splits it. */
+int32_t kith_split_like_first_line(kith_edge_reader *reader, const char *line, size_t length);
 
 static inline kith_substring kith_edge_cell(const kith_edge_reader *reader, int32_t place) {
     if (place < 0) return (kith_substring){"", 0};

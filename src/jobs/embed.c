@@ -3,6 +3,7 @@
 #include "jobs/commands.h"
 #include "jobs/edge_list.h"
 #include "jobs/embedding.h"
+#include "jobs/label_test.h"
 
 static void put_numbers(kith_run *run, const char *key, const double *numbers, int32_t count) {
     for (int32_t i = 0; numbers && i < count; i++)
@@ -47,11 +48,14 @@ static kith_status run_stages(kith_run *run, kith_edge_list *list) {
     KITH_TRY(kith_load_edge_list(run, list));
     KITH_TRY(kith_graph_of_list(run, list, &graph));
     kith_edges_free(&list->edges);
+    kith_label_test test = {0};
+    if (options->node_labels) KITH_TRY(kith_load_node_labels(run, &list->ids, &test));
 
     kith_embedding embedding = {0};
     KITH_TRY(method->embed(&problem, &run->arena, &embedding, run->error));
     kith_end_stage(run, "embedding");
     describe(run, &problem, &embedding);
+    if (options->node_labels) KITH_TRY(kith_run_label_test(run, &embedding.vectors, &test));
     return kith_write_embedding(run, &list->ids, &embedding.vectors);
 }
 

@@ -185,6 +185,13 @@ static const option_entry TABLE[] = {
     {{"directed", 0, NULL, NULL, "each edge leads from its first id to its second; without it, "
                                  "both ways"},
      OPTION(EMBED, FLAG, directed)},
+    {{"labels", 0, "FILE", NULL, "test how well the vectors predict these labels: a node and its "
+                                 "label on each line. They do not change the vectors"},
+     OPTION(EMBED, TEXT, node_labels)},
+    {{"train-share", 0, "P", "0.5", "the share of the labelled nodes that this test learns from"},
+     OPTION(EMBED, REAL, labelled_share), .low = 0, .high = 1},
+    {{"repeats", 0, "N", "10", "how many random splits this test averages"},
+     OPTION(EMBED, INTEGER, repeats), .low = 1, .high = 1000},
     {{"walks", 0, "N", NULL, "how many random walks start at each node"},
      OPTION(EMBEDDING, INTEGER, walks), .low = 1, .high = 10000},
     {{"length", 0, "N", NULL, "how many nodes a walk has"},

@@ -16,6 +16,10 @@ typedef struct {
      */
     void (*weigh_backward)(const kith_matrix *scores, const kith_matrix *gradients,
                            const kith_matrix *sums);
+    /* Of logistic regression, on any count: residuals = logistic(logits + step x change) - targets.
+     * Returns residuals . change. */
+    float (*residuals)(int64_t count, const float *logits, float step, const float *change,
+                       const float *targets, float *residuals);
 } kith_sigmoid_kernels;
 
 KITH_DECLARE_KERNELS(sigmoid)

@@ -37,4 +37,17 @@ static void weigh_backward(const kith_matrix *scores, const kith_matrix *gradien
     }
 }
 
-DEFINE_KERNELS(sigmoid) = {weigh, weigh_backward};
+static float find_residuals(int64_t count, const float *logits, float step, const float *change,
+                            const float *targets, float *residuals) {
+    vector sum = splat(0);
+    for (int64_t i = 0; i < count; i += LANES) {
+        const vector moved = load_some(change + i, count - i);
+        const vector residual = logistic(load_some(logits + i, count - i) + step * moved) -
+                                load_some(targets + i, count - i);
+        store_some(residuals + i, residual, count - i);
+        sum += residual * moved;
+    }
+    return sum_lanes(sum);
+}
+
+DEFINE_KERNELS(sigmoid) = {weigh, weigh_backward, find_residuals};

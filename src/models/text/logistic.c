@@ -9,9 +9,10 @@
 #include "eval/metrics.h"
 #include "kernels/algebra.h"
 #include "kernels/dense.h"
+#include "kernels/lbfgs.h"
 #include "kernels/sparse_product.h"
 
-enum { MEMORY = 6, MOST_ITERATIONS = 100, MOST_TRIALS = 30, MOST_PENALTIES = 8 };
+enum { MOST_ITERATIONS = 100, MOST_TRIALS = 30, MOST_PENALTIES = 8 };
 /* The penalty falls in steps, until one leaves this share of the held-out loss. */
 static const double PENALTY_STEP = 4, LEVEL = 0.99;
 /* A fit ends once two iterations gain less than this share of its objective. */
@@ -35,8 +36,7 @@ typedef struct {
     kith_matrix logits, change, residuals;
     float *prior, *bias, *means; /* for each class */
 
-    kith_matrix steps[MEMORY], turns[MEMORY]; /* how the point, and the gradient, moved */
-    int32_t remembered;
+    kith_lbfgs memory;
 } solver;
 
 static double dot(const solver *s, const kith_matrix *a, const kith_matrix *b) {
@@ -124,30 +124,9 @@ static void find_gradient(const solver *s) {
     add(s, s->penalty, &s->point, &s->gradient);
 }
 
-static void choose_direction(const solver *s) {
-    const int32_t count = (int32_t)kith_min(s->remembered, MEMORY);
-    double shares[MEMORY] = {0}, curvatures[MEMORY] = {0};
-    copy(s, -1, &s->gradient, &s->direction);
-    for (int32_t age = 0; age < count; age++) {
-        const int32_t m = (s->remembered - 1 - age) % MEMORY;
-        curvatures[m] = fmax(dot(s, &s->steps[m], &s->turns[m]), 1e-20);
-        shares[m] = dot(s, &s->steps[m], &s->direction) / curvatures[m];
-        add(s, -shares[m], &s->turns[m], &s->direction);
-    }
-    const int32_t last = (s->remembered + MEMORY - 1) % MEMORY;
-    const double scale = count ? curvatures[last] / dot(s, &s->turns[last], &s->turns[last])
-                               : 1 / sqrt(dot(s, &s->gradient, &s->gradient) + 1e-20);
-    copy(s, (float)scale, &s->direction, &s->direction);
-    for (int32_t age = count - 1; age >= 0; age--) {
-        const int32_t m = (s->remembered - 1 - age) % MEMORY;
-        add(s, shares[m] - dot(s, &s->turns[m], &s->direction) / curvatures[m], &s->steps[m],
-            &s->direction);
-    }
-}
-
 /* Takes one step, and returns the objective there; or else the old one, if no step gains. */
 static double descend(solver *s, double objective) {
-    choose_direction(s);
+    kith_lbfgs_direction(&s->memory, s->gradient.values, s->direction.values);
     const double slope = dot(s, &s->gradient, &s->direction);
     if (!(slope < 0)) return objective;
     find_logits(s, &s->direction, &s->change);
@@ -158,14 +137,16 @@ static double descend(solver *s, double objective) {
         const double reached = loss_after(s, (float)step) +
                                s->penalty / 2 * (squares + step * (2 * cross + step * length));
         if (!(reached <= objective + 1e-2 * step * slope)) continue;
-        const int32_t m = s->remembered++ % MEMORY;
-        copy(s, (float)step, &s->direction, &s->steps[m]);
-        add(s, 1, &s->steps[m], &s->point);
+        const int32_t m = s->memory.remembered++ % KITH_LBFGS_MEMORY;
+        const kith_matrix taken = {.values = s->memory.steps[m]},
+                          turn = {.values = s->memory.turns[m]};
+        copy(s, (float)step, &s->direction, &taken);
+        add(s, 1, &taken, &s->point);
         kith_dense()->add_scaled((int64_t)s->train.count * s->logits.stride, (float)step,
                                  s->change.values, s->logits.values);
-        copy(s, -1, &s->gradient, &s->turns[m]);
+        copy(s, -1, &s->gradient, &turn);
         find_gradient(s);
-        add(s, 1, &s->gradient, &s->turns[m]);
+        add(s, 1, &s->gradient, &turn);
         return reached;
     }
     return objective;
@@ -173,8 +154,9 @@ static double descend(solver *s, double objective) {
 
 /* From the point as it stands, which must be settled. What was learned of the curvature is kept. */
 static kith_status minimise(solver *s, double penalty, double tolerance, double progress) {
-    for (int32_t m = 0; m < kith_min(s->remembered, MEMORY); m++)
-        add(s, penalty - s->penalty, &s->steps[m], &s->turns[m]);
+    for (int32_t m = 0; m < kith_min(s->memory.remembered, KITH_LBFGS_MEMORY); m++)
+        kith_dense()->add_scaled(s->size, (float)(penalty - s->penalty), s->memory.steps[m],
+                                 s->memory.turns[m]);
     s->penalty = penalty;
     double objective = loss_after(s, 0) + penalty / 2 * dot(s, &s->point, &s->point),
            gain = INFINITY;
@@ -231,11 +213,8 @@ static kith_status start(solver *s, const kith_examples *train) {
     const int32_t rows = s->map->parameter_rows + 1;
     for (int32_t i = 0; i < KITH_COUNT(vectors); i++)
         *vectors[i] = kith_new_matrix(&s->arena, rows, s->classes);
-    for (int32_t m = 0; m < MEMORY; m++) {
-        s->steps[m] = kith_new_matrix(&s->arena, rows, s->classes);
-        s->turns[m] = kith_new_matrix(&s->arena, rows, s->classes);
-    }
     s->size = (int64_t)rows * s->point.stride;
+    s->memory = kith_new_lbfgs(&s->arena, s->size);
     s->effects = kith_new_matrix(
         &s->arena, s->map->expand ? s->map->routes.count * s->data->sparse->columns : 0,
         s->classes);

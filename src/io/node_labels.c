@@ -1,0 +1,188 @@
+#include "io/node_labels.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "io/edge_reader.h"
+
+enum { MOST_LABELS = 20000 };
+#define NODE_WORDS "id|node|node_id|node id|vertex|name|gene|protein|drug|disease|patient|user"
+#define LABEL_WORDS "label|labels|class|category|group|community"
+
+typedef struct {
+    int32_t node; /* -1 minus its number, for an absent one */
+    int32_t label;
+} mention;
+
+typedef struct {
+    kith_edge_reader lines; /* first, so that a pointer to it leads back here */
+    const kith_dictionary *nodes;
+    kith_dictionary names, absent;
+    mention *mentions;
+    size_t count, capacity;
+    int32_t node_place, label_place; /* the latter is -1 for all the later fields */
+    size_t doubtful;                 /* the mentions of a first line that may be a header */
+} label_reader;
+
+/* As label1, label2. */
+static bool all_name_labels(const label_reader *r, int32_t count) {
+    for (int32_t i = r->node_place + 1; i < count; i++)
+        if (strncasecmp(kith_edge_field(&r->lines, i), "label", strlen("label")) != 0) return false;
+    return true;
+}
+
+static kith_status too_many_columns(const label_reader *r, kith_error *error) {
+    return kith_fail(error, KITH_ERR_INPUT,
+                     "%s: the header does not say which column holds the labels. Call it 'label', "
+                     "or keep two columns: the node and its label",
+                     r->lines.name);
+}
+
+static kith_status read_header(label_reader *r, int32_t count, kith_error *error) {
+    kith_edge_reader *lines = &r->lines;
+    const char *first = kith_edge_field(lines, 0);
+    if (kith_dictionary_find(r->nodes, first, strlen(first)) >= 0) return KITH_OK;
+    int32_t label_place = -1;
+    for (int32_t i = count - 1; i >= 0; i--)
+        if (kith_is_one_of(kith_edge_field(lines, i), LABEL_WORDS) &&
+            (label_place < 0 || !kith_is_one_of(kith_edge_field(lines, label_place), "label")))
+            label_place = i;
+    lines->had_header = !*first || kith_is_one_of(first, NODE_WORDS) || label_place >= 0;
+    if (!lines->had_header) return KITH_OK;
+    /* A column without a name numbers the rows, and the labels may come first. */
+    r->node_place = !*first && count > 2 && label_place != 1;
+    r->node_place += r->node_place == label_place;
+    if (label_place > r->node_place && all_name_labels(r, count)) return KITH_OK;
+    r->label_place = label_place;
+    return label_place >= 0 || count - r->node_place == 2 || all_name_labels(r, count)
+               ? KITH_OK
+               : too_many_columns(r, error);
+}
+
+static kith_status add_mention(label_reader *r, kith_substring id, kith_substring label,
+                               kith_error *error) {
+    if (!id.length) return KITH_FAIL_AT_LINE(&r->lines, error, "the node's id is empty");
+    mention new = {kith_dictionary_find(r->nodes, id.text, id.length),
+                   kith_dictionary_add(&r->names, label.text, label.length)};
+    const int32_t absent = new.node < 0 ? kith_dictionary_add(&r->absent, id.text, id.length) : 0;
+    mention *grown = kith_grow(r->mentions, &r->capacity, r->count + 1, sizeof new);
+    if (grown) r->mentions = grown;
+    if (!grown || new.label < 0 || absent < 0) return kith_out_of_memory(error);
+    if (new.node < 0) new.node = -1 - absent;
+    r->mentions[r->count++] = new;
+    if (r->names.count <= MOST_LABELS) return KITH_OK;
+    return KITH_FAIL_AT_LINE(&r->lines, error,
+                             "there are more than kith's limit of %d different labels. Each line "
+                             "should hold a node, and then its label",
+                             MOST_LABELS);
+}
+
+static kith_status read_fields(kith_edge_reader *lines, int32_t count, kith_error *error) {
+    label_reader *r = (label_reader *)lines;
+    if (count < 2) return KITH_OK;
+    const bool first = !lines->had_edge;
+    lines->had_edge = true;
+    if (first) KITH_TRY(read_header(r, count, error));
+    if (first && lines->had_header) return KITH_OK;
+    const kith_substring id = kith_edge_cell(lines, r->node_place);
+    for (int32_t i = 0; i < count; i++) {
+        const kith_substring label = kith_edge_cell(lines, i);
+        if (r->label_place >= 0 ? i != r->label_place : i <= r->node_place) continue;
+        if (label.length && !kith_is_one_of(label.text, "na|n/a|nan|null|#n/a"))
+            KITH_TRY(add_mention(r, id, label, error));
+    }
+    /* pandas calls unnamed columns 0 and 1. */
+    if (first && r->count &&
+        (r->mentions[0].node < 0 ||
+         (strcmp(id.text, "0") == 0 && strcmp(kith_edge_field(lines, 1), "1") == 0)))
+        r->doubtful = r->count;
+    return KITH_OK;
+}
+
+static kith_status read_line(kith_edge_reader *lines, const char *line, size_t length,
+                             kith_error *error) {
+    if (kith_is_edge_comment(line, length)) return KITH_OK;
+    const int32_t count = kith_split_like_first_line(lines, line, length);
+    if (lines->fields.failed) return kith_out_of_memory(error);
+    if (count == 0) return KITH_FAIL_AT_LINE(lines, error, "its quotes do not match");
+    return read_fields(lines, count, error);
+}
+
+/* A doubtful first line is a header if its labels never come again. */
+static kith_status judge_first_line(label_reader *r, kith_error *error) {
+    if (!r->doubtful) return KITH_OK;
+    bool node_recurs = false;
+    for (size_t i = r->doubtful; i < r->count; i++) {
+        if (r->mentions[i].label <= r->mentions[r->doubtful - 1].label) return KITH_OK;
+        node_recurs |= r->mentions[i].node == r->mentions[0].node;
+    }
+    if (r->mentions[0].node >= 0 && !node_recurs) return KITH_OK;
+    if (r->doubtful > 1) return too_many_columns(r, error);
+    r->lines.had_header = true;
+    return KITH_OK;
+}
+
+static void gather(const label_reader *r, kith_arena *scratch, kith_arena *arena,
+                   kith_node_labels *out) {
+    const size_t first = r->lines.had_header ? r->doubtful : 0;
+    const int32_t headings = first && r->mentions[0].node < 0;
+    out->absent = r->absent.count - headings;
+    if (out->absent)
+        out->first_absent =
+            kith_arena_format(arena, "%s", kith_dictionary_text(&r->absent, headings));
+    /* A row for each mention, so that two transposes leave each node's labels in order. */
+    const kith_sparse_matrix listed =
+        kith_new_sparse(scratch, (int32_t)r->count, r->names.count, (int64_t)r->count);
+    out->names = KITH_NEW(arena, const char *, r->names.count);
+    if (scratch->failed || arena->failed) return;
+    for (size_t i = 0; i < r->count; i++) {
+        listed.indices[listed.offsets[i]] = r->mentions[i].label;
+        listed.offsets[i + 1] = listed.offsets[i] + (i >= first && r->mentions[i].node >= 0);
+    }
+    const kith_sparse_matrix by_label = kith_transpose_sparse(scratch, &listed);
+    kith_sparse_matrix members =
+        kith_new_sparse(scratch, r->names.count, r->nodes->count, (int64_t)r->count);
+    int32_t *latest = KITH_NEW(scratch, int32_t, r->nodes->count);
+    if (scratch->failed) return;
+    int64_t kept = members.rows = 0;
+    for (int32_t label = 0; label < by_label.rows; label++) {
+        const kith_sparse_row row = kith_sparse_row_of(&by_label, label);
+        if (row.count == 0) continue;
+        out->names[members.rows++] =
+            kith_arena_format(arena, "%s", kith_dictionary_text(&r->names, label));
+        for (int32_t i = 0; i < row.count; i++) {
+            const int32_t node = r->mentions[row.indices[i]].node;
+            out->labelled += latest[node] == 0;
+            if (latest[node] != members.rows) members.indices[kept++] = node;
+            latest[node] = members.rows;
+        }
+        members.offsets[members.rows] = kept;
+    }
+    out->of_nodes = kith_transpose_sparse(arena, &members);
+}
+
+kith_status kith_node_labels_read(const char *path, const char *encoding,
+                                  const kith_dictionary *nodes, kith_arena *arena,
+                                  kith_node_labels *out, const kith_monitor *monitor,
+                                  kith_error *error) {
+    kith_edges none = {0};
+    kith_arena scratch = {0};
+    label_reader r = {{read_line, read_fields, .edges = &none}, nodes, .label_place = -1};
+    *out = (kith_node_labels){0};
+    kith_status status = kith_read_edge_file(&r.lines, path, encoding, monitor, error);
+    if (status == KITH_OK && r.count == 0)
+        status = kith_fail(error, KITH_ERR_INPUT,
+                           "%s: it holds no labels. Each line needs a node and its label, "
+                           "separated by a tab, a comma or spaces",
+                           path);
+    if (status == KITH_OK) status = judge_first_line(&r, error);
+    if (status == KITH_OK) gather(&r, &scratch, arena, out);
+    if (scratch.failed || arena->failed) status = kith_out_of_memory(error);
+    out->had_header = r.lines.had_header;
+    out->hash = none.hash;
+    kith_arena_free(&scratch);
+    kith_dictionary_free(&r.names);
+    kith_dictionary_free(&r.absent);
+    free(r.mentions);
+    return status;
+}

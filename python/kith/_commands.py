@@ -1,11 +1,13 @@
 """The commands that return a DataFrame."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ._cohort import Cohort, is_path
 from ._graphs import graph_of
 from ._ids import Ids
-from ._job import Job
+from ._job import Job, Outcome
 from ._labels import Labels, MinusOne
 from ._options import with_options_of
 from ._results import Result, indexed_by
@@ -20,21 +22,35 @@ def cohort_of(data: Any, label: Any, options: dict[str, Any]) -> Cohort:
     return Cohort(data, label, **parts)
 
 
-def run_on_cohort(command: str, main: str, cohort: Cohort, options: dict[str, Any]) -> Result:
+def run_on_cohort(
+    command: str,
+    main: str,
+    cohort: Cohort,
+    options: dict[str, Any],
+    run: Callable[[Job], Outcome] = Job.run,
+) -> Result:
     job = Job(command)
     cohort.give_to(job)
     job.set(options)
-    return Result._of(job.run(), main, indexed_by(cohort.ids))
+    return Result._of(run(job), main, indexed_by(cohort.ids))
 
 
 @with_options_of("study")
-def study(data: Any, label: Any, **options: Any) -> Result:
+def study(data: Any, label: Any, *, client: Any = None, **options: Any) -> Result:
     """Compares models, and counts of labels. Returns results.csv: a row for each run and metric.
 
     `data` is a DataFrame, an array, a sparse matrix, a path or several paths. `label` names a
     column or a comparison, or holds the labels. `.tables["comparison"]` has the means.
+
+    With a Dask `client`, its workers do the runs, each on one thread unless `threads` is given.
     """
-    return run_on_cohort("study", "results", cohort_of(data, label, options), options)
+    cohort = cohort_of(data, label, options)
+    if client is None:
+        return run_on_cohort("study", "results", cohort, options)
+    from ._cluster import run_on_cluster  # Dask is optional
+
+    run = partial(run_on_cluster, client=client, threads=int(options.get("threads") or 1))
+    return run_on_cohort("study", "results", cohort, options, run)
 
 
 @with_options_of("rank")

@@ -63,6 +63,21 @@ class ProgressInfo(ctypes.Structure):
     _fields_ = (("stage", c_char * 64), ("fraction", c_double))
 
 
+class RunResult(ctypes.Structure):
+    _fields_ = (
+        *((name, c_int32) for name in ("run", "layers", "labels_used")),
+        *((name, c_double) for name in ("auc", "accuracy", "seconds")),
+    )
+
+
+Start = ctypes.CFUNCTYPE(None, c_void_p, c_void_p, c_size_t, c_int32)
+Collect = ctypes.CFUNCTYPE(c_bool, c_void_p, POINTER(RunResult))
+
+
+class Cluster(ctypes.Structure):
+    _fields_ = (("start", Start), ("collect", Collect), ("user", c_void_p))
+
+
 _Error = c_char * 1024
 _FAILURES = {1: UsageError, 2: InputError, 3: OutputError, 4: MemoryError}
 _library = ctypes.CDLL(str(Path(__file__).with_name("libkith.so")))
@@ -114,3 +129,8 @@ option_choice_at = _function(
 fitted_read = _raising("fitted_read", c_char_p, c_size_t, c_char_p, POINTER(c_void_p))
 fitted_summary = _function("fitted_summary", c_char_p, c_void_p)
 fitted_free = _function("fitted_free", None, c_void_p)
+job_use_cluster = _function("job_use_cluster", None, c_void_p, POINTER(Cluster))
+study_open = _raising("study_open", c_char_p, c_size_t, POINTER(c_void_p))
+study_run = _raising("study_run", c_void_p, c_int32, c_int32, POINTER(RunResult))
+study_cancel = _function("study_cancel", None, c_void_p)
+study_free = _function("study_free", None, c_void_p)

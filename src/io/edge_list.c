@@ -69,10 +69,17 @@ static bool names_weights(const char *text) {
            !kith_is_one_of(text, "na|n/a|nan|null|none|inf");
 }
 
+static bool is_known(const kith_dictionary *known, const char *from, const char *to) {
+    return known && (kith_dictionary_find(known, from, strlen(from)) >= 0 ||
+                     kith_dictionary_find(known, to, strlen(to)) >= 0);
+}
+
 static bool is_header(kith_edge_reader *reader, int32_t count) {
     return kith_read_edge_headings(reader, count) ||
            (reader->input.given && reader->input.line == 0) ||
-           (count == KITH_EDGE_ROLES && !reader->had_header &&
+           ((reader->known ? count >= KITH_EDGE_ROLES : count == KITH_EDGE_ROLES) &&
+            !reader->had_header &&
+            !is_known(reader->known, kith_edge_field(reader, 0), kith_edge_field(reader, 1)) &&
             *kith_edge_field(reader, KITH_EDGE_FROM) &&
             names_weights(kith_edge_field(reader, KITH_EDGE_WEIGHT)));
 }
@@ -150,13 +157,16 @@ kith_status kith_edge_list_read(const char *path, const char *encoding, kith_edg
                                &list->ids,
                                .kept_ids = INT32_MAX,
                                .edges = &list->edges,
-                               .exact_weights = list->exact ? &list->exact_weights : NULL};
+                               .exact_weights = list->exact ? &list->exact_weights : NULL,
+                               .known = list->known};
     KITH_TRY(kith_read_edge_file(&reader, path, encoding, monitor, error));
     const kith_given *given = kith_find_given(path);
     if (given)
         return add_lone_nodes(given->table, reader.places[KITH_EDGE_FROM], &list->ids, error);
     if (reader.had_header) list->first_line = KITH_FIRST_IS_HEADER;
-    if (reader.had_header || reader.first_ids_recur || reader.weighted || list->edges.to[0] == 0)
+    if (reader.had_header || reader.first_ids_recur || reader.weighted || list->edges.to[0] == 0 ||
+        is_known(list->known, kith_dictionary_text(&list->ids, 0),
+                 kith_dictionary_text(&list->ids, 1)))
         return KITH_OK;
     list->first_line = judge_first_line(&list->ids);
     return list->first_line != KITH_FIRST_IS_HEADER || remove_header(list)

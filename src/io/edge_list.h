@@ -14,6 +14,9 @@ typedef struct {
     kith_edges edges;
     double *exact_weights;
     kith_first_line first_line;
+    /* Set this for a list of pairs to look up among these ids. Every line is then kept, fields
+     * beside the two ids are ignored, and a first line with a known id is no header. */
+    const kith_dictionary *known;
 } kith_edge_list;
 
 /* Any text is an id, so the first edge settles the separator for the whole file. The caller frees

@@ -84,6 +84,11 @@ static bool append_edge(kith_edge_reader *reader, const int32_t ends[2], double 
 
 static kith_status read_weight(kith_edge_reader *reader, int32_t count, kith_substring text,
                                double *weight, kith_error *error) {
+    if (reader->known) {
+        reader->had_edge = true;
+        *weight = 1;
+        return KITH_OK;
+    }
     if (!reader->by_heading && (count > KITH_EDGE_ROLES || reader->places[KITH_EDGE_WEIGHT] < 0))
         return KITH_FAIL_AT_LINE(reader, error,
                                  "it has %d fields. Keep two ids and an optional weight, or add a "

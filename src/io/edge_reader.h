@@ -25,7 +25,8 @@ struct kith_edge_reader {
     kith_dictionary *ids; /* the kept ones, then the excluded; NULL if the lines are no edges */
     int32_t kept_ids;
     kith_edges *edges;
-    double **exact_weights; /* not NULL: takes the weights in place of `edges` */
+    double **exact_weights;       /* not NULL: takes the weights in place of `edges` */
+    const kith_dictionary *known; /* see kith_edge_list */
 
     kith_input input;
     struct csv_parser parser;

@@ -37,28 +37,27 @@ static int64_t remove_self_loops(kith_edges *edges) {
     return all - edges->count;
 }
 
-static kith_status count_isolated(kith_run *run, const kith_edge_list *list, int32_t *isolated) {
-    bool *linked = KITH_NEW(&run->arena, bool, list->ids.count);
+static kith_status count_isolated(kith_run *run, int32_t nodes, const kith_edges *edges,
+                                  int32_t *isolated) {
+    bool *linked = KITH_NEW(&run->arena, bool, nodes);
     if (!linked) return kith_out_of_memory(run->error);
-    for (int64_t e = 0; e < list->edges.count; e++)
-        linked[list->edges.from[e]] = linked[list->edges.to[e]] = true;
-    for (int32_t node = 0; node < list->ids.count; node++) *isolated += !linked[node];
+    for (int64_t e = 0; e < edges->count; e++) linked[edges->from[e]] = linked[edges->to[e]] = true;
+    for (int32_t node = 0; node < nodes; node++) *isolated += !linked[node];
     return KITH_OK;
 }
 
-kith_status kith_graph_of_list(kith_run *run, kith_edge_list *list, kith_csr *graph) {
-    kith_edges *edges = &list->edges;
+kith_status kith_graph_of_edges(kith_run *run, int32_t nodes, kith_edges *edges, kith_arena *arena,
+                                kith_csr *graph) {
     const long long loops = remove_self_loops(edges);
     if (edges->count == 0)
         return kith_fail(run->error, KITH_ERR_INPUT, "%s: no edge joins two different nodes",
                          run->options->inputs.items[0]);
     const bool directed = run->options->directed;
-    const int32_t nodes = list->ids.count;
     const kith_pairs pairs = {edges->count, edges->from, edges->to, edges->weights};
-    KITH_TRY(directed ? kith_links_from_pairs(nodes, nodes, &pairs, &run->arena, graph, run->error)
-                      : kith_graph_from_pairs(nodes, &pairs, &run->arena, graph, run->error));
+    KITH_TRY(directed ? kith_links_from_pairs(nodes, nodes, &pairs, arena, graph, run->error)
+                      : kith_graph_from_pairs(nodes, &pairs, arena, graph, run->error));
     int32_t isolated = 0;
-    KITH_TRY(count_isolated(run, list, &isolated));
+    KITH_TRY(count_isolated(run, nodes, edges, &isolated));
     const long long kept = graph->offsets[nodes] / (directed ? 1 : 2);
     const long long repeats = edges->count - kept;
     kith_put(run, run->summary, "edges", json_integer(kept));
@@ -78,13 +77,22 @@ kith_status kith_graph_of_list(kith_run *run, kith_edge_list *list, kith_csr *gr
     return KITH_OK;
 }
 
-kith_status kith_mark_origins(kith_run *run, const kith_edge_list *list, bool *marks) {
-    for (int32_t i = 0; i < run->options->from.count; i++) {
+kith_status kith_graph_of_list(kith_run *run, kith_edge_list *list, kith_csr *graph) {
+    return kith_graph_of_edges(run, list->ids.count, &list->edges, &run->arena, graph);
+}
+
+kith_status kith_mark_named(kith_run *run, const char *option, const kith_strings *named,
+                            const kith_dictionary *ids, bool *marks) {
+    for (int32_t i = 0; i < named->count; i++) {
         kith_substring unknown;
-        if (!kith_mark_listed(&list->ids, run->options->from.items[i], marks, &unknown))
+        if (!kith_mark_listed(ids, named->items[i], marks, &unknown))
             return kith_fail(run->error, KITH_ERR_USAGE,
-                             "--from names '%.*s', and no edge has that id", (int)unknown.length,
-                             unknown.text);
+                             "--%s names '%.*s', and no edge has that id", option,
+                             (int)unknown.length, unknown.text);
     }
     return KITH_OK;
+}
+
+kith_status kith_mark_origins(kith_run *run, const kith_edge_list *list, bool *marks) {
+    return kith_mark_named(run, "from", &run->options->from, &list->ids, marks);
 }

@@ -15,6 +15,14 @@ kith_status kith_load_edge_list(kith_run *run, kith_edge_list *list);
  * are left without an edge. No edge at all is an error. */
 kith_status kith_graph_of_list(kith_run *run, kith_edge_list *list, kith_csr *graph);
 
+/* The same for edges among any number of nodes, in any arena. */
+kith_status kith_graph_of_edges(kith_run *run, int32_t nodes, kith_edges *edges, kith_arena *arena,
+                                kith_csr *graph);
+
+/* Sets `marks`, one for each id, for those that an option's lists name. */
+kith_status kith_mark_named(kith_run *run, const char *option, const kith_strings *named,
+                            const kith_dictionary *ids, bool *marks);
+
 /* Sets `marks`, one for each id, for those that --from names. */
 kith_status kith_mark_origins(kith_run *run, const kith_edge_list *list, bool *marks);
 

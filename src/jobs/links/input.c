@@ -1,0 +1,181 @@
+#include "jobs/links/input.h"
+
+#include <stdlib.h>
+
+#include "io/limits.h"
+#include "jobs/edge_list.h"
+#include "links/sides.h"
+
+enum { FEWEST_TO_DOUBT = 50 };
+
+static kith_pairs lines_of(const kith_edge_list *list) {
+    return (kith_pairs){list->edges.count, list->edges.from, list->edges.to};
+}
+
+/* Makes a second node of each id that is in both columns, and returns how many nodes there are. */
+static int32_t split_ids(kith_edge_list *list, uint8_t *columns, int32_t *twins) {
+    kith_edges *edges = &list->edges;
+    int32_t nodes = list->ids.count;
+    for (int64_t e = 0; e < edges->count; e++) columns[edges->from[e]] = KITH_IN_FIRST;
+    for (int64_t e = 0; e < edges->count; e++) {
+        const int32_t id = edges->to[e];
+        if (columns[id] == KITH_IN_FIRST && !twins[id]) twins[id] = nodes++;
+        if (twins[id]) edges->to[e] = twins[id];
+        columns[edges->to[e]] = KITH_IN_SECOND;
+    }
+    return nodes;
+}
+
+/* Whether the columns look like two kinds that are each numbered from 0 or 1. A list of one kind
+ * has like ranges in both, or each pair in one order, and as a rule no id beside itself. */
+static bool looks_numbered_apart(const kith_edge_list *list, const uint8_t *columns) {
+    const kith_edges *edges = &list->edges;
+    double highest[2] = {0}, distinct[2] = {0}, rising = 0, equal = 0;
+    for (int32_t id = 0; id < list->ids.count; id++) {
+        const char *text = kith_dictionary_text(&list->ids, id);
+        if (text[strspn(text, "0123456789")]) return false;
+        for (int32_t c = 0; c < 2; c++) {
+            if (!(columns[id] >> c & 1)) continue;
+            distinct[c]++;
+            if (strtod(text, NULL) > highest[c]) highest[c] = strtod(text, NULL);
+        }
+    }
+    if (distinct[0] < highest[0] / 2 || distinct[1] < highest[1] / 2) return false;
+    const int64_t step = edges->count / 10000 + 1;
+    double seen = 0;
+    for (int64_t e = 0; e < edges->count; e += step, seen++)
+        rising += strtod(kith_dictionary_text(&list->ids, edges->from[e]), NULL) <=
+                  strtod(kith_dictionary_text(&list->ids, edges->to[e]), NULL);
+    for (int64_t e = 0; e < edges->count; e++) equal += edges->from[e] == edges->to[e];
+    return rising > 0 && rising < seen &&
+           (equal > 0 || highest[0] < 0.9 * highest[1] || highest[1] < 0.9 * highest[0]);
+}
+
+/* Returns why a list that has `shared` ids in both columns may yet be of two kinds, or NULL. */
+static const char *reason_to_doubt(kith_run *run, const kith_edge_list *list,
+                                   const uint8_t *columns, int32_t shared) {
+    if (list->edges.count < FEWEST_TO_DOUBT) return NULL;
+    if (looks_numbered_apart(list, columns)) return "Each column seems to be numbered by itself";
+    int32_t counts[KITH_IN_BOTH + 1] = {0}, example = 0;
+    for (int32_t id = list->ids.count - 1; id >= 0; id--) {
+        counts[columns[id]]++;
+        if (columns[id] == KITH_IN_BOTH) example = id;
+    }
+    if (shared > counts[KITH_IN_FIRST] / 10 || shared > counts[KITH_IN_SECOND] / 10) return NULL;
+    return kith_arena_format(&run->arena, "Only %d id%s in both columns, such as '%s'", shared,
+                             shared == 1 ? " is" : "s are",
+                             kith_show(kith_dictionary_text(&list->ids, example)).text);
+}
+
+static void name_nodes(kith_link_input *input, const int32_t *numbers, const int32_t *twins,
+                       bool overlapping) {
+    for (int32_t id = 0; id < input->list.ids.count; id++) {
+        for (int32_t c = 0; c < 2; c++) {
+            const int32_t node = numbers[c && twins[id] ? twins[id] : id];
+            /* Where the kinds share ids, only the column says which is meant. */
+            const bool astray = overlapping && (node >= input->network.second_side) != c;
+            input->nodes[c][id] = astray ? -1 : node;
+            if (node >= 0) input->ids[node] = id;
+        }
+    }
+}
+
+static kith_status build_network(kith_run *run, kith_link_input *input, kith_arena *scratch) {
+    kith_edge_list *list = &input->list;
+    const int32_t ids = list->ids.count,
+                  declared = run->options->sides ? *run->options->sides - '0' : 0;
+    uint8_t *columns = KITH_NEW(scratch, uint8_t, 2 * (int64_t)ids);
+    int32_t *twins = KITH_NEW(scratch, int32_t, ids);
+    int32_t *numbers = KITH_NEW(scratch, int32_t, 2 * (int64_t)ids);
+    if (scratch->failed) return kith_out_of_memory(run->error);
+    const int32_t nodes = declared == 2 ? split_ids(list, columns, twins) : ids;
+    kith_pairs lines = lines_of(list);
+    const int32_t shared = kith_mark_columns(&lines, columns);
+    const char *doubt = shared && !declared ? reason_to_doubt(run, list, columns, shared) : NULL;
+
+    kith_csr graph;
+    KITH_TRY(kith_graph_of_edges(run, nodes, &list->edges, scratch, &graph));
+    lines = lines_of(list);
+    const bool two_sided =
+        declared != 1 && (!shared || kith_find_sides(&graph, &lines, columns, scratch));
+    input->network = kith_arrange_network(&graph, two_sided ? columns : NULL, numbers, &run->arena);
+    input->ids = KITH_NEW(&run->arena, int32_t, nodes);
+    for (int32_t c = 0; c < 2; c++) input->nodes[c] = KITH_NEW(&run->arena, int32_t, ids);
+    if (scratch->failed || run->arena.failed) return kith_out_of_memory(run->error);
+    name_nodes(input, numbers, twins, nodes > ids);
+
+    kith_put(run, run->summary, "rows", json_integer(input->network.graph.rows));
+    kith_put(run, run->summary, "sides", json_integer(1 + two_sided));
+    if (two_sided && !declared)
+        kith_remark(run,
+                    "%s, so only pairs that cross the sides are considered. If any two nodes may "
+                    "link, give --sides 1",
+                    shared ? "The nodes fall into two sides without a link inside either"
+                           : "No id is in both columns");
+    if (doubt && !two_sided)
+        kith_warn(run,
+                  "%s, but an id was read as the same node in both. If the columns are different "
+                  "kinds, such as drug 1 and disease 1, these results are wrong: give --sides 2. "
+                  "If not, --sides 1 says so",
+                  doubt);
+    return KITH_OK;
+}
+
+static kith_status check_count(const char *path, int64_t lines, kith_error *error) {
+    if (lines <= KITH_MAX_LINKS) return KITH_OK;
+    return kith_fail(error, KITH_ERR_INPUT, "%s: it has more than kith's limit of %d pairs", path,
+                     KITH_MAX_LINKS);
+}
+
+kith_status kith_read_link_input(kith_run *run, kith_link_input *input) {
+    const kith_options *options = run->options;
+    KITH_TRY(kith_load_edge_list(run, &input->list));
+    KITH_TRY(check_count(options->inputs.items[0], input->list.edges.count, run->error));
+    kith_arena scratch = {0};
+    const kith_status status = build_network(run, input, &scratch);
+    kith_arena_free(&scratch);
+    kith_edges_free(&input->list.edges);
+    if (status != KITH_OK || !options->pairs) return status;
+    input->asked.known = &input->list.ids;
+    KITH_TRY(kith_edge_list_read(options->pairs, options->encoding, &input->asked, run->monitor,
+                                 run->error));
+    kith_record_input(run, options->pairs, input->asked.edges.hash);
+    return check_count(options->pairs, input->asked.edges.count, run->error);
+}
+
+void kith_free_link_input(kith_link_input *input) {
+    kith_edge_list_free(&input->list);
+    kith_edge_list_free(&input->asked);
+}
+
+int32_t kith_asked_node(const kith_link_input *input, int64_t line, int32_t column) {
+    const kith_edges *edges = &input->asked.edges;
+    const char *text =
+        kith_dictionary_text(&input->asked.ids, column ? edges->to[line] : edges->from[line]);
+    const int32_t id = kith_dictionary_find(&input->list.ids, text, strlen(text));
+    return id < 0 ? -1 : input->nodes[column][id];
+}
+
+kith_status kith_mark_link_origins(kith_run *run, const kith_link_input *input, bool **marks) {
+    const kith_strings *named[] = {&run->options->from, &run->options->to};
+    const kith_dictionary *ids = &input->list.ids;
+    *marks = NULL;
+    if (!named[0]->count && !named[1]->count) return KITH_OK;
+    *marks = KITH_NEW(&run->arena, bool, input->network.graph.rows);
+    for (int32_t c = 0; c < 2; c++) {
+        const char *option = c ? "to" : "from";
+        bool *listed = KITH_NEW(&run->arena, bool, ids->count);
+        if (run->arena.failed) return kith_out_of_memory(run->error);
+        KITH_TRY(kith_mark_named(run, option, named[c], ids, listed));
+        for (int32_t id = 0; id < ids->count; id++) {
+            if (listed[id] && input->nodes[c][id] < 0)
+                return kith_fail(run->error, KITH_ERR_USAGE, "--%s names '%s', which %s", option,
+                                 kith_show(kith_dictionary_text(ids, id)).text,
+                                 input->nodes[!c][id] < 0 ? "has no link to another node"
+                                 : c ? "is only in the first column; use --from"
+                                     : "is only in the second column; use --to");
+            if (listed[id]) (*marks)[input->nodes[c][id]] = true;
+        }
+    }
+    return KITH_OK;
+}

@@ -1,0 +1,125 @@
+/* kith links on pairs: test a method on hidden links, refit it on all, and list the new ones. */
+#include "base/random.h"
+#include "jobs/commands.h"
+#include "jobs/embedding.h"
+#include "jobs/links/listing.h"
+#include "links/holdout.h"
+
+enum { SMALL_GRAPH = 2000, SMALL_REPEATS = 5 };
+
+static kith_status test_method(kith_run *run, const kith_network *network,
+                               const kith_link_method *method, kith_link_test *test) {
+    const kith_options *options = run->options;
+    const uint64_t key = kith_derive_named((uint64_t)options->seed, "holdout");
+    *test = (kith_link_test){.known = kith_link_count(network), .row_count = KITH_HOLDOUT_ROWS};
+    const int32_t repeats = options->repeats            ? options->repeats
+                            : test->known < SMALL_GRAPH ? SMALL_REPEATS
+                                                        : 1;
+    for (int32_t repeat = 0; repeat < repeats; repeat++) {
+        kith_holdout split;
+        KITH_TRY(kith_hold_out_links(network, method, kith_derive(key, (uint64_t)repeat), &split,
+                                     run->monitor, run->error));
+        if (!split.hidden) continue;
+        for (int32_t r = 0; r < KITH_HOLDOUT_ROWS; r++)
+            kith_average_figures(&test->rows[r], test->repeats, &split.rows[r]);
+        test->hidden = split.hidden;
+        test->repeats++;
+    }
+    if (!test->repeats && kith_unlinked_count(network) > 0)
+        kith_warn(run,
+                  "The method could not be tested, so nothing says how good these scores are. That "
+                  "takes %d unlinked pairs, and %d links in a fifth of the list that are no node's "
+                  "last",
+                  KITH_FEWEST_TESTED, KITH_FEWEST_TESTED);
+    kith_end_stage(run, "testing");
+    return KITH_OK;
+}
+
+static const char *describe_graph(kith_run *run, const kith_network *network) {
+    const int32_t nodes = network->graph.rows, first = network->second_side;
+    const long long links = kith_link_count(network);
+    const char *weighted = network->graph.weights ? "weighted " : "";
+    return first
+               ? kith_arena_format(&run->arena, "Two sides of %d and %d nodes, with %lld %slink%s",
+                                   first, nodes - first, links, weighted, kith_plural(links))
+               : kith_arena_format(&run->arena, "%d nodes, with %lld %slink%s", nodes, links,
+                                   weighted, kith_plural(links));
+}
+
+static const char *describe_method(kith_run *run, const kith_network *network,
+                                   const kith_link_method *method, const kith_link_test *test) {
+    const char *fitting =
+        method->method
+            ? kith_arena_format(&run->arena, "Nodes were embedded in %d dimensions by %s, and %s",
+                                method->settings.dimensions, method->method->name,
+                                kith_scores_directly(method)
+                                    ? "a pair was scored by the proximity that this rebuilds"
+                                    : "a pair was scored by logistic regression on the elementwise "
+                                      "product of its vectors")
+            : "A pair was scored from its degrees, its paths of two and three links and a spectral "
+              "embedding, by logistic regression and boosted trees. These learned from a tenth of "
+              "the training links, which was hidden from those measures";
+    if (!fitting || !test->repeats)
+        return kith_arena_format(&run->arena, "%s.", fitting ? fitting : "");
+    return kith_arena_format(
+        &run->arena,
+        "%s. In %d random split%s, a fifth of the links was hidden, passing over any that was a "
+        "node's last, and the method was fitted to the rest. Hidden links were set against "
+        "unlinked pairs%s drawn at random, and against pairs matched for the degrees of both ends. "
+        "The baselines were the product of the degrees and the count of %s. Intervals are "
+        "DeLong's. Precision at k ranked the pairs that were unlinked in training%s.",
+        fitting, test->repeats, kith_plural(test->repeats),
+        network->second_side ? " across the two sides," : "",
+        network->second_side ? "paths of three links, which plays the part of common neighbours "
+                               "between two sides"
+                             : "common neighbours",
+        test->rows[KITH_METHOD_ROW].shortlisted ? ", through a shortlist" : "");
+}
+
+static const char *describe_scores(const kith_link_method *method) {
+    if (!method->method)
+        return "A score estimates the chance that the pair is a link, if one link in ten is "
+               "missing at random.";
+    return "A higher score is a likelier link; it is not a probability.";
+}
+
+static kith_status run_stages(kith_run *run, kith_link_input *input) {
+    const kith_options *options = run->options;
+    if (options->pairs && (options->from.count || options->to.count))
+        return kith_fail(run->error, KITH_ERR_USAGE, "give --pairs or --%s, not both",
+                         options->from.count ? "from" : "to");
+    kith_link_method method = {strcmp(options->embed_method, "auto") == 0
+                                   ? NULL
+                                   : kith_find_embed_method(options->embed_method)};
+    bool *origins;
+    KITH_TRY(kith_embed_settings_of(run, &method.settings));
+    KITH_TRY(kith_check_link_files(run));
+    KITH_TRY(kith_read_link_input(run, input));
+    KITH_TRY(kith_mark_link_origins(run, input, &origins));
+    const kith_network *network = &input->network;
+    const bool complete = kith_unlinked_count(network) == 0;
+    if (complete) kith_warn(run, "Every pair that could be a link is one, so none is missing");
+
+    kith_link_findings findings = {describe_graph(run, network), describe_scores(&method)};
+    KITH_TRY(test_method(run, network, &method, &findings.test));
+    findings.method = describe_method(run, network, &method, &findings.test);
+
+    kith_scorer scorer;
+    const bool refit = options->pairs || (options->top > 0 && !complete);
+    if (refit)
+        KITH_TRY(kith_fit_link_method(network, &method,
+                                      kith_derive_named((uint64_t)options->seed, "refit"), &scorer,
+                                      (kith_link_context){&run->arena, run->monitor, run->error}));
+    kith_end_stage(run, "refitting");
+    KITH_TRY(kith_list_links(run, input, refit ? &scorer : NULL, origins, &findings.proposals));
+    kith_end_stage(run, "listing");
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    return kith_write_link_findings(run, &findings);
+}
+
+kith_status kith_run_links(kith_run *run) {
+    kith_link_input input = {0};
+    const kith_status status = run_stages(run, &input);
+    kith_free_link_input(&input);
+    return status;
+}

@@ -1,0 +1,153 @@
+/* `auto`: a logistic regression on the evidence, and boosted trees for what that leaves. The line
+ * keeps the best pairs apart, where trees alone would tie them. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/monitor.h"
+#include "base/sort.h"
+#include "base/tasks.h"
+#include "kernels/algebra.h"
+#include "kernels/dense.h"
+#include "links/examples.h"
+#include "links/regression.h"
+#include "links/scorer.h"
+#include "models/auto/tree.h"
+
+enum { WIDTH = KITH_EVIDENCE_COLUMNS, BLOCK = 128, MOST_TREES = 400, SORTED_ROWS = 8192 };
+
+typedef struct {
+    kith_evidence evidence;
+    float weights[WIDTH];
+    int32_t tree_count;
+    const kith_node *trees[MOST_TREES];
+} blend;
+
+typedef struct {
+    const blend *model;
+    int32_t count;
+    const float *rows;
+    float *scores;
+} scoring;
+
+static kith_status score_block(void *user, int64_t block, void *scratch, kith_error *error) {
+    (void)scratch, (void)error;
+    const scoring *job = user;
+    const int32_t count = (int32_t)kith_min(BLOCK, job->count - block * BLOCK);
+    const float *rows = job->rows + block * BLOCK * WIDTH;
+    float *scores = job->scores + block * BLOCK;
+    for (int32_t i = 0; i < count; i++)
+        scores[i] = kith_dense()->dot(WIDTH, job->model->weights, rows + i * WIDTH);
+    for (int32_t t = 0; t < job->model->tree_count; t++)
+        kith_add_tree(job->model->trees[t], rows, WIDTH, 1, count, scores);
+    return KITH_OK;
+}
+
+static kith_status score(const kith_scorer *scorer, const kith_links *links, float *scores,
+                         kith_link_context context) {
+    float *rows = KITH_NEW(context.arena, float, (int64_t)links->count *WIDTH);
+    if (!rows) return kith_out_of_memory(context.error);
+    scoring job = {scorer->fitted, links->count, rows, scores};
+    KITH_TRY(kith_describe_links(&job.model->evidence, links, rows, context));
+    const kith_tasks tasks = {kith_pieces(links->count, BLOCK), score_block, &job};
+    return kith_run_tasks(&tasks, context.monitor, context.error);
+}
+
+static kith_status shortlist(const kith_scorer *scorer, int32_t wanted, kith_links *out,
+                             bool *exact, kith_link_context context) {
+    const blend *model = scorer->fitted;
+    *exact = false;
+    return kith_promising_links(
+        &model->evidence, (int32_t)kith_max(1 * kith_shortlist_size(scorer->network), 3 * wanted),
+        out, context);
+}
+
+/* The trees cut at quantiles, and read only the columns that vary. `words` is scratch. */
+static void choose_cuts(const kith_matrix *columns, kith_lesson *lesson, uint64_t *words) {
+    const int32_t rows = columns->columns, count = (int32_t)kith_min(rows, SORTED_ROWS);
+    for (int32_t c = 0; c < WIDTH; c++) {
+        const float *values = kith_row(columns, c);
+        for (int64_t i = 0; i < count; i++)
+            words[i] = kith_keyed(values[i * rows / count], (uint32_t)(i * rows / count));
+        kith_sort_keyed(count, words, words + count);
+        if (words[0] >> 32 == words[count - 1] >> 32) continue;
+        for (int32_t k = 0; k < KITH_KNOTS; k++)
+            kith_row(&lesson->space->knots, c)[k] =
+                values[kith_item_of(words[(k + 1) * (count - 1) / KITH_KNOTS])];
+        memmove(kith_row(columns, lesson->columns), values, (size_t)rows * sizeof(float));
+        lesson->features[lesson->columns++] = c;
+    }
+}
+
+/* `columns` is overwritten. */
+static kith_status boost(const kith_link_examples *examples, const kith_matrix *columns,
+                         uint64_t key, kith_formula *formula, kith_link_context context) {
+    const int32_t rows = examples->count;
+    int32_t features[WIDTH];
+    const kith_space space = {.knots = kith_new_matrix(context.arena, WIDTH, KITH_KNOTS)};
+    kith_lesson lesson = {&space, .key = key, .rows = rows, .features = features, .raw = *columns};
+    uint64_t *words = KITH_NEW(context.arena, uint64_t, 2 * SORTED_ROWS);
+    if (context.arena->failed) return kith_out_of_memory(context.error);
+    choose_cuts(columns, &lesson, words);
+    if (lesson.columns == 0) return KITH_OK;
+    const kith_tree_settings settings = {.most_leaves = 24,
+                                         .tried_columns = (lesson.columns + 2) / 3,
+                                         .least_weight = 5,
+                                         .least_gain = 8,
+                                         .ridge = 10,
+                                         .rate = 0.15};
+    const int32_t trees = (int32_t)kith_min(80, examples->links / 20);
+    kith_grower grower;
+    KITH_TRY(kith_start_grower(&lesson, &settings, context.arena, &grower, context.error));
+    float *log_odds = examples->offsets;
+    for (int32_t t = 0; t < trees; t++) {
+        KITH_TRY(kith_progress(context.monitor, "blending", (double)t / trees, context.error));
+        for (int32_t i = 0; i < rows; i++) {
+            const float chance = kith_sigmoid(log_odds[i]);
+            grower.efforts[i] = (kith_effort){examples->targets[i] - chance, chance * (1 - chance)};
+        }
+        KITH_TRY(kith_grow_tree(&grower, (rows + 1) / 2, formula, context.error));
+        kith_add_tree(grower.nodes, columns->values, 1, columns->stride, rows, log_odds);
+    }
+    return KITH_OK;
+}
+
+static kith_status learn(kith_scorer *scorer, uint64_t key, float *weights, kith_formula *formula,
+                         kith_link_context context) {
+    kith_link_examples examples;
+    kith_usual_weights(scorer->network, weights);
+    KITH_TRY(kith_draw_link_examples(scorer->network, key, &examples, context));
+    if ((scorer->learned_from = examples.links) == 0) return KITH_OK;
+    const kith_matrix rows = {examples.count, WIDTH, WIDTH, examples.rows};
+    const kith_regression line = {kith_transposed(context.arena, &rows), examples.targets,
+                                  examples.offsets, .ridge = 3};
+    KITH_TRY(kith_regress(&line, weights, context));
+    return boost(&examples, &line.columns, kith_derive_named(key, "trees"), formula, context);
+}
+
+static kith_status keep_trees(const kith_formula *formula, blend *model,
+                              kith_link_context context) {
+    kith_node *nodes = KITH_NEW(context.arena, kith_node, formula->node_count);
+    if (!nodes) return kith_out_of_memory(context.error);
+    for (size_t n = 0; n < formula->node_count; n++) nodes[n] = formula->nodes[n];
+    for (size_t root = 0; root < formula->node_count; root = kith_next_root(formula, root))
+        model->trees[model->tree_count++] = nodes + root;
+    return KITH_OK;
+}
+
+kith_status kith_fit_blend(const kith_network *network, uint64_t key, kith_scorer *out,
+                           kith_link_context context) {
+    blend *model = KITH_NEW(context.arena, blend, 1);
+    if (!model) return kith_out_of_memory(context.error);
+    *out = (kith_scorer){"auto", network, model, score, shortlist, .gives_log_odds = true};
+    kith_arena scratch = {0};
+    kith_formula formula = {0};
+    kith_status status = learn(out, kith_derive_named(key, "blend"), model->weights, &formula,
+                               (kith_link_context){&scratch, context.monitor, context.error});
+    kith_arena_free(&scratch);
+    if (status == KITH_OK) status = keep_trees(&formula, model, context);
+    kith_free_formula(&formula);
+    KITH_TRY(status);
+    KITH_TRY(kith_gather_evidence(network, key, &model->evidence, context));
+    out->vectors = model->evidence.places;
+    return KITH_OK;
+}

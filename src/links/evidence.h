@@ -1,0 +1,31 @@
+/* What `auto` knows of a pair: its ends' degrees and neighbourhoods, the short paths between them,
+ * and their places in an embedding. docs/links.md lists the columns. */
+#ifndef KITH_LINKS_EVIDENCE_H
+#define KITH_LINKS_EVIDENCE_H
+
+#include "base/matrix.h"
+#include "links/reach.h"
+
+enum { KITH_EVIDENCE_COLUMNS = 48 };
+
+typedef struct {
+    kith_paths paths;
+    kith_matrix left, right; /* their product is the adjacency matrix at a low rank */
+    kith_matrix places;      /* the embedding, which does not grow with the degree */
+} kith_evidence;
+
+kith_status kith_gather_evidence(const kith_network *network, uint64_t key, kith_evidence *out,
+                                 kith_link_context context);
+
+/* Fills the first links->count rows of KITH_EVIDENCE_COLUMNS zeros. */
+kith_status kith_describe_links(const kith_evidence *evidence, const kith_links *links, float *rows,
+                                kith_link_context context);
+
+/* The columns' weights before anything is learned. The first column is constant. */
+void kith_usual_weights(const kith_network *network, float weights[KITH_EVIDENCE_COLUMNS]);
+
+/* Up to three times `each` candidates that some of the evidence favours, sorted. */
+kith_status kith_promising_links(const kith_evidence *evidence, int32_t each, kith_links *out,
+                                 kith_link_context context);
+
+#endif

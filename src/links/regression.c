@@ -1,0 +1,86 @@
+#include "links/regression.h"
+
+#include <math.h>
+
+#include "base/monitor.h"
+#include "kernels/algebra.h"
+#include "kernels/dense.h"
+
+enum { MOST_ROUNDS = 25, MOST_HALVINGS = 20 };
+static const double SETTLED = 1e-3;   /* a round gains less than this share of the loss */
+static const float DAMPING = 1.0001f; /* of the diagonal, against rounding in single precision */
+
+typedef struct {
+    const kith_regression *problem;
+    float *moved, *step;             /* for each column */
+    float *errors, *curves, *change; /* for each row */
+} solver;
+
+/* The loss after `length` of the step. Each row's slope and curvature there are kept. */
+static double loss_after(const solver *s, float length) {
+    const kith_regression *problem = s->problem;
+    double loss = 0;
+    for (int32_t c = 0; c < problem->columns.rows; c++)
+        loss += problem->ridge / 2 * pow(s->moved[c] + length * s->step[c], 2);
+    for (int32_t i = 0; i < problem->columns.columns; i++) {
+        const float z = problem->log_odds[i] + length * s->change[i], odds = expf(-fabsf(z));
+        const float lesser = odds / (1 + odds);
+        loss += logf(1 + odds) + (z > 0 ? z : 0) - problem->targets[i] * z;
+        s->errors[i] = problem->targets[i] - (z > 0 ? 1 - lesser : lesser);
+        s->curves[i] = lesser * (1 - lesser) + 1e-7f;
+    }
+    return loss;
+}
+
+static bool find_step(const solver *s) {
+    const kith_matrix *columns = &s->problem->columns;
+    kith_arena scratch = {0};
+    const kith_matrix lower = kith_gram(&scratch, columns, s->curves);
+    const bool failed = scratch.failed;
+    for (int32_t c = 0; !failed && c < lower.rows; c++) kith_row(&lower, c)[c] *= DAMPING;
+    if (!failed) kith_cholesky(&lower, s->problem->ridge);
+    for (int32_t c = 0; !failed && c < lower.rows; c++)
+        s->step[c] =
+            (kith_dense()->dot(columns->columns, kith_row(columns, c), s->errors) -
+             s->problem->ridge * s->moved[c] - kith_dense()->dot(c, kith_row(&lower, c), s->step)) /
+            kith_row(&lower, c)[c];
+    for (int32_t c = lower.rows - 1; !failed && c >= 0; c--) {
+        s->step[c] /= kith_row(&lower, c)[c];
+        kith_dense()->add_scaled(c, -s->step[c], kith_row(&lower, c), s->step);
+    }
+    kith_arena_free(&scratch);
+    kith_combine_rows(columns, s->step, s->change);
+    return !failed;
+}
+
+kith_status kith_regress(const kith_regression *problem, float *weights,
+                         kith_link_context context) {
+    const int32_t count = problem->columns.rows, stride = problem->columns.stride;
+    kith_arena *arena = context.arena;
+    const solver s = {problem,
+                      KITH_NEW(arena, float, count),
+                      KITH_NEW(arena, float, count),
+                      KITH_NEW(arena, float, stride),
+                      KITH_NEW(arena, float, stride),
+                      KITH_NEW(arena, float, stride)};
+    if (arena->failed) return kith_out_of_memory(context.error);
+    if (stride == 0) return KITH_OK;
+    kith_combine_rows(&problem->columns, weights, s.change);
+    kith_dense()->add_scaled(stride, 1, s.change, problem->log_odds);
+    double loss = loss_after(&s, 0);
+    for (int32_t round = 0; round < MOST_ROUNDS; round++) {
+        KITH_TRY(kith_poll(context.monitor, context.error));
+        if (!find_step(&s)) return kith_out_of_memory(context.error);
+        float length = 1;
+        double reached = loss_after(&s, length);
+        for (int32_t i = 0; i < MOST_HALVINGS && !(reached < loss); i++)
+            reached = loss_after(&s, length /= 2);
+        if (!(reached < loss)) break;
+        kith_dense()->add_scaled(count, length, s.step, s.moved);
+        kith_dense()->add_scaled(stride, length, s.change, problem->log_odds);
+        if (length == 1 && loss - reached < SETTLED * loss) break;
+        loss = reached;
+    }
+    kith_dense()->add_scaled(count, 1, s.moved, weights);
+    return KITH_OK;
+}

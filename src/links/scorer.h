@@ -1,0 +1,63 @@
+/* A way to score pairs, fitted to one network. It knows nothing else, so no hidden link can reach
+ * it. */
+#ifndef KITH_LINKS_SCORER_H
+#define KITH_LINKS_SCORER_H
+
+#include "embed/method.h"
+#include "links/best.h"
+
+typedef struct kith_scorer kith_scorer;
+struct kith_scorer {
+    const char *name;
+    const kith_network *network;
+    const void *fitted;
+    /* A pair's score does not depend on the others. */
+    kith_status (*score)(const kith_scorer *scorer, const kith_links *links, float *scores,
+                         kith_link_context context);
+    /* Candidates, maybe with repeats, that are likely to hold the `wanted` best; *exact if sure to.
+     */
+    kith_status (*shortlist)(const kith_scorer *scorer, int32_t wanted, kith_links *out,
+                             bool *exact, kith_link_context context);
+    bool gives_log_odds;  /* of being a link, were one link in ten missing */
+    kith_matrix vectors;  /* of the nodes, for a map; a baseline has none */
+    int32_t learned_from; /* `auto`: how many hidden links taught its blend */
+};
+
+/* The product of the two degrees. */
+kith_status kith_fit_degrees(const kith_network *network, kith_scorer *out,
+                             kith_link_context context);
+
+/* The count of common neighbours. Across two sides there are none, and paths of three links play
+ * their part. */
+kith_status kith_fit_path_counts(const kith_network *network, kith_scorer *out,
+                                 kith_link_context context);
+
+typedef struct {
+    const kith_embed_method *method; /* NULL for `auto` */
+    kith_embed_settings settings;
+} kith_link_method;
+
+/* Whether an embedding's factors multiply to the score, with no regression. */
+static inline bool kith_scores_directly(const kith_link_method *method) {
+    return strcmp(method->method->name, "arope") == 0;
+}
+
+kith_status kith_fit_link_method(const kith_network *network, const kith_link_method *method,
+                                 uint64_t key, kith_scorer *out, kith_link_context context);
+
+/* The two cases of that. */
+kith_status kith_fit_embedding(const kith_network *network, const kith_link_method *method,
+                               uint64_t key, kith_scorer *out, kith_link_context context);
+kith_status kith_fit_blend(const kith_network *network, uint64_t key, kith_scorer *out,
+                           kith_link_context context);
+
+/* Any number of links, in batches. */
+kith_status kith_score_links(const kith_scorer *scorer, const kith_links *links, float *scores,
+                             kith_link_context context);
+
+/* The `wanted` best candidates, best first. If `origins` marks some nodes, it is all of theirs that
+ * are scored. `wanted` is above 0. */
+kith_status kith_best_links(const kith_scorer *scorer, const bool *origins, int32_t wanted,
+                            kith_best *out, kith_link_context context);
+
+#endif

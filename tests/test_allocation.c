@@ -65,8 +65,8 @@ static void fail_each_allocation(const char *const *words) {
                      status == KITH_OK ? "" : error.message);
         assert_string_equal(listing("out"), "absent");
     }
-    assert_true(failures > 100);
-    assert_contains(listing("out"), "predictions.csv");
+    assert_true(failures > 20);
+    assert_contains(listing("out"), "summary.json");
 }
 
 static const char *sex_and_site(int32_t patient, bool ill) {
@@ -116,6 +116,19 @@ static void sparse_features(void **state) {
                                           "output=out", NULL});
 }
 
+static void notes(void **state) {
+    (void)state;
+    write_string("n.csv", "y,note\n0,no cough\n1,cough and fever\n0,no fever\nNA,and cough\n");
+    fail_each_allocation(
+        (const char *[]){"fit", "n.csv", "label=y", "text=note", "folds=1", "output=out", NULL});
+}
+
+static void a_ranking(void **state) {
+    (void)state;
+    write_string("g.tsv", "a b 2\nb c 1\n");
+    fail_each_allocation((const char *[]){"rank", "g.tsv", "from=a", "output=out", NULL});
+}
+
 static void a_join_of_several_formats(void **state) {
     (void)state;
     write_string("t.csv", "id;crp\n101;<1,5\n102;2\n103;3,5\n105;x\n");
@@ -132,6 +145,8 @@ int main(void) {
         scratch_test(a_neural_fit_on_a_users_graph),
         scratch_test(a_prediction),
         scratch_test(sparse_features),
+        scratch_test(notes),
+        scratch_test(a_ranking),
         scratch_test(a_join_of_several_formats),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

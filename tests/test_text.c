@@ -285,6 +285,16 @@ static void a_study_of_text_resumes(void **state) {
         assert_true(number_in(*auc) > 0.9);
 }
 
+static void suggestions_name_open_notes_and_a_word(void **state) {
+    (void)state;
+    write_notes("notes.csv", 0, 60, 12);
+    assert_runs("suggest notes.csv --id id --label y --text note --count 4 -o next");
+    const char *const *ids = column_of("next/suggestions.csv", "id");
+    for (int i = 0; i < 4; i++) assert_in_range(number_in(ids[i] + 1), 12, 59);
+    size_t size;
+    assert_contains(read_whole("next/suggestions.csv", &size), " the word ");
+}
+
 static void what_cannot_work_is_named(void **state) {
     (void)state;
     write_notes("notes.csv", 0, 30, 30);
@@ -304,6 +314,7 @@ int main(void) {
         scratch_test(each_model_learns_from_a_few_raw_notes),
         scratch_test(reasons_add_up_and_the_report_names_only_common_words),
         scratch_test(a_study_of_text_resumes),
+        scratch_test(suggestions_name_open_notes_and_a_word),
         scratch_test(what_cannot_work_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

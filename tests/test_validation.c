@@ -130,7 +130,8 @@ static void fits_options_serve_study_and_suggest_too(void **state) {
                                            "suggest"};
     for (int c = 0; c < 2; c++) {
         assert_contains(assert_runs("%s t.csv --label y --id id --compare score --drop upturned "
-                                    "--by x0 --prevalence 0.2 --threshold 0.3 -o out",
+                                    "--by x0 --prevalence 0.2 --threshold 0.3 --folds 2 "
+                                    "--shareable --write-graph -o out",
                                     COMMANDS[c]),
                         "change nothing here");
         assert_int_equal(summary_number("out", "features"), 6);

@@ -1,10 +1,12 @@
 #include "cohort/documents.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/monitor.h"
 #include "base/sort.h"
+#include "graph/word_graph.h"
 #include "io/words.h"
 
 /* The column's name and then the words, each with a NUL after it. */
@@ -154,6 +156,20 @@ kith_status kith_read_documents(const kith_table *table, const char *column, kit
     const kith_status status = read_documents(&self, table, column, cohort, monitor, error);
     free_reader(&self);
     return status;
+}
+
+void kith_weigh_commonest_words(kith_cohort *cohort, int32_t count) {
+    kith_sparse_matrix by_word = kith_transpose_sparse(&cohort->arena, &cohort->sparse);
+    if (cohort->arena.failed) return;
+    by_word.rows = (int32_t)kith_min(by_word.rows, count);
+    for (int32_t w = 0; w < by_word.rows; w++) {
+        const kith_sparse_row holders = kith_sparse_row_of(&by_word, w);
+        const float rarity = logf((float)cohort->rows / (float)holders.count);
+        for (int32_t i = 0; i < holders.count; i++)
+            holders.values[i] = kith_word_weight(holders.values[i], rarity);
+    }
+    cohort->sparse = kith_transpose_sparse(&cohort->arena, &by_word);
+    cohort->documents.tokens = NULL;
 }
 
 void kith_save_documents(const kith_cohort *cohort, kith_store *store) {

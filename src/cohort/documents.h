@@ -19,6 +19,10 @@ static inline kith_sparse_matrix kith_tokens_of(const kith_cohort *cohort, int32
                                 cohort->documents.tokens};
 }
 
+/* Leaves cohort->sparse with the TF-IDF weights of the commonest words, as plain sparse features,
+ * and the documents without tokens. Check cohort->arena.failed. */
+void kith_weigh_commonest_words(kith_cohort *cohort, int32_t count);
+
 /* Adds the column's name and the words to `store`. Check store->arena.failed. */
 void kith_save_documents(const kith_cohort *cohort, kith_store *store);
 

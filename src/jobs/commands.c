@@ -34,7 +34,7 @@ static const kith_command COMMANDS[] = {
       "cohort.csv --label fatty_liver --id id --count 10 -o next"},
      KITH_OPTIONS_OUTPUT | KITH_OPTIONS_READING | KITH_OPTIONS_COHORT | KITH_OPTIONS_GRAPH |
          KITH_OPTIONS_EDGES | KITH_OPTIONS_MODEL | KITH_OPTIONS_TRAINING | KITH_OPTIONS_RISK |
-         KITH_OPTIONS_DIRECTIONS | KITH_OPTIONS_SUGGEST,
+         KITH_OPTIONS_DIRECTIONS | KITH_OPTIONS_TEXT | KITH_OPTIONS_SUGGEST,
      .fewest_inputs = 1,
      .run = kith_run_suggest},
     {{"study", "compare models, and see how many labels they need",

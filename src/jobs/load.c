@@ -81,6 +81,8 @@ void kith_note_idle_options(kith_run *run) {
     const kith_options *options = run->options;
     if (options->prevalence > 0 || options->threshold > 0 || options->by.count)
         kith_remark(run, "--prevalence, --threshold and --by change nothing here, only in fit");
+    if (options->folds || options->shareable || options->write_graph)
+        kith_remark(run, "--folds, --shareable and --write-graph change nothing here, only in fit");
     if (options->compare)
         kith_remark(run, "--compare only keeps '%s' from being learned from; fit compares with it",
                     options->compare);

@@ -79,7 +79,7 @@ static const option_entry TABLE[] = {
      OPTION(RISK | KITH_OPTIONS_STUDY, TEXT, compare)},
     {{"shareable", 0, NULL, NULL, "also write shareable.kith, a model that holds no patient's "
                                   "values, and say what AUC that costs"},
-     OPTION(FIT, FLAG, shareable)},
+     OPTION(FIT | KITH_OPTIONS_STUDY | KITH_OPTIONS_SUGGEST, FLAG, shareable)},
     {{"by", 0, "A,B", NULL, "report the performance in the subgroups of these columns too"},
      OPTION(POPULATION | KITH_OPTIONS_STUDY | KITH_OPTIONS_SUGGEST, LIST, by)},
     {{"no-report", 0, NULL, NULL, "write no explanations and no report pages"},
@@ -130,7 +130,7 @@ static const option_entry TABLE[] = {
                                    "place of the table's columns"},
      OPTION(EDGES, TEXT, features)},
     {{"write-graph", 0, NULL, NULL, "also write the graph, as edges.csv"},
-     OPTION(FIT, FLAG, write_graph)},
+     OPTION(FIT | KITH_OPTIONS_STUDY | KITH_OPTIONS_SUGGEST, FLAG, write_graph)},
 
     {{"model", 0, "NAME", "auto", "the classifier"},
      OPTION(MODEL, TEXT, model), .names_model = true},
@@ -167,7 +167,7 @@ static const option_entry TABLE[] = {
      OPTION(SUGGEST, INTEGER, count), .low = 1, .high = 10000},
     {{"folds", 0, "N", NULL, "the folds of the cross-validation that calibrates and tests the "
                              "risks; without it 5, or 3 for a deep model. 1 skips it"},
-     OPTION(FIT, INTEGER, folds), .low = 1, .high = 100},
+     OPTION(FIT | KITH_OPTIONS_STUDY | KITH_OPTIONS_SUGGEST, INTEGER, folds), .low = 1, .high = 100},
 
     {{"from", 0, "ID,ID", NULL, "rank by nearness to these nodes (personalised PageRank); may be "
                                 "repeated"},

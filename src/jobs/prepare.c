@@ -71,7 +71,7 @@ kith_status kith_prepare_basis(kith_run *run, const kith_cohort *cohort, bool wa
     if (options->edges && !wants_graph)
         kith_warn(run, "%s was not read, as the model uses no graph", options->edges);
 
-    if (cohort->documents.column) KITH_TRY(kith_prepare_text(run, cohort, basis));
+    if (cohort->documents.tokens) KITH_TRY(kith_prepare_text(run, cohort, basis));
 
     basis->has_positive = cohort->has_positive;
     basis->directions = kith_feature_directions(run, cohort);

@@ -1,6 +1,7 @@
 /* kith suggest: whom to examine next. */
 #include <string.h>
 
+#include "cohort/documents.h"
 #include "io/csv_writer.h"
 #include "jobs/commands.h"
 #include "jobs/examples.h"
@@ -9,6 +10,7 @@
 #include "models/auto/choose.h"
 
 static const char SUGGESTIONS_FILE[] = "suggestions.csv";
+enum { WORDS_COMPARED = 1000 };
 
 typedef struct {
     kith_cohort cohort;
@@ -39,6 +41,8 @@ static kith_status choose(kith_run *run, const kith_query *open, suggestion_stat
     const kith_model *model = kith_find_model("diffusion");
     if (strcmp(run->options->model, "auto") != 0 && strcmp(run->options->model, model->name) != 0)
         kith_remark(run, "--model does not change the suggestions, which are made for auto");
+    if (run->options->text) kith_weigh_commonest_words(&state->cohort, WORDS_COMPARED);
+    if (state->cohort.arena.failed) return kith_out_of_memory(run->error);
     KITH_TRY(kith_prepare_basis(run, &state->cohort, run->options->edges != NULL, &state->basis));
     const kith_model_settings settings = kith_settings_of(run, &state->basis);
     KITH_TRY(kith_prepare_model(run, model, &state->basis, &settings, &state->prepared));
@@ -60,8 +64,9 @@ static kith_status choose(kith_run *run, const kith_query *open, suggestion_stat
 static const char *reason_for(kith_run *run, const kith_cohort *cohort, const kith_choice *choice) {
     const char *doubt = choice->in_doubt ? "the diagnosis is in doubt, and " : "";
     if (cohort->sparse.columns)
-        return kith_arena_format(&run->arena, "%swould teach about rows %s %s", doubt,
+        return kith_arena_format(&run->arena, "%swould teach about rows %s %s%s", doubt,
                                  choice->high ? "with" : "without",
+                                 cohort->documents.column ? "the word " : "",
                                  kith_sparse_name(cohort, choice->feature).text);
     const bool category =
         cohort->columns[cohort->feature_columns[choice->feature]].type == KITH_TYPE_CATEGORY;

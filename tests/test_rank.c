@@ -80,6 +80,17 @@ static void assert_ranks(const char *options, const char *order, const double *s
 }
 
 /* Weights, a repeated edge, a self-loop, a dead end and a node without edges. */
+static void doubtful_spellings_are_named(void **state) {
+    (void)state;
+    write_string("e.csv", "Aspirin,gout\naspirin,Ödem\ngout,O\u0308dem\n1,01\n");
+    assert_contains(
+        assert_runs("rank e.csv -o out"),
+        "2 ids differ from another only in case or in the form of a sign, as 'aspirin'");
+    assert_int_equal(summary_number("out", "rows"), 7);
+    write_string("e.csv", "a;b;1,5\nb;c;1.200\n");
+    assert_refused(1, "line 2: the weights hold both points and commas", "rank e.csv -o out");
+}
+
 static void the_scores_are_those_of_igraph(void **state) {
     (void)state;
     write_string("e.txt", "a b 0.3\na c 1.7\nb c 1\nc a 2\nc a 1\nc c 1\nc d 0.1\ne a 1\nf a 0\n");
@@ -129,6 +140,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_list_names_its_own_nodes),
         scratch_test(faults_name_their_line),
+        scratch_test(doubtful_spellings_are_named),
         scratch_test(the_scores_are_those_of_igraph),
         cmocka_unit_test(a_large_graph_is_balanced_at_any_thread_count),
     };

@@ -101,6 +101,14 @@ static kith_status read_weight(kith_edge_reader *reader, int32_t count, kith_sub
             reader, error,
             "some edges have a weight and some do not. Give all or none of them one");
     *weight = reader->weighted ? kith_lone_number(text.text, text.length) : 1;
+    for (size_t i = 0; i < text.length; i++) {
+        reader->had_point |= text.text[i] == '.';
+        reader->had_comma |= text.text[i] == ',';
+    }
+    if (*weight >= 0 && reader->had_point && reader->had_comma)
+        return KITH_FAIL_AT_LINE(reader, error,
+                                 "the weights hold both points and commas. Write them with one "
+                                 "decimal mark, and none between the thousands");
     if (*weight >= 0) return KITH_OK;
     return KITH_FAIL_AT_LINE(
         reader, error, "'%.*s' is not a weight. Write a number of 0 or more, as in 1.5",

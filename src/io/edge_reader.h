@@ -38,9 +38,10 @@ struct kith_edge_reader {
         places[KITH_EDGE_ROLES]; /* among the fields; the weight's is -1 if the header has none */
     bool by_heading;             /* the header gave them, so other fields may be anything */
     bool had_header, had_edge, weighted;
-    int32_t preamble;     /* lines that made no sense, and may prove to be titles */
-    kith_error doubt;     /* the first of them */
-    bool first_ids_recur; /* id 0 or 1 is on an edge after the first */
+    bool had_point, had_comma; /* in a weight */
+    int32_t preamble;          /* lines that made no sense, and may prove to be titles */
+    kith_error doubt;          /* the first of them */
+    bool first_ids_recur;      /* id 0 or 1 is on an edge after the first */
     size_t from_capacity, to_capacity, weight_capacity;
 };
 

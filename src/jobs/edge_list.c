@@ -1,6 +1,39 @@
 #include "jobs/edge_list.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "graph/build.h"
+
+/* Aspirin and aspirin may be one drug, but TP53 and Tp53 are two genes. */
+kith_status kith_warn_of_lookalikes(kith_run *run, const kith_dictionary *ids) {
+    kith_dictionary forms = {0};
+    int32_t *owners = KITH_ALLOCATE(int32_t, ids->count), count = 0, first = 0, second = 0;
+    bool whole = owners != NULL;
+    for (int32_t i = 0; whole && i < ids->count; i++) {
+        const char *id = kith_dictionary_text(ids, i);
+        if (!id[strspn(id, "0123456789")]) continue;
+        char *folded = kith_fold_value(id);
+        const int32_t known = forms.count;
+        const int32_t form = folded ? kith_dictionary_add(&forms, folded, strlen(folded)) : -1;
+        free(folded);
+        whole = form >= 0;
+        if (form == known)
+            owners[form] = i;
+        else if (whole && count++ == 0)
+            first = owners[form], second = i;
+    }
+    free(owners);
+    kith_dictionary_free(&forms);
+    if (count)
+        kith_warn(run,
+                  "%d id%s from another only in case or in the form of a sign, as '%s' from '%s'. "
+                  "They are taken as different nodes; if they are one, spell them alike",
+                  count, count == 1 ? " differs" : "s differ",
+                  kith_show(kith_dictionary_text(ids, second)).text,
+                  kith_show(kith_dictionary_text(ids, first)).text);
+    return whole ? KITH_OK : kith_out_of_memory(run->error);
+}
 
 kith_status kith_load_edge_list(kith_run *run, kith_edge_list *list) {
     const kith_strings inputs = run->options->inputs;
@@ -20,6 +53,7 @@ kith_status kith_load_edge_list(kith_run *run, kith_edge_list *list) {
                     "else. If it is a header, put # before it",
                     kith_show(kith_dictionary_text(&list->ids, 0)).text,
                     kith_show(kith_dictionary_text(&list->ids, 1)).text);
+    KITH_TRY(kith_warn_of_lookalikes(run, &list->ids));
     kith_end_stage(run, "reading");
     return KITH_OK;
 }

@@ -1,5 +1,7 @@
 """kith learns from graphs of patients: calibrated risks and their reasons, from few labels."""
 
+from typing import TYPE_CHECKING
+
 from . import _library
 from ._commands import rank, study, synth
 from ._errors import InputError, KithError, KithWarning, OutputError, UsageError
@@ -7,12 +9,17 @@ from ._options import Option, options
 from ._pages import Page, PatientBrowser, Report
 from ._results import Explanation, Result
 
+if TYPE_CHECKING:
+    from ._classifier import Classifier, LabelledScorer
+
 __version__: str = _library.version().decode()
 __all__ = [
+    "Classifier",
     "Explanation",
     "InputError",
     "KithError",
     "KithWarning",
+    "LabelledScorer",
     "Option",
     "OutputError",
     "Page",
@@ -25,3 +32,16 @@ __all__ = [
     "study",
     "synth",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """scikit-learn takes a second to import, so that waits until it is needed."""
+        if name not in __all__:
+            raise AttributeError(f"module 'kith' has no attribute {name!r}")
+        from . import _classifier
+
+        return getattr(_classifier, name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,280 @@
+"""kith.Classifier, beside the command and inside scikit-learn."""
+
+import html
+import os
+import pickle
+import stat
+import sys
+import types
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import io, sparse
+from scipy.special import logit
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import kith
+
+pytestmark = pytest.mark.filterwarnings("ignore::kith.KithWarning")
+
+
+@pytest.fixture(scope="module")
+def X(cohort):
+    return cohort.drop(columns="fatty_liver")
+
+
+@pytest.fixture(scope="module")
+def y(cohort):
+    return cohort["fatty_liver"]
+
+
+@pytest.fixture(scope="module")
+def new():
+    return kith.synth(rows=60, seed=1).drop(columns="fatty_liver")
+
+
+@pytest.fixture(scope="module")
+def model(X, y):
+    return kith.Classifier().fit(X, y)
+
+
+def assert_as_written(risks, path, column="risk"):
+    """Equal in every digit that the command writes."""
+    written = pd.read_csv(path, dtype=str)[column]
+    assert [f"{risk:.{17 if risk > 0.999 else 9}g}" for risk in risks] == written.tolist()
+
+
+@parametrize_with_checks([kith.Classifier(threads=1)])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "options"),
+    [
+        ({}, ""),
+        (
+            {"model": "gcn", "epochs": 5, "random_state": 3, "prevalence": 0.2, "drop": ["a*"]},
+            "--model gcn --epochs 5 --seed 3 --prevalence 0.2 --drop a*",
+        ),
+        (
+            {"missing": {"age": [50, 51]}, "exclude": "sex=male"},
+            "--missing age=50 --missing age=51 --exclude sex=male",
+        ),
+    ],
+)
+def test_it_gives_the_commands_predictions(cohort, X, y, new, command, parameters, options):
+    model = kith.Classifier(**parameters).fit(X, y)
+    risks = model.predict_proba(new)
+    assert not os.listdir()
+    cohort.to_csv("t.csv")
+    new.to_csv("new.csv")
+    command(f"fit t.csv --id id --label fatty_liver --no-report {options} -o fit")
+    command("predict fit/model.kith new.csv --no-report -o new")
+    assert_as_written(model.predictions_["risk"], "fit/predictions.csv")
+    assert_as_written(risks[:, 1], "new/predictions.csv")
+    assert model.predict(new).tolist() == pd.read_csv("new/predictions.csv")["predicted"].tolist()
+
+    loaded = kith.Classifier.load("fit/model.kith")
+    assert loaded.classes_.tolist() == [0, 1]
+    assert (loaded.predict_proba(new) == risks).all()
+    model.save("mine.kith")
+    assert stat.S_IMODE(os.stat("mine.kith").st_mode) == 0o600
+    command("predict mine.kith new.csv --no-report -o mine")
+    assert_as_written(risks[:, 1], "mine/predictions.csv")
+
+
+def test_a_rows_risk_depends_on_nothing_else(model, new):
+    risks = model.predict_proba(new)
+    with ThreadPoolExecutor(3) as threads:
+        alone = list(threads.map(lambda i: model.predict_proba(new.iloc[[i]])[0], range(len(new))))
+    assert (np.array(alone) == risks).all()
+    assert (model.predict_proba(new.iloc[::-1, ::-1].assign(more="x")) == risks[::-1]).all()
+    assert (model.predict_proba(new.to_numpy()) == risks).all()
+    with pytest.warns(kith.KithWarning, match="has not seen, such as 'cigars'"):
+        model.predict_proba(new.iloc[:1].assign(smoking="cigars"))
+    with pytest.raises(kith.InputError, match="unit seems to have changed in 'bmi'"):
+        model.predict_proba(new.assign(bmi=new["bmi"] * 100))
+
+
+def test_any_dtype_reads_as_its_csv_does(X, y, command):
+    random = np.random.default_rng(0)
+    gaps = random.random(len(X)) < 0.1
+    days = pd.Series(random.integers(0, 5, len(X)), X.index)
+    table = X.convert_dtypes().assign(
+        sex=X["sex"].astype("category"),
+        smoking=X["smoking"].astype(object).mask(gaps, None),
+        bmi=X["bmi"].astype(object),
+        old=X["age"] > 60,
+        tall=(days > 2).astype("boolean").mask(gaps),
+        site=days.astype("category"),
+        grade=pd.Categorical(days.to_numpy()[::-1], ordered=True),
+        seen=pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D").mask(gaps),
+        at=pd.Timestamp("2024-01-01 08:30", tz="UTC") + pd.to_timedelta(days, "D"),
+        crp=np.where(gaps, "<5", days + 5),
+    )
+    model = kith.Classifier().fit(table, y.astype("Int64"))
+    table.assign(y=y).to_csv("t.csv")
+    command("fit t.csv --id id --label y --categorical site --no-report -o fit")
+    assert_as_written(model.predictions_["risk"], "fit/predictions.csv")
+    summary = model.predictions_.summary
+    assert [name for name in table if name not in summary["columns"]] == ["seen", "at"]
+    assert model.predict_proba(table)[:, 1].tolist() == model.predictions_["risk"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("healthy", "ill", "unknown", "kind"),
+    [
+        (0, 1, -1, np.array),
+        (0, 1, None, list),
+        (-1, 1, np.nan, np.array),
+        (False, True, None, lambda cells: pd.array(cells, "boolean")),
+        ("no", "yes", -1, list),
+        ("no", "yes", "-1", np.array),
+        ("no", "yes", np.nan, pd.Categorical),
+        ("no", "yes", "unknown", pd.Series),
+    ],
+)
+def test_labels_come_back_as_given(model, X, y, healthy, ill, unknown, kind):
+    other = kith.Classifier().fit(X, kind([{0: healthy, 1: ill}.get(c, unknown) for c in y]))
+    assert other.classes_.tolist() == [healthy, ill]
+    assert (other.predict_proba(X) == model.predict_proba(X)).all()
+    assert other.predict(X).tolist() == [ill if c else healthy for c in model.predict(X)]
+    assert other.predictions_["predicted"].tolist() == other.predict(X).tolist()
+
+
+def test_minus_one_and_the_positive_class(model, X, y):
+    known = y.notna()
+    signs = kith.Classifier().fit(X[known], 2 * y[known] - 1)
+    assert signs.classes_.tolist() == [-1, 1]
+    assert signs.score(X, 2 * y - 1) == np.mean(signs.predict(X[known]) == 2 * y[known] - 1)
+    three = y.mask(known & (X["age"] > 60), -1)
+    with pytest.raises(kith.InputError, match="minus_one"):
+        kith.Classifier().fit(X, three)
+    assert kith.Classifier(minus_one="class").fit(X, three).classes_.tolist() == [-1, 0, 1]
+
+    named = kith.Classifier(positive="case", threshold=0.1).fit(X, y.map({0: "control", 1: "case"}))
+    assert named.classes_.tolist() == ["case", "control"]
+    assert named.predict_proba(X)[:, 0].tolist() == model.predictions_["risk"].tolist()
+    assert ((named.predict(X) == "case") == (model.predictions_["risk"] >= 0.1)).all()
+
+
+def test_it_works_in_a_search_on_two_processes(X, y):
+    marked, folds = y.fillna(-1).astype(int), KFold(2)
+    pipeline = make_pipeline(FunctionTransformer(), kith.Classifier())
+    scorer = kith.LabelledScorer("roc_auc")
+    grid = {"classifier__model": ["auto", "lr"]}
+    search = GridSearchCV(pipeline, grid, scoring=scorer, cv=folds, n_jobs=2).fit(X, marked)
+    first = kith.Classifier().fit(X[150:], y[150:])
+    test = y[:150].dropna()
+    auc = roc_auc_score(test, first.predict_proba(X.loc[test.index])[:, 1])
+    assert search.cv_results_["split0_test_score"][0] == auc > 0.7
+    accuracies = cross_val_score(pipeline, X, marked, cv=folds, n_jobs=2)
+    assert accuracies[0] == np.mean(first.predict(X.loc[test.index]) == test)
+
+
+def test_a_pickle_holds_no_dropped_column(X, y, new):
+    model = kith.Classifier().fit(X.assign(name=[f"Ann {i}" for i in range(len(X))]), y)
+    content = pickle.dumps(model)
+    assert b"Ann 1" not in content
+    back = pickle.loads(content)
+    assert (back.predict_proba(new) == model.predict_proba(new)).all()
+    with pytest.raises(kith.UsageError, match="pass X"):
+        back.report()
+
+
+def test_a_model_of_an_array_can_be_loaded_and_shared(X, y, tmp_path):
+    cells = X.select_dtypes("number").assign(constant=1).to_numpy()
+    model = kith.Classifier(shareable=True).fit(cells, y)
+    model.save(tmp_path / "m")
+    model.save(tmp_path / "s", shareable=True)
+    risks = model.predict_proba(cells)
+    assert (kith.Classifier.load(tmp_path / "m").predict_proba(cells) == risks).all()
+    shared = kith.Classifier.load(tmp_path / "s").predict_proba(cells)
+    assert np.corrcoef(shared[:, 1], risks[:, 1])[0, 1] > 0.9
+    (tmp_path / "m").write_bytes(b"id,age")
+    with pytest.raises(kith.InputError, match="m is not a kith model"):
+        kith.Classifier.load(tmp_path / "m")
+
+
+def test_reasons_add_up_and_convert_for_shap(model, X, new, monkeypatch):
+    rows = new.set_axis([7, 7, *range(58)])
+    reasons = model.explain(rows)
+    assert reasons.index.tolist() == rows.index.tolist()
+    assert list(reasons) == ["baseline", *X]
+    assert reasons.sum(axis=1).tolist() == pytest.approx(
+        logit(model.predict_proba(new)[:, 1]), abs=1e-4
+    )
+    chosen = model.explain(patients=X.index[[200, 5]])
+    assert chosen.index.tolist() == X.index[[5, 200]].tolist()
+
+    stand_in = types.SimpleNamespace(Explanation=lambda *parts, **names: (parts, names))
+    monkeypatch.setitem(sys.modules, "shap", stand_in)
+    (values, baselines, data), names = chosen.to_shap()
+    assert (values.sum(axis=1) + baselines).tolist() == pytest.approx(chosen.sum(axis=1).tolist())
+    assert data[1, :3].tolist() == X.iloc[200, :3].tolist()
+    assert names == {"feature_names": list(X)}
+
+
+def test_suggestions_are_the_commands(model, cohort, X, command):
+    cohort.to_csv("t.csv")
+    command("suggest t.csv --id id --label fatty_liver --count 4 -o next")
+    assert model.suggest(count=4).equals(pd.read_csv("next/suggestions.csv", index_col="id"))
+    numbered = X.reset_index(drop=True).assign(number=1000 + np.arange(len(X)))
+    first = kith.Classifier(id="number").suggest(numbered)
+    assert len(first) == 10
+    assert first.index.isin(numbered["number"]).all()
+
+
+def test_a_notebook_gets_the_report_in_a_frame_and_no_patient(model, X, y, tmp_path):
+    report = model.report()
+    shown = report._repr_html_()
+    assert shown.count("<") == 2
+    assert shown.startswith('<iframe sandbox="allow-scripts"')
+    assert "Risk of fatty_liver" in html.unescape(shown)
+    assert "synthetic-0" not in shown + repr(report.patients) + model._repr_html_()
+    assert not hasattr(report.patients, "_repr_html_")
+    assert "synthetic-00001" in report.patients.show()._repr_html_()
+    report.patients.save(tmp_path / "p.html")
+    assert stat.S_IMODE((tmp_path / "p.html").stat().st_mode) == 0o600
+    assert os.listdir(tmp_path) == ["p.html"]
+
+    other = kith.synth(rows=200, labels=200, seed=2)
+    validation = model.report(other, other["fatty_liver"])
+    auc = roc_auc_score(other["fatty_liver"], model.predict_proba(other)[:, 1])
+    assert f"{auc:.2f}" in validation.html
+    assert "<svg" in validation.figures["roc"]
+
+
+def test_own_edges_and_sparse_features(command):
+    graph = nx.planted_partition_graph(2, 40, 0.2, 0.02, seed=0)
+    words = sparse.random(80, 30, 0.2, random_state=0, format="csc")
+    y = np.where(np.arange(80) % 4 == 0, np.arange(80) // 40, -1)
+    nx.write_edgelist(graph, "e.txt", data=False)
+    io.mmwrite("x.mtx", words)
+    pd.Series(y, name="y").mask(y < 0).to_csv("t.csv", index_label="id")
+    command("fit t.csv --id id --label y --edges e.txt --features x.mtx --no-report -o fit")
+    for edges in (graph, nx.to_scipy_sparse_array(graph), list(graph.edges), Path("e.txt")):
+        model = kith.Classifier().fit(words, y, edges=edges)
+        assert_as_written(model.predictions_["risk"], "fit/predictions.csv")
+    assert_as_written(model.predict_proba(words, edges=graph)[:, 1], "fit/predictions.csv")
+    assert set(model.explain(patients=3)["feature"]) > {"(baseline)"}
+    with pytest.raises(kith.UsageError, match="your own graph"):
+        model.predict(words)
+    with pytest.raises(kith.InputError, match="the id '80' is not in the table"):
+        kith.Classifier().fit(words, y, edges=[(0, 1), (1, 80)])
+
+
+def test_it_learns_from_notes():
+    notes = [f"{'fever cough' if i % 2 else 'well rested'} visit w{i % 7}" for i in range(60)]
+    labels = [i % 2 if i < 20 else None for i in range(60)]
+    model = kith.Classifier(text="note").fit(pd.DataFrame({"note": notes}), labels)
+    assert model.predict(pd.DataFrame({"note": ["a cough", "rested"]})).tolist() == [1, 0]

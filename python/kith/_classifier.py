@@ -34,7 +34,16 @@ _PARAMETERS: dict[str, Option] = {
 }
 
 # Parameters that speak of the fitted table, and that a new one need not have the columns for.
-_OF_THE_FITTED_TABLE = {"exclude", "group", "drop", "keep", "categorical", "missing", "positive"}
+_OF_THE_FITTED_TABLE = {
+    "exclude",
+    "group",
+    "compare",
+    "drop",
+    "keep",
+    "categorical",
+    "missing",
+    "positive",
+}
 _OF_THE_REPORT = {"by", "patient_groups", "column_groups", "correct_only"}
 _ONLY_LEAKS = "every column, such as"
 _FEW_ROWS = 32  # are scored before anyone could press Ctrl-C
@@ -116,15 +125,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             chosen["seed"] = check_random_state(self.random_state).randint(2**31 - 1)
         return chosen
 
-    def _chosen_for_new_rows(self, table: Any, *, report: bool = False) -> dict[str, Any]:
+    def _chosen_for_new_rows(self, *, report: bool = False) -> dict[str, Any]:
         chosen = self._chosen()
-        for name in _OF_THE_FITTED_TABLE | (set() if report else _OF_THE_REPORT | {"compare"}):
+        for name in _OF_THE_FITTED_TABLE | (set() if report else _OF_THE_REPORT):
             chosen.pop(name, None)
         # The model holds it already, and to assume it again would round the risks anew.
         if chosen.get("prevalence") == self._fit_options.get("prevalence"):
             chosen.pop("prevalence", None)
-        if report and (group := self._fit_options.get("group")) in getattr(table, "columns", ()):
-            chosen["group"] = group
         return chosen
 
     @staticmethod
@@ -255,7 +262,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _predict(self, X: Any, edges: Any, features: Any) -> dict[str, Any]:
         table = self._new_table(X)
         cohort = self._new_cohort(table, edges=edges, features=features, anonymous=True)
-        chosen = {**self._chosen_for_new_rows(table), "no_report": True}
+        chosen = {**self._chosen_for_new_rows(), "no_report": True}
         job = self._job("predict", cohort, chosen, self._model)
         outcome = job.run(brief=table.shape[0] <= _FEW_ROWS and edges is None)
         for note in outcome.summary["notes"]:
@@ -277,6 +284,25 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         predicted = self._predict(X, edges, features)["predicted"]
         classes = [self._class_named[name] for name in predicted.texts]
         return np.array(classes, self.classes_.dtype)[predicted.codes]  # type: ignore[no-any-return]
+
+    def predictions(
+        self, X: Any, y: Any = None, *, edges: Any = None, features: Any = None
+    ) -> Result:
+        """The table of `kith predict`, which says why a risk is doubtful. With y, its `summary`
+        and `text` validate the model."""
+        outcome, cohort = self._run_predict(X, y, edges, features, no_report=True)
+        return Result._of(outcome, "predictions", self._restorer(cohort))
+
+    def _run_predict(
+        self, X: Any, y: Any, edges: Any, features: Any, *, no_report: bool
+    ) -> tuple[Outcome, Cohort]:
+        table = self._new_table(X)
+        cohort = self._new_cohort(table, y, edges=edges, features=features)
+        chosen = {**self._chosen_for_new_rows(report=not no_report), "no_report": no_report}
+        for name in ("group", "compare"):
+            if getattr(self, name) in getattr(table, "columns", ()):
+                chosen[name] = getattr(self, name)
+        return self._job("predict", cohort, chosen, self._model).run(), cohort
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a label."""
@@ -301,13 +327,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if X is None:
             cohort = self._fitted_cohort().unlabelled()
             chosen = {
-                **self._chosen_for_new_rows(None),
+                **self._chosen_for_new_rows(),
                 "exclude": self._fit_options.get("exclude"),
             }
         else:
             table = self._new_table(X)
             cohort = self._new_cohort(table, edges=edges, features=features)
-            chosen = self._chosen_for_new_rows(table)
+            chosen = self._chosen_for_new_rows()
         assert cohort.ids
         job = self._job("explain", cohort, {**chosen, "no_report": True}, self._model)
         job.set({**more, "patients": cohort.ids.texts_of_option(more.get("patients"))})
@@ -346,13 +372,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The fit's report, for which the fit is run again. With X, that of new patients instead,
         which validates the model if y is given too."""
         if X is None:
-            job = self._job("fit", self._fitted_cohort(), self._fit_options)
-        else:
-            table = self._new_table(X)
-            cohort = self._new_cohort(table, y, edges=edges, features=features)
-            chosen = self._chosen_for_new_rows(table, report=True)
-            job = self._job("predict", cohort, chosen, self._model)
-        return Report(job.run())
+            return Report(self._job("fit", self._fitted_cohort(), self._fit_options).run())
+        return Report(self._run_predict(X, y, edges, features, no_report=False)[0])
 
     def save(self, path: StrPath, *, shareable: bool = False) -> None:
         """Writes the command's model.kith, which holds the patients' values.

@@ -89,12 +89,12 @@ def spell(value: object) -> str:
     return value.decode(errors="surrogateescape") if isinstance(value, bytes) else str(value)
 
 
-def _column_of(name: str, values: Any) -> Column:
+def _column_of(name: str, kind: str, values: Any) -> Column:
     """Of an array that holds no plain numbers."""
-    if values.dtype.kind == "c":
+    if kind == "c":
         raise InputError(f"Complex data not supported, and column '{name}' holds some")
-    if values.dtype.kind == "m":
-        return np.asarray(values / pd.Timedelta(days=1), np.float64)
+    if kind == "m":
+        return np.asarray(pd.to_timedelta(values) / pd.Timedelta(days=1), np.float64)
     try:
         codes, distinct = pd.factorize(values)
     except TypeError as error:
@@ -109,15 +109,24 @@ def _column_of(name: str, values: Any) -> Column:
 def table_of(frame: pd.DataFrame) -> Table:
     """A copy. Truth values and dates become the texts that to_csv would write."""
     names = [str(name) for name in frame.columns.tolist()]
-    numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes.tolist()], bool)
-    places = numeric.nonzero()[0]
-    block = frame if numeric.all() else frame.take(places, axis=1)
-    numbers = np.array(block.to_numpy(np.float64, na_value=np.nan).T, order="C")
-    others = {
-        place: _column_of(names[place], frame.iloc[:, place].array)
-        for place in (~numeric).nonzero()[0].tolist()
+    kinds = np.array([dtype.kind for dtype in frame.dtypes.tolist()], "U1")
+    numeric = (kinds == "f") | (kinds == "i") | (kinds == "u")
+    places, other_places = numeric.nonzero()[0], (~numeric).nonzero()[0].tolist()
+    if len(frame) == 1:  # Python objects then cost less than pandas' work on each column
+        cells = frame.iloc[0].to_numpy(object)[None]
+        block = cells[:, places]
+        block[pd.isna(block)] = np.nan
+        others: list[Any] = [cells[:, place] for place in other_places]
+    else:
+        part = frame.take(places, axis=1) if other_places else frame
+        block = part.to_numpy(np.float64, na_value=np.nan)
+        others = [frame.iloc[:, place].array for place in other_places]
+    columns = {
+        place: _column_of(names[place], kinds[place], values)
+        for place, values in zip(other_places, others, strict=True)
     }
-    return Table(len(frame), names, numbers, places.tolist(), others)
+    numbers = np.array(block.T, np.float64, order="C")
+    return Table(len(frame), names, numbers, places.tolist(), columns)
 
 
 def coded_columns(frame: pd.DataFrame) -> list[str]:

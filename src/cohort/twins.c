@@ -6,6 +6,9 @@
 
 #include "base/error.h"
 
+/* A comparison ends at a row's first values, and a hash reads them all. */
+enum { FEW_ROWS = 4 };
+
 /* An open hash table of rows, each stored as its number plus 1. */
 typedef struct {
     kith_feature_rows cohort;
@@ -42,8 +45,19 @@ static int32_t *slot_for(const row_index *index, row_bytes row) {
     }
 }
 
+static int32_t first_equal(kith_feature_rows cohort, row_bytes row) {
+    for (int32_t member = 0; member < cohort.dense->rows; member++)
+        if (are_equal(bytes_of(cohort, member), row)) return member;
+    return -1;
+}
+
 kith_status kith_find_twins(kith_feature_rows cohort, kith_feature_rows rows, int32_t *twins,
                             kith_error *error) {
+    if (rows.dense->rows <= FEW_ROWS) {
+        for (int32_t row = 0; row < rows.dense->rows; row++)
+            twins[row] = first_equal(cohort, bytes_of(rows, row));
+        return KITH_OK;
+    }
     size_t size = 2;
     while (size < 2 * (size_t)cohort.dense->rows) size *= 2;
     const row_index index = {cohort, KITH_ALLOCATE(int32_t, size), size - 1};

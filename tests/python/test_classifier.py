@@ -99,6 +99,8 @@ def test_a_rows_risk_depends_on_nothing_else(model, new):
     assert (np.array(alone) == risks).all()
     assert (model.predict_proba(new.iloc[::-1, ::-1].assign(more="x")) == risks[::-1]).all()
     assert (model.predict_proba(new.to_numpy()) == risks).all()
+    odd = model.predictions(new.assign(age=[500, *new["age"][1:]]))
+    assert odd["caution"].iloc[0].startswith("far outside the cohort: age is 500")
     with pytest.warns(kith.KithWarning, match="has not seen, such as 'cigars'"):
         model.predict_proba(new.iloc[:1].assign(smoking="cigars"))
     with pytest.raises(kith.InputError, match="unit seems to have changed in 'bmi'"):
@@ -127,7 +129,9 @@ def test_any_dtype_reads_as_its_csv_does(X, y, command):
     assert_as_written(model.predictions_["risk"], "fit/predictions.csv")
     summary = model.predictions_.summary
     assert [name for name in table if name not in summary["columns"]] == ["seen", "at"]
-    assert model.predict_proba(table)[:, 1].tolist() == model.predictions_["risk"].tolist()
+    risks = model.predictions_["risk"].tolist()
+    assert model.predict_proba(table)[:, 1].tolist() == risks
+    assert [model.predict_proba(table.iloc[[i]])[0, 1] for i in range(30)] == risks[:30]
 
 
 @pytest.mark.parametrize(
@@ -251,6 +255,9 @@ def test_a_notebook_gets_the_report_in_a_frame_and_no_patient(model, X, y, tmp_p
     validation = model.report(other, other["fatty_liver"])
     auc = roc_auc_score(other["fatty_liver"], model.predict_proba(other)[:, 1])
     assert f"{auc:.2f}" in validation.html
+    assert model.predictions(other, other["fatty_liver"]).summary["metrics"][
+        "auc"
+    ] == pytest.approx(auc)
     assert "<svg" in validation.figures["roc"]
 
 

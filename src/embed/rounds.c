@@ -15,7 +15,7 @@ enum {
     AHEAD = 4                /* rows that are asked of memory before they are needed */
 };
 static const double MOST_CROWDING = 0.5;
-static const float HALF_LOAD = 20;
+static const float FULL_LOAD = 8; /* takes a row all the way to its best value; more overshoots */
 
 /* A row's name is twice its number, plus its table. */
 typedef struct {
@@ -118,9 +118,8 @@ static int32_t collect(const schedule *s, int32_t tasks, int thread, int threads
     return count;
 }
 
-/* Roughly how much of the way to its best value a load takes a row. */
 static float headway(float load) {
-    return load / (load + HALF_LOAD);
+    return load < FULL_LOAD ? load : FULL_LOAD;
 }
 
 /* The tasks all started from the same row, so a plain sum would overshoot on a hub. It is scaled to
@@ -215,7 +214,7 @@ kith_status kith_run_rounds(const kith_rounds *rounds, const kith_monitor *monit
 
 static float first_value(const kith_matrix *table, uint64_t key, int64_t row, int32_t column) {
     const uint64_t bits = kith_derive(key, (uint64_t)(row * table->columns + column));
-    return ((float)(int32_t)(bits >> 40) * 0x1p-24f - 0.5f) / (float)table->columns;
+    return ((float)(int32_t)(bits >> 40) * 0x1p-23f - 1) / (float)table->columns;
 }
 
 void kith_scatter_rows(const kith_matrix *table, uint64_t key) {

@@ -13,10 +13,11 @@
 enum {
     INPUTS = KITH_TILE_INPUTS,
     STEPS_IN_A_TASK = 160, /* their rows stay in the level-2 cache */
-    SHARERS = 16,          /* steps that use the same noise */
-    MOST_NOISE = 64
+    MOST_NOISE = 48        /* nodes that a step is set against; fewer cost accuracy */
 };
-static const double FIRST_RATE = 0.025;
+static const float NOISE_RATE = 0.0375f, TREE_RATE = 0.025f; /* the first learning rates */
+static const double MOST_LOAD = 2.5; /* the rate times the pairs that move a vector at once */
+static const float PATH_LOAD = 6;    /* the pairs that a path through the tree weighs as much as */
 
 enum { VECTORS, TARGETS };
 
@@ -31,7 +32,7 @@ typedef struct {
     kith_huffman tree;
     /* Negative sampling. */
     kith_alias *noise;
-    int32_t negatives, shared; /* noise nodes for each pair, and the draws that stand for them */
+    int32_t negatives, shared; /* noise nodes for each pair, and for all the pairs of a tile */
     float *band; /* (2 window + INPUTS) x INPUTS: the weights of a tile in the middle of a walk */
     float pairs; /* the sum of a step's weights there */
 } trainer;
@@ -114,19 +115,21 @@ static void train_against_noise(const void *user, int64_t task, kith_loans *loan
         b.inputs[i] = kith_borrow(loans, VECTORS, b.nodes[i], load * (float)(1 + t->negatives));
         b.outputs[i] = kith_borrow(loans, TARGETS, b.nodes[i], load);
     }
+    /* About one noise node for each step. The tiles take turns at the sets of them. */
     float **noise = b.outputs + steps;
-    const float noise_load = load * (float)(SHARERS * t->negatives) / (float)t->shared;
-    for (int64_t i = 0; i < kith_pieces(steps, SHARERS) * t->shared; i++) {
+    const int32_t drawn = (int32_t)kith_pieces(steps, t->shared) * t->shared;
+    const float noise_load = load * (float)t->negatives * (float)steps / (float)drawn;
+    for (int32_t i = 0; i < drawn; i++) {
         const int32_t node =
             kith_draw_alias(t->noise, nodes, kith_derive(b.random.key, (uint64_t)i));
         noise[i] = kith_borrow(loans, TARGETS, node, noise_load);
     }
     kith_fetch(loans);
 
-    for (int32_t walk = 0, begin = 0; walk < b.walks; begin = b.ends[walk++])
+    for (int32_t walk = 0, begin = 0, turn = 0; walk < b.walks; begin = b.ends[walk++])
         for (int32_t first = begin; first < b.ends[walk]; first += INPUTS) {
-            fill_tile(t, &b, begin, first, b.ends[walk],
-                      noise + (ptrdiff_t)(first / SHARERS) * t->shared);
+            fill_tile(t, &b, begin, first, b.ends[walk], noise + turn);
+            turn = (turn + t->shared) % drawn;
             kith_skipgram()->descend(&b.tile);
         }
 }
@@ -139,9 +142,9 @@ static float chance_in_reach(int32_t distance, int32_t window) {
 static void prepare_noise(trainer *t, const kith_embed_settings *settings, kith_arena *arena) {
     const int32_t nodes = t->corpus.walker.graph.rows, reach = 2 * t->window + INPUTS;
     t->negatives = settings->negatives;
-    t->shared = (int32_t)kith_min(3 * (int64_t)t->negatives, MOST_NOISE);
+    t->shared = (int32_t)kith_min((int64_t)t->negatives * (t->window + 1), MOST_NOISE);
     t->most_columns = reach + t->shared;
-    t->most_outputs = t->steps + kith_pieces(t->steps, SHARERS) * t->shared;
+    t->most_outputs = 2 * t->steps + t->shared;
     t->noise = kith_new_alias(arena, nodes, t->corpus.visits, 0.75);
     t->band = KITH_NEW(arena, float, (int64_t)reach *INPUTS);
     if (arena->failed) return;
@@ -160,7 +163,7 @@ static void prepare_noise(trainer *t, const kith_embed_settings *settings, kith_
         largest = fmax(largest, weight);
     }
     const double pairs = t->pairs * (1.0 + t->negatives) * fmax(1, INPUTS * largest / total);
-    t->rate = (float)fmin(FIRST_RATE, 1.65 / pairs);
+    t->rate = (float)fmin(NOISE_RATE, MOST_LOAD / pairs);
 }
 
 /* Hierarchical softmax. */
@@ -195,7 +198,7 @@ static void train_on_tree(const void *user, int64_t task, kith_loans *loans, voi
             b.outputs[forks] = kith_borrow(loans, TARGETS, branch / 2, load);
             b.sides[forks++] = (float)(1 - branch % 2 * 2);
         }
-        b.inputs[i] = kith_borrow(loans, VECTORS, b.nodes[i], load * (float)(1 + t->negatives));
+        b.inputs[i] = kith_borrow(loans, VECTORS, b.nodes[i], load * PATH_LOAD);
     }
     kith_fetch(loans);
 
@@ -213,10 +216,9 @@ static void prepare_tree(trainer *t, const kith_embed_settings *settings, kith_a
     t->tree = kith_new_huffman(arena, t->corpus.walker.graph.rows, t->corpus.visits);
     t->pairs = (float)t->window + 1;
     t->window = settings->window;
-    t->negatives = 5;
     t->most_columns = t->tree.depth;
     t->most_outputs = t->steps * t->tree.depth;
-    t->rate = (float)FIRST_RATE;
+    t->rate = TREE_RATE;
 }
 
 static kith_status train(const kith_embed_problem *problem, kith_arena *scratch,

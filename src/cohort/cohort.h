@@ -22,6 +22,7 @@ typedef struct {
     kith_strings drop, keep, categorical; /* lists of names, or patterns with * */
     kith_strings exclude;                 /* one comparison each */
     const char *replaced;                 /* not NULL: no column is a feature, for this reason */
+    bool linked;                          /* there is a graph, so no column need be left */
     kith_strings by;                      /* as `drop`: the columns of the subgroups */
     bool labels_optional; /* accept a label column with fewer than two classes so far */
 } kith_cohort_options;
@@ -92,6 +93,7 @@ enum { KITH_UNLABELLED = -1 };
 typedef struct {
     bool replayed;         /* these are new rows, in the encoding of an earlier fit */
     bool columns_replaced; /* `features` has no columns, and the caller supplies `sparse` */
+    bool featureless;      /* so it is here, where `sparse` only tells a graph's nodes apart */
     int32_t rows;
     const char **ids;    /* as written; without an id column, the table's row number from 1 */
     int32_t *table_rows; /* where each lies in the table */

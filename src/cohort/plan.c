@@ -94,6 +94,10 @@ kith_status kith_cohort_plan(const kith_table *table, const kith_cohort_options 
         kith_drop_if_counter(table, cohort, c);
         kith_note_limits(cohort, column);
     }
+    cohort->featureless = options->linked && !options->replaced;
+    for (int32_t c = 0; c < table->column_count; c++)
+        cohort->featureless &= cohort->columns[c].dropped != NULL;
+    cohort->columns_replaced |= cohort->featureless;
     return cohort->arena.failed ? kith_out_of_memory(error) : KITH_OK;
 }
 

@@ -1,15 +1,14 @@
 #include "eval/stacking.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "eval/metrics.h"
 #include "kernels/dense.h"
 
 enum { HALVINGS = 6, MOST_MOVES = 40 };
 
-/* In log-likelihood: what a classifier must add to be kept. */
-static const double entry_price = 1;
+/* Of each classifier's share of the total weight, about its prior share. */
+static const double prior_precision = 20;
 
 typedef struct {
     const kith_stack *stack;
@@ -20,14 +19,20 @@ typedef struct {
 static double cost_of(const search *self) {
     const kith_examples *examples = self->stack->examples;
     const int64_t cells = (int64_t)examples->count * self->stack->class_count;
-    double price = 0, total = 0;
-    memset(self->sum, 0, (size_t)cells * sizeof(float));
+    double price = 0, total = 0, prior_total = 0;
+    for (int64_t i = 0; i < cells; i++)
+        self->sum[i] = self->stack->constants[i % self->stack->class_count];
     for (int32_t i = 0; i < self->stack->count; i++) {
+        prior_total += self->stack->prior[i];
+        if (self->weights[i] == 0) continue;
         kith_dense()->add_scaled(cells, self->weights[i], self->stack->logits[i], self->sum);
-        price += self->weights[i] > 0 ? entry_price : 0;
+        price += self->stack->prices[i];
         total += self->weights[i];
     }
     if (total == 0) return INFINITY;
+    for (int32_t i = 0; i < self->stack->count; i++)
+        price += prior_precision / 2 *
+                 pow(self->weights[i] / total - self->stack->prior[i] / prior_total, 2);
     /* Few rows are easily separated, which would send the weights to infinity. */
     price += log(total) * log(total) / 2;
     return price + examples->count * kith_logit_loss(examples->count, self->stack->class_count,
@@ -40,7 +45,7 @@ static bool try_move(search *self, int32_t from, int32_t to, float amount) {
     float *giver = from < 0 ? &nowhere : &self->weights[from];
     float *taker = to < 0 ? &nowhere : &self->weights[to];
     const float given = *giver, taken = *taker;
-    if (from == to || given == 0) return false;
+    if (from == to || given == 0 || (to >= 0 && isinf(self->stack->prices[to]))) return false;
     *taker += fminf(amount, given);
     *giver -= fminf(amount, given);
     const double cost = cost_of(self);

@@ -8,11 +8,15 @@ typedef struct {
     int32_t count, class_count;
     float *const *logits; /* for each classifier: examples x class_count, without padding */
     const kith_examples *examples;
+    const float *constants; /* a logit for each class, which the classifiers add to */
+    const float *prices;    /* for each classifier: the log-likelihood that it must add to be kept,
+                               which may be infinite */
+    const float *prior;     /* weights, to whose proportions the result is drawn */
 } kith_stack;
 
-/* Moves `weights`, which start as the prior, to the non-negative ones whose sum of logits is
- * likeliest. A classifier that adds next to nothing gets 0, but never all do. `scratch` has room
- * for one classifier's logits. */
+/* Moves `weights`, which start as the prior ones, to the non-negative ones whose sum of logits is
+ * likeliest. A classifier that adds less than its price gets 0, but never all do. `scratch` has
+ * room for one classifier's logits. */
 void kith_weigh_stack(const kith_stack *stack, float *weights, float *scratch);
 
 #endif

@@ -4,12 +4,15 @@
 
 #include "base/error.h"
 
-kith_explained_columns kith_columns_to_explain(const kith_cohort *cohort, kith_arena *arena) {
+kith_explained_columns kith_columns_to_explain(const kith_cohort *cohort, bool links,
+                                               kith_arena *arena) {
     if (cohort->sparse.columns)
-        return (kith_explained_columns){KITH_LEADING_FEATURES + 1, .leading = true};
-    kith_explained_columns columns = {.names = KITH_NEW(arena, const char *, cohort->column_count),
-                                      .places = KITH_NEW(arena, int32_t, cohort->column_count),
-                                      .firsts = KITH_NEW(arena, int32_t, cohort->column_count + 1)};
+        return (kith_explained_columns){KITH_LEADING_FEATURES + 1, .leading = true,
+                                        .links = links ? cohort->sparse.columns : 0};
+    const int32_t most = cohort->column_count + 1;
+    kith_explained_columns columns = {.names = KITH_NEW(arena, const char *, most),
+                                      .places = KITH_NEW(arena, int32_t, most),
+                                      .firsts = KITH_NEW(arena, int32_t, most + 1)};
     for (int32_t c = 0; c < cohort->column_count && !arena->failed; c++) {
         const kith_cohort_column *column = &cohort->columns[c];
         if (column->dropped) continue;
@@ -17,6 +20,11 @@ kith_explained_columns kith_columns_to_explain(const kith_cohort *cohort, kith_a
         columns.places[columns.count++] = c;
         columns.firsts[columns.count] = column->first_feature + column->feature_count;
     }
+    if (!links || arena->failed) return columns;
+    columns.links = cohort->features.columns;
+    columns.names[columns.count] = KITH_LINKS_REASON;
+    columns.places[columns.count++] = -1;
+    columns.firsts[columns.count] = columns.links + 1;
     return columns;
 }
 
@@ -118,12 +126,14 @@ static double sum_leading(const kith_attribution *parts, int32_t row,
         total += sum_at(own, neighbors, f);
         through += neighbors[f];
     }
-    const int32_t *features = kith_features_of(out, row);
+    int32_t *features = kith_features_of(out, row);
     float *values = kith_row(&out->values, row), *indirect = kith_row(&out->neighbors, row);
     double rest = total;
     for (int32_t c = 0; c < KITH_LEADING_FEATURES && features[c] != KITH_NO_FEATURE; c++) {
         rest -= values[c];
         through -= indirect[c] = neighbors[features[c]];
+        if (out->columns.links && features[c] == parts->own.columns - 1)
+            features[c] = out->columns.links;
     }
     values[KITH_LEADING_FEATURES] = (float)rest;
     indirect[KITH_LEADING_FEATURES] = (float)through;
@@ -150,20 +160,27 @@ static double sum_columns(const kith_attribution *parts, int32_t row,
 static kith_status attribute(const kith_explained_model *model, const kith_query *query,
                              const float *logits, const kith_explanations *out, kith_arena *arena,
                              const kith_monitor *monitor, kith_error *error) {
-    const int32_t features = kith_feature_count(&model->data);
+    const bool links = out->columns.links > 0;
+    const int32_t features =
+        links && model->data.featureless ? 0 : kith_feature_count(&model->data);
     const int64_t classes = model->class_count;
     float *contrasts = KITH_NEW(arena, float, classes * query->count);
-    const kith_attribution parts = {contrasts, kith_new_matrix(arena, query->count, features),
-                                    kith_new_matrix(arena, query->count, features)};
+    const kith_attribution parts = {contrasts,
+                                    kith_new_matrix(arena, query->count, features + links),
+                                    kith_new_matrix(arena, query->count, features + links),
+                                    links ? KITH_NEW(arena, float, query->count) : NULL};
     const logit_path path = start_path(model, arena);
     if (arena->failed) return kith_out_of_memory(error);
     for (int32_t row = 0; row < query->count; row++, logits += classes) {
         contrast_class(model, &path, logits, out->classes[row], contrasts + row * classes);
         out->baselines[row] = against_rest(model, logits, out->classes[row], path.shares);
     }
+    kith_attribution asked = parts;
+    asked.own.columns = asked.neighbors.columns = features;
     KITH_TRY(model->model->attribute(model->model, &model->data, model->fitted, model->class_count,
-                                     query, &parts, monitor, error));
+                                     query, &asked, monitor, error));
     for (int32_t row = 0; row < query->count; row++) {
+        if (links) kith_row(&parts.neighbors, row)[features] = parts.links[row];
         out->baselines[row] -= (out->columns.leading ? sum_leading : sum_columns)(&parts, row, out);
         if (!isfinite(out->baselines[row]))
             return kith_fail(error, KITH_ERR_INPUT,

@@ -17,7 +17,8 @@ typedef struct {
 } kith_explained_model;
 
 /* Check arena->failed before using what these two return. The explanations are zeros. */
-kith_explained_columns kith_columns_to_explain(const kith_cohort *cohort, kith_arena *arena);
+kith_explained_columns kith_columns_to_explain(const kith_cohort *cohort, bool links,
+                                               kith_arena *arena);
 kith_explanations kith_new_explanations(kith_method method, kith_explained_columns columns,
                                         int32_t count, kith_arena *arena);
 

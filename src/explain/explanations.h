@@ -11,13 +11,18 @@ typedef enum { KITH_SHAPLEY, KITH_GNNEXPLAINER } kith_method;
  * features, the largest first, and the last one holds all the others together. */
 enum { KITH_LEADING_FEATURES = 10, KITH_NO_FEATURE = -1 };
 
+/* What a node's place in the graph adds, apart from any feature, goes by this name. It counts as
+ * one more feature, after the real ones. */
+#define KITH_LINKS_REASON "(links)"
+
 /* The table's columns that became features. A category's features lie side by side. */
 typedef struct {
     int32_t count;
     const char **names;
-    int32_t *places; /* in the cohort's `columns` */
+    int32_t *places; /* in the cohort's `columns`; -1 for the links */
     int32_t *firsts; /* count + 1: column c has the features firsts[c] to firsts[c + 1] - 1 */
-    bool leading;    /* the features are sparse, and only `count` is set */
+    bool leading;    /* the features are sparse, and the arrays are not set */
+    int32_t links;   /* the feature that stands for the links, or 0 if there is none */
 } kith_explained_columns;
 
 /* Arrays and matrices have an entry for each of `count` patients. */

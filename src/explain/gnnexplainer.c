@@ -3,6 +3,7 @@
  * patient's own row and links only, and all such patients share one pass. */
 #include "explain/gnnexplainer.h"
 
+#include "models/trust/candidates.h"
 #include <string.h>
 
 #include "base/error.h"
@@ -24,7 +25,9 @@ typedef struct {
     const kith_monitor *monitor;
 } explainer;
 
-bool kith_can_mask(const kith_model *model) {
+bool kith_can_mask(const kith_model *model, const kith_store *fitted) {
+    const kith_trust_blend *blend = model->reads_links_alone ? kith_stored_trust(fitted) : NULL;
+    if (blend) return kith_trusts_networks(blend) && blend->weights[KITH_COLUMNS] == 0;
     return model->attribute == kith_neural_attribute;
 }
 

@@ -29,7 +29,7 @@ typedef struct {
 } kith_masks;
 
 /* Whether the method applies: it needs a neural model. */
-bool kith_can_mask(const kith_model *model);
+bool kith_can_mask(const kith_model *model, const kith_store *fitted);
 
 /* A patient's masks do not depend on the rest of the query. The result lives in `arena`. */
 kith_status kith_learn_masks(const kith_model *model, const kith_model_data *data,

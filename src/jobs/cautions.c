@@ -107,11 +107,21 @@ static const char *distance_from_cohort(kith_run *run, const kith_results *resul
     return NULL;
 }
 
+/* `guests` counts those among the rows so far. */
+static const char *lack_of_links(const kith_results *results, int32_t row, int32_t *guests) {
+    const int32_t member = results->placement.members[row];
+    const int32_t links = member == KITH_GUEST
+                              ? kith_degree(&results->placement.guest_links, (*guests)++)
+                              : kith_degree(&results->predictor.basis.graph, member);
+    return links ? NULL : "too little data: it has no links";
+}
+
 void kith_add_cautions(kith_run *run, kith_results *results) {
-    int32_t count = 0;
+    int32_t count = 0, guests = 0;
     const char *last = NULL;
     for (int32_t row = 0; row < results->cohort.rows; row++) {
-        const char *lack = lack_of_data(run, results, row);
+        const char *lack = results->cohort.featureless ? lack_of_links(results, row, &guests)
+                                                       : lack_of_data(run, results, row);
         const char *distance = distance_from_cohort(run, results, row);
         if (!lack && !distance) continue;
         last = results->predictions.cautions[row] =

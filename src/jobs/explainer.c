@@ -21,13 +21,15 @@ int32_t kith_reported_class(const kith_results *results, int32_t row) {
                : kith_predicted_class(&results->cohort, &results->predictions, row);
 }
 
-static kith_status choose_method(kith_run *run, const kith_model *model, kith_method *method) {
+static kith_status choose_method(kith_run *run, const kith_predictor *predictor,
+                                 kith_method *method) {
+    const kith_model *model = predictor->model;
     const kith_options *options = run->options;
     const bool masks = options->method && strcmp(options->method, "gnnexplainer") == 0;
     *method = masks ? KITH_GNNEXPLAINER : KITH_SHAPLEY;
     if (options->mask_links && !masks)
         return kith_fail(run->error, KITH_ERR_USAGE, "--mask-links needs --method gnnexplainer");
-    if (!masks || kith_can_mask(model)) return KITH_OK;
+    if (!masks || kith_can_mask(model, &predictor->fitted)) return KITH_OK;
     return kith_fail(run->error, KITH_ERR_USAGE,
                      "--method gnnexplainer needs a neural model, and this one is %s. Leave "
                      "--method out, or fit a model such as difformer-attn",
@@ -39,7 +41,6 @@ kith_status kith_start_explainer(kith_run *run, const kith_results *results,
     const int32_t rows = results->cohort.rows;
     *explainer = (kith_explainer){.run = run,
                                   .results = results,
-                                  .columns = kith_columns_to_explain(&results->cohort, &run->arena),
                                   .guests = KITH_NEW(&run->arena, int32_t, rows),
                                   .kept = KITH_NEW(&run->arena, int32_t, rows)};
     if (run->options->mask_links) {
@@ -51,7 +52,12 @@ kith_status kith_start_explainer(kith_run *run, const kith_results *results,
         explainer->kept[row] = -1;
         if (results->placement.members[row] == KITH_GUEST) explainer->guests[row] = guest++;
     }
-    return choose_method(run, results->predictor.model, &explainer->method);
+    const kith_predictor *predictor = &results->predictor;
+    KITH_TRY(choose_method(run, predictor, &explainer->method));
+    const bool links = explainer->method == KITH_SHAPLEY && predictor->model->reads_links_alone &&
+                       predictor->basis.own_graph;
+    explainer->columns = kith_columns_to_explain(&results->cohort, links, &run->arena);
+    return run->arena.failed ? kith_out_of_memory(run->error) : KITH_OK;
 }
 
 /* The rows that one query answers for. Rows that are the same member share a place in it. */
@@ -190,7 +196,9 @@ kith_status kith_explain_rows(kith_explainer *explainer, const int32_t *rows, in
             copy_explanation(&explainer->results->explanations, explainer->kept[rows[i]], out, i);
     }
     kith_status status = KITH_OK;
-    const int32_t step = batch_size(explainer->results->cohort.sparse.columns, count);
+    const kith_cohort *cohort = &explainer->results->cohort;
+    const bool links_only = cohort->featureless && explainer->columns.links;
+    const int32_t step = batch_size(links_only ? 0 : cohort->sparse.columns, count);
     for (int32_t first = 0; first < count; first += step)
         for (int guests = 0; guests <= 1 && status == KITH_OK; guests++) {
             kith_arena scratch = {0};

@@ -8,6 +8,7 @@
 #include "graph/build.h"
 #include "io/edges.h"
 #include "jobs/directions.h"
+#include "jobs/featureless.h"
 #include "jobs/guard.h"
 #include "jobs/sparse_features.h"
 #include "jobs/text.h"
@@ -50,6 +51,7 @@ kith_cohort_options kith_cohort_options_of(const kith_run *run) {
                                  .by = options->by,
                                  .exclude = options->exclude,
                                  .text = options->text,
+                                 .linked = options->edges != NULL,
                                  .replaced = options->text       ? "replaced by --text"
                                              : options->features ? "replaced by --features"
                                                                  : NULL};
@@ -67,6 +69,7 @@ kith_status kith_load_cohort(kith_run *run, bool labels_optional, kith_cohort *c
     if (status == KITH_OK) status = kith_cohort_encode(&table, cohort, run->monitor, run->error);
     if (status == KITH_OK && run->options->features)
         status = kith_load_sparse_features(run, table.rows, cohort);
+    if (status == KITH_OK && cohort->featureless) status = kith_mark_nodes(run, NULL, cohort);
     if (status == KITH_OK && options.text)
         status = kith_read_documents(&table, options.text, cohort, run->monitor, run->error);
     kith_table_free(&table);
@@ -167,7 +170,8 @@ static void describe_classes(kith_run *run, const kith_cohort *cohort) {
         kith_put(run, classes, cohort->class_names[k], json_integer(counts[k]));
     if (!labelled) return;
 
-    fprintf(run->text, "%d ha%s a diagnosis:", labelled, labelled == 1 ? "s" : "ve");
+    fprintf(run->text, "%d ha%s a %s:", labelled, labelled == 1 ? "s" : "ve",
+            run->options->edges ? "label" : "diagnosis");
     for (int32_t k = 0; k < cohort->class_count; k++)
         fprintf(run->text, " %d '%s'%s%c", counts[k], cohort->class_names[k],
                 cohort->has_positive && k == 1 ? " (positive)" : "",
@@ -191,17 +195,21 @@ void kith_describe_cohort(kith_run *run, const kith_cohort *cohort) {
         missing += cohort->columns[c].missing;
     }
     kith_put(run, run->summary, "rows", json_integer(cohort->rows));
-    kith_put(run, run->summary, "features",
-             json_integer(cohort->features.columns + cohort->sparse.columns));
+    kith_put(
+        run, run->summary, "features",
+        json_integer(cohort->featureless ? 0 : cohort->features.columns + cohort->sparse.columns));
     kith_put(run, run->summary, "missing_cells", json_integer(missing));
     if (cohort->documents.column)
         kith_describe_documents(run, cohort);
+    else if (cohort->featureless)
+        fprintf(run->text, "%d node%s, described by nothing but links.", cohort->rows,
+                kith_plural(cohort->rows));
     else if (cohort->sparse.columns)
         fprintf(run->text, "%d row%s, described by %d sparse feature%s with %" PRId64 " non-zeros.",
                 cohort->rows, kith_plural(cohort->rows), cohort->sparse.columns,
                 kith_plural(cohort->sparse.columns), kith_entry_count(&cohort->sparse));
     else
-        fprintf(run->text, "%d patient%s, described by %d column%s.", cohort->rows,
+        fprintf(run->text, "%d %s%s, described by %d column%s.", cohort->rows, kith_row_noun(run),
                 kith_plural(cohort->rows), columns, kith_plural(columns));
     if (missing)
         fprintf(run->text, " %.3g%% of the values were missing, and were filled in.",

@@ -30,6 +30,11 @@ void kith_describe_patients(kith_run *run, const kith_cohort *cohort);
 /* Tells the summary and the text which rows and columns are used, which are not, and why. */
 void kith_describe_cohort(kith_run *run, const kith_cohort *cohort);
 
+/* What the text calls a row. Those of the user's own graph need not be patients. */
+static inline const char *kith_row_noun(const kith_run *run) {
+    return run->options->edges ? "node" : "patient";
+}
+
 /* For a command that gives no risks, and takes fit's options so that one list serves both. */
 void kith_note_idle_options(kith_run *run);
 

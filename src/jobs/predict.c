@@ -7,6 +7,7 @@
 #include "jobs/commands.h"
 #include "jobs/comparison.h"
 #include "jobs/external.h"
+#include "jobs/featureless.h"
 #include "jobs/load.h"
 #include "jobs/reasons.h"
 #include "jobs/report/pages.h"
@@ -58,7 +59,8 @@ static kith_status load_patients(kith_run *run, kith_results *results) {
     kith_cohort *cohort = &results->cohort;
     const int32_t sparse_columns = predictor->basis.sparse.columns;
     const char *text = kith_saved_text_column(&predictor->basis.state);
-    KITH_TRY(check_kind_of_input(run, text != NULL, sparse_columns > 0));
+    KITH_TRY(check_kind_of_input(run, text != NULL,
+                                 sparse_columns > 0 && !predictor->basis.featureless));
     if (text && run->options->text) text = run->options->text;
     kith_table table = {0};
     kith_status status = kith_load_new_table(
@@ -70,6 +72,8 @@ static kith_status load_patients(kith_run *run, kith_results *results) {
     if (status == KITH_OK && text)
         status = kith_replay_documents(&table, text, &predictor->basis.state, cohort, run->monitor,
                                        run->error);
+    else if (status == KITH_OK && predictor->basis.featureless)
+        status = kith_mark_nodes(run, &predictor->basis.state, cohort);
     else if (status == KITH_OK && sparse_columns)
         status = kith_load_sparse_features(run, table.rows, cohort);
     kith_table_free(&table);

@@ -142,7 +142,8 @@ kith_status kith_read_predictor(const char *path, const char *name, kith_predict
             "%s is damaged: its parts do not fit together. Make it again with kith fit", name);
     const kith_feature_source source = kith_saved_text_column(stores[0]) ? KITH_FROM_TEXT
                                        : predictor->basis.sparse.columns ? KITH_FROM_SPARSE
-                                                                         : KITH_FROM_COLUMNS;
+                                       : predictor->basis.own_graph ? KITH_FROM_COLUMNS_AND_EDGES
+                                                                    : KITH_FROM_COLUMNS;
     predictor->model = shareable ? &kith_additive : kith_find_model_for(source, kind.items[0]);
     if (!predictor->model)
         return kith_fail(error, KITH_ERR_INPUT,

@@ -9,6 +9,7 @@
 #include "graph/similarity.h"
 #include "io/limits.h"
 #include "jobs/directions.h"
+#include "jobs/featureless.h"
 #include "jobs/load.h"
 #include "jobs/text.h"
 
@@ -79,6 +80,8 @@ kith_status kith_prepare_basis(kith_run *run, const kith_cohort *cohort, bool wa
     basis->features = kith_store_add_matrix(&basis->state, FEATURES, raw->rows, raw->columns);
     int32_t *facts = kith_store_add(&basis->state, FACTS, KITH_INT32, FACT_COUNT);
     if (cohort->sparse.columns) basis->sparse = kith_store_sparse(&basis->state, &cohort->sparse);
+    basis->featureless = cohort->featureless;
+    if (basis->featureless) kith_store_node_hashes(cohort, &basis->state);
     if (basis->state.arena.failed) return kith_out_of_memory(run->error);
     if (raw->columns)
         KITH_TRY(
@@ -113,12 +116,15 @@ kith_status kith_restore_basis(kith_basis *basis, kith_error *error) {
         return kith_fail(error, KITH_ERR_INPUT, "the model holds no cohort");
     if (!facts[HAS_GRAPH]) return KITH_OK;
     basis->own_graph = facts[OWN_GRAPH];
+    basis->featureless = basis->own_graph && basis->sparse.columns == facts[ROWS] &&
+                         kith_has_node_hashes(&basis->state, facts[ROWS]);
     return kith_stored_graph(&basis->state, facts[ROWS], &basis->graph, error);
 }
 
 kith_feature_source kith_source_of(const kith_options *options) {
     return options->text       ? KITH_FROM_TEXT
            : options->features ? KITH_FROM_SPARSE
+           : options->edges    ? KITH_FROM_COLUMNS_AND_EDGES
                                : KITH_FROM_COLUMNS;
 }
 
@@ -140,6 +146,8 @@ kith_model_data kith_data_for(const kith_model *model, const kith_basis *basis,
     return (kith_model_data){.features = written_out ? &basis->dense : &basis->features,
                              .graph = linked ? &basis->graph : NULL,
                              .prepared = prepared,
+                             .own_graph = linked && basis->own_graph,
+                             .featureless = basis->featureless,
                              .words = basis->words.words ? &basis->words : NULL,
                              .sparse = written_out ? NULL : kith_if_sparse(&basis->sparse)};
 }
@@ -158,6 +166,12 @@ kith_model_settings kith_settings_of(const kith_run *run, const kith_basis *basi
 
 kith_status kith_prepare_model(kith_run *run, const kith_model *model, kith_basis *basis,
                                const kith_model_settings *settings, kith_store *prepared) {
+    if (basis->featureless && !model->uses_graph)
+        return kith_fail(
+            run->error, KITH_ERR_INPUT,
+            "no column is left to learn from, and the model %s needs some. `kith check` shows why "
+            "each was dropped; auto and the graph networks can go by the links alone",
+            model->name);
     if (!model->takes_sparse) KITH_TRY(kith_write_out_features(basis, run->error));
     if (!model->prepare) return KITH_OK;
     const kith_model_data data = kith_data_for(model, basis, prepared);
@@ -202,7 +216,7 @@ void kith_describe_basis(kith_run *run, const kith_basis *basis, const kith_stor
     if (mu > 0)
         fprintf(run->text, " at mu = %.4g, up to %d for one patient", mu, facts.largest_degree);
     if (facts.isolated)
-        fprintf(run->text, "; %d patient%s none", facts.isolated,
+        fprintf(run->text, "; %d %s%s none", facts.isolated, kith_row_noun(run),
                 facts.isolated == 1 ? " has" : "s have");
     fputs(".\n", run->text);
 }

@@ -14,6 +14,7 @@ typedef struct {
     kith_matrix dense;         /* see kith_write_out_features. It is not stored */
     kith_csr graph;            /* of 0 rows if there is none */
     bool own_graph;            /* the graph is the user's */
+    bool featureless;          /* see featureless.h */
     kith_word_graph words;     /* with --text. It is not stored */
 
     /* As in kith_model_settings. They are not stored. */

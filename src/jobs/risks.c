@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "eval/softmax.h"
+#include "jobs/load.h"
 
 /* The width of an interval whose middle is little more than a guess. */
 static const double VAGUE_PREVALENCE = 0.4;
@@ -174,14 +175,13 @@ static void describe_two_classes(kith_run *run, const kith_results *results, jso
     fprintf(run->text, "The risks assume a prevalence of %.1f%%, ", 100 * assumed);
     print_origin(run->text, predictor, 1);
     if (cohort->rows == 1)
-        fprintf(run->text, ".\nThis patient's risk is %.1f%%. The threshold is %.4g%%.\n",
-                100 * mean, 100 * predictor->threshold);
+        fprintf(run->text, ".\nThis %s's risk is %.1f%%. The threshold is %.4g%%.\n",
+                kith_row_noun(run), 100 * mean, 100 * predictor->threshold);
     else
-        fprintf(
-            run->text,
-            ".\nThe mean risk is %.1f%%. %d patient%s a risk of %.4g%% or more: predicted '%s'.\n",
-            100 * mean, predicted[1], predicted[1] == 1 ? " has" : "s have",
-            100 * predictor->threshold, cohort->class_names[1]);
+        fprintf(run->text,
+                ".\nThe mean risk is %.1f%%. %d %s%s a risk of %.4g%% or more: predicted '%s'.\n",
+                100 * mean, predicted[1], kith_row_noun(run), predicted[1] == 1 ? " has" : "s have",
+                100 * predictor->threshold, cohort->class_names[1]);
     const kith_interval *share = predictor->calibration.in_cohort;
     if (share && predictor->prevalence_stated &&
         (assumed < share[1].low - 0.02 || assumed > share[1].high + 0.02))
@@ -197,8 +197,9 @@ static void describe_each_class(kith_run *run, const kith_results *results, json
                                 const int32_t *predicted) {
     const kith_predictor *predictor = &results->predictor;
     json_t *classes = kith_put(run, prevalence, "classes", json_object());
-    fputs("Each patient is predicted to have the likeliest class. The probabilities assume:\n",
-          run->text);
+    fprintf(run->text,
+            "Each %s is predicted to have the likeliest class. The probabilities assume:\n",
+            kith_row_noun(run));
     for (int32_t k = 0; k < predictor->class_count; k++) {
         const char *name = results->cohort.class_names[k];
         put_share(run, kith_put(run, classes, name, json_object()), &predictor->calibration, k);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "explain/explanations.h"
 #include "io/matrix_market.h"
 
 /* Whether the ids are row numbers, from 0 or from 1, in an order of their own. The user may then
@@ -47,8 +48,10 @@ kith_status kith_load_sparse_features(kith_run *run, int32_t table_rows, kith_co
 }
 
 kith_excerpt kith_sparse_name(const kith_cohort *cohort, int32_t feature) {
+    if (feature == cohort->sparse.columns) return kith_show(KITH_LINKS_REASON);
     if (cohort->documents.column) return kith_show(cohort->documents.words[feature]);
     kith_excerpt name;
-    snprintf(name.text, sizeof name.text, "feature %d", feature + 1);
+    snprintf(name.text, sizeof name.text, "%s %d", cohort->featureless ? "fitted row" : "feature",
+             feature + 1);
     return name;
 }

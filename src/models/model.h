@@ -23,6 +23,8 @@ typedef struct {
     const kith_sparse_matrix *sparse;
     /* For a model of text, where `sparse` counts the words. A model that was loaded has none. */
     const kith_word_graph *words;
+    bool own_graph;   /* the links are the user's, and so may say what the features do not */
+    bool featureless; /* `sparse` only tells the members apart: each has a column of its own */
 } kith_model_data;
 
 static inline int32_t kith_feature_count(const kith_model_data *data) {
@@ -41,6 +43,8 @@ typedef struct {
     /* For a model that links the patients itself. */
     kith_similarity_options similarity;
     bool unlinked;
+    /* For a model that `reads_links_alone`: to measure what the other gives by itself. */
+    bool ignores_features, ignores_links;
 } kith_model_settings;
 
 enum { KITH_MOST_LAYERS = 64 };
@@ -63,18 +67,20 @@ typedef struct {
     const float *contrasts; /* count x class_count, without padding */
     kith_matrix own;        /* count x features: through the patient's own values */
     kith_matrix neighbors;  /* the same, through similar patients' values */
+    float *links;           /* NULL, or for each row: through its links, and no feature's values */
 } kith_attribution;
 
 typedef struct kith_model kith_model;
 struct kith_model {
     const char *name;
-    const char *summary;   /* one line of help */
-    bool uses_graph;       /* false: the caller need not build one */
-    bool links_itself;     /* given no graph, prepare() stores one of its own */
-    bool takes_directions; /* whether settings->directions change it */
-    bool has_layers;       /* whether settings->layers changes it */
-    bool takes_sparse;     /* false: sparse features are written out for it */
-    const void *details;   /* for the functions below, where several models share them */
+    const char *summary;    /* one line of help */
+    bool uses_graph;        /* false: the caller need not build one */
+    bool links_itself;      /* given no graph, prepare() stores one of its own */
+    bool reads_links_alone; /* on the user's graph, a part of its logits is no feature's */
+    bool takes_directions;  /* whether settings->directions change it */
+    bool has_layers;        /* whether settings->layers changes it */
+    bool takes_sparse;      /* false: sparse features are written out for it */
+    const void *details;    /* for the functions below, where several models share them */
 
     /* Label-free work, done once for any number of fits. May be NULL. */
     kith_status (*prepare)(const kith_model_data *data, const kith_model_settings *settings,
@@ -107,7 +113,12 @@ extern const kith_model *const kith_models[];
 /* NULL if there is no such model. */
 const kith_model *kith_find_model(const char *name);
 
-typedef enum { KITH_FROM_COLUMNS, KITH_FROM_SPARSE, KITH_FROM_TEXT } kith_feature_source;
+typedef enum {
+    KITH_FROM_COLUMNS,
+    KITH_FROM_COLUMNS_AND_EDGES,
+    KITH_FROM_SPARSE,
+    KITH_FROM_TEXT
+} kith_feature_source;
 
 /* The form of a model that reads such features. NULL if it has none. */
 const kith_model *kith_find_model_for(kith_feature_source source, const char *name);

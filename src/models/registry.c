@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-extern const kith_model kith_auto, kith_auto_sparse, kith_diffusion;
+extern const kith_model kith_auto, kith_auto_graph, kith_diffusion;
 extern const kith_model kith_lr, kith_mlp, kith_gcn, kith_gat, kith_dgc, kith_grand,
     kith_nodeformer, kith_difformer, kith_difformer_a, kith_difformer_attn, kith_difformer_nograph;
 extern const kith_model kith_sgc, kith_fastgcn, kith_gin, kith_lnet, kith_adalnet, kith_dgi,
@@ -50,5 +50,5 @@ const kith_model *kith_find_model(const char *name) {
 const kith_model *kith_find_model_for(kith_feature_source source, const char *name) {
     if (source == KITH_FROM_TEXT) return find_among(TEXT_MODELS, name);
     const kith_model *model = kith_find_model(name);
-    return source == KITH_FROM_SPARSE && model == &kith_auto ? &kith_auto_sparse : model;
+    return source != KITH_FROM_COLUMNS && model == &kith_auto ? &kith_auto_graph : model;
 }

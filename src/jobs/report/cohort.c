@@ -150,12 +150,16 @@ void kith_report_cohort(kith_report *report) {
     }
     kith_page_add(page, KITH_HEADING, "What was used");
     columns += cohort->sparse.columns;
-    kith_page_add(page, KITH_PARAGRAPH, "%d patients are described by %d %s%s.", cohort->rows,
-                  columns,
-                  cohort->documents.column ? "word"
-                  : cohort->sparse.columns ? "sparse feature"
-                                           : "column",
-                  kith_plural(columns));
+    if (cohort->featureless)
+        kith_page_add(page, KITH_PARAGRAPH, "%d patients are described by their links alone.",
+                      cohort->rows);
+    else
+        kith_page_add(page, KITH_PARAGRAPH, "%d patients are described by %d %s%s.", cohort->rows,
+                      columns,
+                      cohort->documents.column ? "word"
+                      : cohort->sparse.columns ? "sparse feature"
+                                               : "column",
+                      kith_plural(columns));
     if (cohort->groups)
         kith_page_more(page, " Each row counts as a patient here, although the rows of a group may "
                              "be one person's.");

@@ -74,7 +74,7 @@ static bool holds_number(const char *word) {
 
 static void add_class(kith_report *report, const tally *sums, int32_t class) {
     const kith_explanations *reasons = &report->results->explanations;
-    const int32_t width = report->cohort->sparse.columns;
+    const int32_t width = report->cohort->sparse.columns + 1; /* the last is the links */
     const char *const *words = report->cohort->documents.words;
     memset(sums->effects, 0, (size_t)width * sizeof *sums->effects);
     memset(sums->leads, 0, (size_t)width * sizeof *sums->leads);
@@ -90,7 +90,7 @@ static void add_class(kith_report *report, const tally *sums, int32_t class) {
     }
     for (int32_t f = 0; f < width; f++)
         if (sums->leads[f] < report->least || sums->holders[f] < fewest_holders(report) ||
-            sums->effects[f] < 0 || (words && holds_number(words[f])))
+            sums->effects[f] < 0 || (words && f < width - 1 && holds_number(words[f])))
             sums->effects[f] = 0;
     const int32_t count = kith_leading(width, sums->effects, FEATURES_NAMED, named);
     if (sums->effects[named[0]] == 0) return;
@@ -105,13 +105,14 @@ static void add_class(kith_report *report, const tally *sums, int32_t class) {
 void kith_report_leading_features(kith_report *report) {
     const kith_explanations *reasons = &report->results->explanations;
     const kith_sparse_matrix *sparse = &report->cohort->sparse;
-    if (reasons->count < report->least) return;
+    if (reasons->count < report->least || report->cohort->featureless) return;
     kith_arena *arena = &report->run->arena;
-    int32_t *holders = KITH_NEW(arena, int32_t, sparse->columns);
-    const tally sums = {KITH_NEW(arena, double, sparse->columns),
-                        KITH_NEW(arena, int32_t, sparse->columns), holders};
+    int32_t *holders = KITH_NEW(arena, int32_t, sparse->columns + 1);
+    const tally sums = {KITH_NEW(arena, double, sparse->columns + 1),
+                        KITH_NEW(arena, int32_t, sparse->columns + 1), holders};
     if (arena->failed) return;
     for (int64_t i = 0; i < kith_entry_count(sparse); i++) holders[sparse->indices[i]]++;
+    holders[sparse->columns] = sparse->rows;
     kith_page *page = &report->page;
     kith_page_add(page, KITH_HEADING, "What the predictions rest on");
     const bool text = report->cohort->documents.column != NULL;

@@ -16,6 +16,8 @@ void kith_tell_preparation(kith_report *report) {
                              "Texts were linked to their words by TF-IDF, and words to each other "
                              "by positive pointwise mutual "
                              "information in windows of 20 (Yao, Mao and Luo 2019).");
+    else if (report->cohort->featureless)
+        kith_page_more(page, " There were no features.");
     else if (report->cohort->sparse.columns)
         kith_page_more(
             page,

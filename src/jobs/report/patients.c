@@ -26,6 +26,11 @@ typedef struct {
 static kith_card_column describe_column(const writer *self, int32_t reason) {
     const kith_cohort_column *column = kith_explained_column(self->results, reason);
     kith_card_column shown = {column->name, column->description, reason};
+    if (column->feature_count == 0) {
+        static const char *const PLACE = "its place in the graph";
+        static const float all = 1;
+        return (kith_card_column){column->name, NULL, reason, NULL, 1, &PLACE, &all};
+    }
     if (column->type == KITH_TYPE_NUMBER) {
         shown.range = &self->results->predictor.ranges[column->first_feature];
         return shown;
@@ -98,7 +103,9 @@ static void read_values(const writer *self, int32_t row) {
     for (int32_t c = 0; c < self->browser.column_count; c++) {
         const kith_cohort_column *column =
             kith_explained_column(results, self->browser.columns[c].reason);
-        self->values[c] = kith_column_value(column, kith_row(&results->cohort.features, row));
+        self->values[c] = column->feature_count
+                              ? kith_column_value(column, kith_row(&results->cohort.features, row))
+                              : 0;
         self->imputed[c] = isnan(self->values[c]);
         if (!self->imputed[c]) continue;
         for (int32_t i = 0, f = column->first_feature; i < column->feature_count; i++, f++)
@@ -200,8 +207,8 @@ static kith_status prepare(writer *self, const char *title) {
     if (features) choose_columns(self);
     self->heatmap_columns = KITH_NEW(&run->arena, int32_t, cohort->rows);
     self->restored = KITH_NEW(&run->arena, float, features);
-    self->values = KITH_NEW(&run->arena, float, features);
-    self->imputed = KITH_NEW(&run->arena, bool, features);
+    self->values = KITH_NEW(&run->arena, float, self->browser.column_count);
+    self->imputed = KITH_NEW(&run->arena, bool, self->browser.column_count);
     if (run->arena.failed) return kith_out_of_memory(run->error);
     const kith_axis *axis = &results->population.patients;
     for (int32_t place = 0; self->browser.heatmap && place < axis->tree.leaves; place++)

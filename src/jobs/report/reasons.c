@@ -49,6 +49,10 @@ static const char *worst_category(const kith_report *report, int32_t c) {
 }
 
 static void add_direction(kith_report *report, int32_t c) {
+    if (kith_explained_column(report->results, c)->feature_count == 0) {
+        kith_page_add(&report->page, KITH_TEXT_CELL, "its place in the graph");
+        return;
+    }
     const bool numeric = kith_explained_column(report->results, c)->type == KITH_TYPE_NUMBER;
     const char *category = numeric ? NULL : worst_category(report, c);
     const double trend = numeric ? trend_of(report->results, c) : 0;

@@ -44,10 +44,12 @@ void kith_add_figure(kith_page *page, kith_interval figure, bool fine);
 /* A figure in an object of the summary, with its interval. What is not there is NaN. */
 kith_interval kith_recorded_figure(const kith_report *report, const char *object, const char *name);
 
-/* The column behind the explanations' column `c`. */
+/* The column behind the explanations' column `c`. That of the links has no features. */
 static inline const kith_cohort_column *kith_explained_column(const kith_results *results,
                                                               int32_t c) {
-    return &results->cohort.columns[results->explanations.columns.places[c]];
+    static const kith_cohort_column links = {KITH_LINKS_REASON};
+    const int32_t place = results->explanations.columns.places[c];
+    return place < 0 ? &links : &results->cohort.columns[place];
 }
 
 static inline const char *kith_label_of(const kith_cohort_column *column) {

@@ -232,14 +232,20 @@ kith_status kith_learn_formulas(const kith_model_data *data, const kith_labels *
     return status;
 }
 
-json_t *kith_describe_formulas(const kith_store *fitted) {
-    const double *parts = kith_store_get(fitted, PARTS, KITH_DOUBLE, KITH_CANDIDATES);
+json_t *kith_describe_blend(int32_t count, const char *const *names, const double *weights) {
     json_t *blend = json_object();
-    for (int32_t c = 0; parts && c < KITH_CANDIDATES; c++) {
-        const double part = isfinite(parts[c]) ? round(1000 * parts[c]) / 1000 : 0;
-        if (json_object_set_new(blend, CANDIDATES[c].name, json_real(part)) == 0) continue;
+    for (int32_t c = 0; c < count; c++) {
+        const double weight = isfinite(weights[c]) ? round(1000 * weights[c]) / 1000 : 0;
+        if (json_object_set_new(blend, names[c], json_real(weight)) == 0) continue;
         json_decref(blend);
         return NULL;
     }
     return json_pack("{so}", "blend", blend);
+}
+
+json_t *kith_describe_formulas(const kith_store *fitted) {
+    const double *parts = kith_store_get(fitted, PARTS, KITH_DOUBLE, KITH_CANDIDATES);
+    const char *names[KITH_CANDIDATES];
+    for (int32_t c = 0; c < KITH_CANDIDATES; c++) names[c] = CANDIDATES[c].name;
+    return kith_describe_blend(parts ? KITH_CANDIDATES : 0, names, parts);
 }

@@ -13,4 +13,7 @@ kith_status kith_learn_formulas(const kith_model_data *data, const kith_labels *
 /* Their `describe`: each candidate's part in the blend, as a mean over the classes. */
 json_t *kith_describe_formulas(const kith_store *fitted);
 
+/* The same for any named weights. */
+json_t *kith_describe_blend(int32_t count, const char *const *names, const double *weights);
+
 #endif

@@ -228,18 +228,20 @@ static kith_status fit_twice(ridge_fit *fit, const kith_monitor *monitor, kith_e
 }
 
 /* The user's links may say nothing, or far more than similarity does. The labels choose. */
-static kith_status weigh_own_graph(ridge_fit *fit, const kith_monitor *monitor, kith_error *error) {
+static kith_status weigh_own_graph(ridge_fit *fit, kith_arena *arena, const kith_monitor *monitor,
+                                   kith_error *error) {
     static const float trusts[] = {1, 0, 4};
+    float *kept = KITH_NEW(arena, float, fit->terms.stride);
+    if (!kept) return kith_out_of_memory(error);
     double best = -INFINITY;
-    float chosen = KITH_NEAR_VARIANCE;
     for (int32_t i = 0; i < KITH_COUNT(trusts); i++) {
         fit->near_variance = trusts[i] * KITH_NEAR_VARIANCE;
         KITH_TRY(fit_twice(fit, monitor, error));
         if (fit->evidence <= best) continue;
         best = fit->evidence;
-        chosen = fit->near_variance;
+        memcpy(kept, fit->weights, (size_t)fit->terms.stride * sizeof *kept);
     }
-    fit->near_variance = chosen;
+    fit->weights = kept;
     return KITH_OK;
 }
 
@@ -266,8 +268,9 @@ kith_status kith_learn_diffusion(const kith_lesson *lesson, kith_arena *arena,
     if (arena->failed) return kith_out_of_memory(error);
 
     if (lesson->space->graph.rows && !lesson->space->similarity)
-        KITH_TRY(weigh_own_graph(&fit, monitor, error));
-    KITH_TRY(fit_twice(&fit, monitor, error));
+        KITH_TRY(weigh_own_graph(&fit, arena, monitor, error));
+    else
+        KITH_TRY(fit_twice(&fit, monitor, error));
     write_formula(&fit, &terms, scores, formula);
     return KITH_OK;
 }

@@ -1,0 +1,99 @@
+/* `auto` on the user's graph: where the signal lies, new nodes, reasons and leaks. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "support/reasons.h"
+
+#define GRAPH "g/nodes.csv --id id --edges g/edges.tsv --threads 1"
+#define FIT "fit " GRAPH " --label label --split split --epochs 30"
+#define SMALL "--rows 300 --columns 6 -o g"
+
+static void the_signal_is_found_where_it_lies(void **state) {
+    (void)state;
+    assert_runs("synth features --rows 300 -o g");
+    assert_runs(FIT " --no-report -o out");
+    assert_true(summary_number("out", "metrics.accuracy") > 0.97);
+    assert_near(summary_number("out", "model_details.blend.smoothed"), 0, 0);
+    assert_near(summary_number("out", "model_details.blend.embedding"), 0, 0);
+
+    static const char *const LINKS[] = {"", "--blocks 2 --within 0.005 --between 0.06"};
+    for (int i = 0; i < 2; i++) {
+        assert_runs("synth topology %s " SMALL, LINKS[i]);
+        assert_runs(FIT " --no-report -o out");
+        assert_true(summary_number("out", "metrics.accuracy") > 0.96);
+    }
+}
+
+static void reasons_add_up_and_name_the_links(void **state) {
+    (void)state;
+    assert_runs("synth topology --signal 0.6 --between 0.012 " SMALL);
+    assert_runs(FIT " --drop x2,x3,x4,x5,x6 --exclude label=block3 --positive block1 -o out");
+    assert_true(summary_number("out", "model_details.blend.embedding") > 0);
+    assert_near(assert_reasons_add_up("out"), 0, 1e-3);
+    assert_string_equal(column_of("out/explanations.csv", "(links)")[0],
+                        column_of("out/explanations_neighbors.csv", "(links)")[0]);
+    assert_contains(read_whole("out/report.html", NULL), "its place in the graph");
+    assert_contains(read_whole("out/patients.html", NULL), "\"(links)\"");
+}
+
+/* A table of the fitted nodes, last first, and of `copy`, which has the links of node 1. */
+static void add_a_copy(void) {
+    FILE *nodes = fopen("new.csv", "w"), *edges = fopen("new.tsv", "w");
+    fputs("id\ncopy\nalone\n", nodes);
+    for (int node = 300; node >= 1; node--) fprintf(nodes, "%d\n", node);
+    char *rest = read_whole("g/edges.tsv", NULL);
+    for (const char *from; *rest && (from = strsep(&rest, "\t"));) {
+        const char *to = strsep(&rest, "\n");
+        if (!strcmp(from, "1") || !strcmp(to, "1"))
+            fprintf(edges, "copy\t%s\n", strcmp(to, "1") ? to : from);
+    }
+    fclose(nodes);
+    fclose(edges);
+}
+
+static void a_graph_needs_no_features(void **state) {
+    (void)state;
+    assert_runs("synth topology --blocks 2 " SMALL);
+    assert_contains(assert_runs(FIT " --drop x* --positive block1 -o out"), "nothing but links");
+    assert_true(summary_number("out", "metrics.accuracy") > 0.97);
+    add_a_copy();
+    assert_runs("predict out/model.kith new.csv --id id --edges new.tsv -o new");
+    const char *const *risks = column_of("new/predictions.csv", "risk");
+    const char *first = column_of("out/predictions.csv", "risk")[0];
+    assert_string_equal(risks[301], first);
+    assert_near(logit_of(risks[0]), logit_of(first), 1e-4);
+    assert_contains(column_of("new/predictions.csv", "caution")[1], "no links");
+    const char *const *reasons = column_of("new/explanations.csv", "value");
+    assert_string_equal(column_of("new/explanations.csv", "feature")[1], "(links)");
+    assert_near(number_in(reasons[0]) + number_in(reasons[1]), logit_of(risks[0]), 1e-3);
+
+    assert_runs(FIT " --drop x* --model gcn -o out");
+    assert_true(summary_number("out", "metrics.accuracy") > 0.95);
+    assert_refused(1, "needs some", FIT " --drop x* --model lr -o out");
+}
+
+/* Where the links are random, a label that came back along them would show as skill. */
+static void no_label_leaks_through_the_links(void **state) {
+    (void)state;
+    assert_runs("synth sbm --blocks 2 --within 0.01 --between 0.01 --rows 400 --columns 1 -o g");
+    assert_runs("fit " GRAPH " --label label --drop x1,split --no-report -o out");
+    assert_near(summary_number("out", "metrics.auc"), 0.5, 0.1);
+}
+
+static void threads_change_nothing(void **state) {
+    (void)state;
+    assert_runs("synth topology --signal 0.5 --between 0.02 " SMALL);
+    assert_runs(FIT " --no-report -o one");
+    assert_runs(FIT " --no-report --threads 2 -o two");
+    assert_string_equal(read_whole("one/predictions.csv", NULL),
+                        read_whole("two/predictions.csv", NULL));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(the_signal_is_found_where_it_lies),
+        scratch_test(reasons_add_up_and_name_the_links), scratch_test(a_graph_needs_no_features),
+        scratch_test(no_label_leaks_through_the_links), scratch_test(threads_change_nothing)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -37,6 +37,15 @@ static const kith_command COMMANDS[] = {
          KITH_OPTIONS_DIRECTIONS | KITH_OPTIONS_TEXT | KITH_OPTIONS_SUGGEST,
      .fewest_inputs = 1,
      .run = kith_run_suggest},
+    {{"advise", "find whether the signal lies in the features or the links, and say what to use",
+      "TABLE... --label COL [--edges FILE] -o DIR",
+      "nodes.csv --label label --id id --edges edges.tsv -o advice"},
+     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_READING | KITH_OPTIONS_COHORT | KITH_OPTIONS_GRAPH |
+         KITH_OPTIONS_EDGES | KITH_OPTIONS_MODEL | KITH_OPTIONS_TRAINING | KITH_OPTIONS_RISK |
+         KITH_OPTIONS_DIRECTIONS | KITH_OPTIONS_POPULATION | KITH_OPTIONS_FIT,
+     .fewest_inputs = 1,
+     .needs_label = true,
+     .run = kith_run_advise},
     {{"study", "compare models, and see how many labels they need",
       "TABLE... --label COL [--models A,B] -o DIR",
       "cohort.csv --label fatty_liver --id id --models lr,gcn --repeats 10 -o study"},

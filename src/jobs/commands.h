@@ -19,6 +19,7 @@ kith_status kith_run_study(kith_run *run);
 kith_status kith_run_suggest(kith_run *run);
 kith_status kith_run_embed(kith_run *run);
 kith_status kith_run_links(kith_run *run);
+kith_status kith_run_advise(kith_run *run);
 kith_status kith_run_rank(kith_run *run);
 kith_status kith_run_synth(kith_run *run);
 

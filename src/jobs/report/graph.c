@@ -1,6 +1,5 @@
 /* What the report says of a graph with sparse features, in place of the sections on columns. */
-#include <math.h>
-
+#include "eval/homophily.h"
 #include "jobs/examples.h"
 #include "jobs/report/sections.h"
 #include "jobs/sparse_features.h"
@@ -10,28 +9,23 @@ enum { FEATURES_NAMED = 8, MOST_CLASSES = 30 };
 /* Of the links between nodes whose labels the model knew. */
 static void tell_of_agreement(kith_report *report, const kith_csr *graph) {
     const kith_cohort *cohort = report->cohort;
-    double *ends = KITH_NEW(&report->run->arena, double, cohort->class_count);
-    if (!ends) return;
-    double all = 0, alike = 0, chance = 0;
-    int32_t nodes = 0;
-    for (int32_t row = 0; row < graph->rows; row++) {
-        const double before = all;
-        for (int64_t link = graph->offsets[row]; link < graph->offsets[row + 1]; link++) {
-            if (!kith_is_known(cohort, row) || !kith_is_known(cohort, graph->neighbors[link]))
-                continue;
-            all++;
-            ends[cohort->classes[row]]++;
-            alike += cohort->classes[row] == cohort->classes[graph->neighbors[link]];
-        }
-        nodes += all > before;
+    kith_arena *arena = &report->run->arena;
+    int32_t *rows = KITH_NEW(arena, int32_t, cohort->rows), count = 0;
+    int32_t *classes = KITH_NEW(arena, int32_t, cohort->rows);
+    if (arena->failed) return;
+    for (int32_t row = 0; row < cohort->rows; row++) {
+        rows[count] = row;
+        classes[count] = cohort->classes[row];
+        count += kith_is_known(cohort, row);
     }
-    if (nodes < 2 * report->least) return;
-    for (int32_t k = 0; k < cohort->class_count; k++) chance += pow(ends[k] / all, 2);
+    const kith_homophily found = kith_measure_homophily(
+        graph, &(kith_examples){count, rows, classes}, cohort->class_count, arena);
+    if (found.nodes < 2 * report->least) return;
     kith_page_more(
         &report->page,
         " Of the links between nodes whose labels the model knew, <b>%.0f%%</b> join two "
         "of one class, where chance gives %.0f%%. Most graph models count on a clear lead.",
-        100 * alike / all, 100 * chance);
+        100 * found.alike.value, 100 * found.chance);
 }
 
 void kith_report_graph(kith_report *report) {

@@ -1,6 +1,7 @@
 /* A methods paragraph that can be pasted into a paper, and the command that was run. */
 #include <string.h>
 
+#include "jobs/command_line.h"
 #include "jobs/report/sections.h"
 #include "kernels/cpu.h"
 
@@ -118,45 +119,39 @@ static void tell_of_reasons(kith_report *report) {
                        : ".");
 }
 
-/* Quoted for a shell, where it needs that. */
-static void add_argument(kith_page *page, const char *text) {
-    static const char PLAIN[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_,.+-/=";
+static void add_argument(kith_report *report, const char *text) {
     enum { LONGEST = 2000 };
-    const char *quote = text[strspn(text, PLAIN)] ? "'" : "";
-    kith_page_more(page, " %s", quote);
-    int32_t length = 0;
-    for (; *text && (length++ < LONGEST || (*text & 0xc0) == 0x80); text++)
-        kith_page_more(page, "%s", *text == '\'' ? "'\\''" : (const char[]){*text, '\0'});
-    kith_page_more(page, "%s%s", *text ? "…" : "", quote);
+    kith_arena *arena = &report->run->arena;
+    const size_t length = kith_valid_length(text, strnlen(text, LONGEST));
+    if (text[length]) text = kith_arena_format(arena, "%.*s…", (int)length, text);
+    kith_page_more(&report->page, " ");
+    for (text = text ? kith_shell_word(arena, text) : ""; *text; text++)
+        kith_page_more(&report->page, "%c", *text);
 }
 
+typedef struct {
+    kith_report *report;
+    int32_t count;
+} shown_options;
+
 /* A path, a sheet's name or a list of ids may name a patient, and gives way to a placeholder. */
-static void add_option(kith_report *report, const kith_option_info *option, const json_t *value) {
-    char number[32];
-    snprintf(number, sizeof number, "%.10g", json_number_value(value));
-    const char *text = json_is_string(value) ? json_string_value(value) : number;
-    if (json_is_false(value) || (option->fallback && strcmp(option->fallback, text) == 0)) return;
+static void add_option(void *user, const kith_option_info *option, const char *text) {
+    shown_options *shown = user;
+    kith_report *report = shown->report;
+    if (++shown->count > MOST_ARGUMENTS) return;
     kith_page_more(&report->page, " --%s", option->name);
-    if (!option->value_name) return;
+    if (!text) return;
     if (kith_is_one_of(option->value_name, "DIR|FILE|ID|ID,ID") ||
         strcmp(option->name, "sheet") == 0)
         text = option->value_name;
-    add_argument(&report->page,
+    add_argument(report,
                  strcmp(option->name, "exclude") == 0 ? kith_shareable_rule(report, text) : text);
 }
 
 static void add_options(kith_report *report) {
-    const json_t *given = json_object_get(report->run->summary, "options");
-    const kith_option_info *option;
-    int32_t count = 0;
-    for (int i = 0; (option = kith_option_at(report->run->option_sets, i)); i++) {
-        const json_t *value = json_object_get(given, option->name);
-        if (value && !json_is_array(value)) add_option(report, option, value);
-        for (size_t item = 0; item < json_array_size(value); item++)
-            if (count++ < MOST_ARGUMENTS) add_option(report, option, json_array_get(value, item));
-    }
-    if (count > MOST_ARGUMENTS) kith_page_more(&report->page, " …");
+    shown_options shown = {report};
+    kith_visit_given_options(report->run, add_option, &shown);
+    if (shown.count > MOST_ARGUMENTS) kith_page_more(&report->page, " …");
 }
 
 void kith_report_command(kith_report *report) {

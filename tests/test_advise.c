@@ -1,0 +1,63 @@
+/* kith advise, on graphs whose answer is known. */
+#include <stdio.h>
+#include <string.h>
+
+#include "support/program.h"
+
+#define TABLE "g/nodes.csv --id id --label label"
+#define ADVISE "advise " TABLE " --edges g/edges.tsv --epochs 20 --threads 1 -o out"
+
+static const char *said(const char *keys) {
+    return json_string_value(summary_value("out", keys));
+}
+
+static void it_says_where_the_signal_lies(void **state) {
+    (void)state;
+    static const struct {
+        const char *graph, *signal, *mixing;
+    } CASES[] = {{"--within 0.02 --between 0.02 --signal 2", "features", "as by chance"},
+                 {"--within 0.002 --between 0.05", "links", "unlike"},
+                 {"--within 0.014 --between 0.004 --signal 0.8", "both", "alike"},
+                 {"--within 0.02 --between 0.02", "neither", "as by chance"}};
+    for (int i = 0; i < 4; i++) {
+        assert_runs("synth sbm --rows 400 --blocks 2 --columns 4 %s -o g", CASES[i].graph);
+        assert_runs(ADVISE " --drop split");
+        assert_string_equal(said("advice.signal"), CASES[i].signal);
+        assert_string_equal(said("homophily.linked_nodes"), CASES[i].mixing);
+        assert_int_equal(strstr(said("advice.command"), "--edges") != NULL, i > 0);
+    }
+    assert_near(number_in(column_of("out/advice.csv", "value")[0]),
+                summary_number("out", "metrics.features.auc"), 1e-4);
+}
+
+/* Of the links between known labels, ab, bc and ef stay within a class and cd does not. The ends
+ * are 5 of one class and 3 of the other. The test row t counts for nothing. */
+static void few_labels_give_homophily_and_no_verdict(void **state) {
+    (void)state;
+    write_string("it's.csv", "id,y,part\na,0,train\nb,0,train\nc,0,val\nd,1,train\ne,1,train\n"
+                             "f,1,train\nt,1,test\n");
+    write_string("e.txt", "a b\nb c\nc d\ne f\na t\n");
+    assert_contains(
+        assert_runs("advise it's.csv --id id --label y --split part --edges e.txt -o out"),
+        "too few to tell");
+    assert_near(summary_number("out", "homophily.share"), 0.75, 1e-9);
+    assert_near(summary_number("out", "homophily.chance"), (25 + 9) / 64.0, 1e-9);
+    assert_string_equal(said("advice.command"), "kith fit 'it'\\''s.csv' --label y --id id --split "
+                                                "part --edges e.txt -o fitted");
+}
+
+static void links_by_similarity_are_called_so(void **state) {
+    (void)state;
+    assert_runs("synth features --rows 90 --blocks 2 --columns 8 -o g");
+    assert_contains(assert_runs("advise " TABLE " --split split --folds 2 --epochs 10 -o out"),
+                    "These links come from the features");
+    assert_int_equal(summary_number("out", "metrics.labels"), 60);
+    assert_refused(2, "no links", "advise " TABLE " --graph none -o out");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {scratch_test(it_says_where_the_signal_lies),
+                                       scratch_test(few_labels_give_homophily_and_no_verdict),
+                                       scratch_test(links_by_similarity_are_called_so)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

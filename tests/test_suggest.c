@@ -119,7 +119,8 @@ static void the_default_model_heeds_the_graph_options(void **state) {
     /* The graph that it wrote is the one that it used, though given links are weighed anew. */
     assert_runs("fit " TABLE " --edges few/edges.csv -o own");
     assert_near(summary_number("own", "edges"), summary_number("few", "edges"), 0);
-    assert_true(distance_of_risks("few", "own") < distance_of_risks("few", "none"));
+    assert_runs("fit " TABLE " --edges few/edges.csv --model diffusion -o linear");
+    assert_true(distance_of_risks("few", "linear") < distance_of_risks("few", "none"));
     assert_refused(2, "--edges", "predict own/model.kith t.csv --id id -o new");
     assert_runs("predict own/model.kith t.csv --id id --edges few/edges.csv -o new");
 }

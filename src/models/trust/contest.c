@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "base/tasks.h"
 #include "eval/folds.h"
+#include "eval/homophily.h"
 #include "models/auto/formula.h"
 #include "models/auto/learn.h"
 #include "models/trust/guesses.h"
@@ -16,6 +17,9 @@ enum { FOLDS = 3, FEWEST_HELD_OUT = 16, FEWEST_OF_A_CLASS = 2, AMPLE_HELD_OUT = 
 /* Guesses help while under one row in this many has a label. */
 enum { ROWS_PER_SCARCE_LABEL = 5 };
 static const double guessed_share = 0.5;
+
+/* With fewer links between labelled rows, how the classes pair off is unknown. */
+enum { LINKS_PER_CLASS = 10 };
 
 static kith_voter *const VOTERS[KITH_TRUST_COUNT] = {[KITH_EMBEDDING] = kith_vote_by_places,
                                                      [KITH_SPREAD_LABELS] = kith_vote_by_spreading,
@@ -212,7 +216,7 @@ static kith_status keep_trusted(const contest *self, kith_store *fitted, kith_er
 }
 
 /* Gives a weight of 1 to each candidate that has something to read. */
-static void admit(contest *self) {
+static void admit(contest *self, kith_arena *arena) {
     const kith_model_data *data = self->data;
     const bool features = !data->featureless && !self->settings.ignores_features;
     const bool links = data->graph && !self->settings.ignores_links;
@@ -224,6 +228,11 @@ static void admit(contest *self) {
     weights[KITH_SELF_TAUGHT] = features && links && scarce;
     for (int32_t c = KITH_FIRST_VOTER; c < KITH_TRUST_COUNT; c++)
         weights[c] = links && data->own_graph;
+    if (weights[KITH_PAIRED_LABELS] == 0) return;
+    const int64_t classes = self->labels.class_count;
+    const kith_homophily pairs =
+        kith_measure_homophily(data->graph, &self->labels.train, self->labels.class_count, arena);
+    weights[KITH_PAIRED_LABELS] = pairs.links >= LINKS_PER_CLASS * classes;
 }
 
 kith_status kith_hold_contest(const kith_model *model, const kith_model_data *data,
@@ -237,7 +246,7 @@ kith_status kith_hold_contest(const kith_model *model, const kith_model_data *da
     contest self = {model, data, *settings, monitor, .everyone = {nodes, rows}, *labels};
     self.settings.paper = false;
     self.blend.input_scale = kith_input_scale(data);
-    admit(&self);
+    admit(&self, &arena);
 
     kith_status status = compete(&self, labels, &arena, error);
     if (status == KITH_OK) status = keep_trusted(&self, fitted, error);

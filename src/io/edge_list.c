@@ -13,19 +13,19 @@ static bool has_digit(const char *text) {
     return strpbrk(text, DIGITS) != NULL;
 }
 
-/* "Drug", "node_1" or "Source ID". */
-static bool starts_with_heading_word(const char *text) {
+bool kith_starts_with_heading_word(const char *text) {
     char word[16];
     snprintf(word, sizeof word, "%.*s", (int)strcspn(text, "0123456789_-. "), text);
-    return kith_is_one_of(word, "source|target|from|to|src|dst|head|tail|start|end|parent|child|id|"
-                                "node|vertex|u|v|gene|protein|drug|disease|patient|user|item|"
-                                "citing|cited|sender|receiver|origin|destination");
+    return kith_is_one_of(
+        word, "source|target|from|to|src|dst|head|tail|start|end|parent|child|id|"
+              "node|vertex|u|v|gene|protein|drug|disease|patient|user|item|"
+              "citing|cited|sender|receiver|origin|destination|"
+              "subject|predicate|object|relation|case|reaction|event|medication|diagnosis");
 }
 
-/* Whether a later id starts as `text` does before any digit, as node7 does beside node1. */
-static bool has_relatives(const kith_dictionary *ids, const char *text) {
+bool kith_has_relatives(const kith_dictionary *ids, int32_t first, const char *text) {
     const size_t stem = strcspn(text, DIGITS);
-    for (int32_t i = 2; text[stem] && i < ids->count; i++)
+    for (int32_t i = first; text[stem] && i < ids->count; i++)
         if (strncmp(kith_dictionary_text(ids, i), text, stem) == 0 &&
             kith_is_digit(kith_dictionary_text(ids, i)[stem]))
             return true;
@@ -35,11 +35,12 @@ static bool has_relatives(const kith_dictionary *ids, const char *text) {
 /* For a list whose first two ids stand on the first line and nowhere else. */
 static kith_first_line judge_first_line(const kith_dictionary *ids) {
     const char *from = kith_dictionary_text(ids, 0), *to = kith_dictionary_text(ids, 1);
-    if (ids->count < 3 || has_relatives(ids, from) || has_relatives(ids, to))
+    if (ids->count < 3 || kith_has_relatives(ids, 2, from) || kith_has_relatives(ids, 2, to))
         return KITH_FIRST_IS_EDGE;
     /* The names that pandas gives to unnamed columns. */
     if (strcmp(from, "0") == 0 && strcmp(to, "1") == 0) return KITH_FIRST_IS_HEADER;
-    if (starts_with_heading_word(from) && starts_with_heading_word(to)) return KITH_FIRST_IS_HEADER;
+    if (kith_starts_with_heading_word(from) && kith_starts_with_heading_word(to))
+        return KITH_FIRST_IS_HEADER;
     bool all_numbers = true, all_have_digits = true;
     for (int32_t i = 2; i < ids->count && all_have_digits; i++) {
         all_numbers &= !kith_dictionary_text(ids, i)[strspn(kith_dictionary_text(ids, i), DIGITS)];

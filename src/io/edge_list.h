@@ -26,4 +26,11 @@ kith_status kith_edge_list_read(const char *path, const char *encoding, kith_edg
 
 void kith_edge_list_free(kith_edge_list *list);
 
+/* "Drug", "node_1" or "Source ID". */
+bool kith_starts_with_heading_word(const char *text);
+
+/* Whether an id from `first` on starts as `text` does before any digit, as node7 does beside node1.
+ */
+bool kith_has_relatives(const kith_dictionary *ids, int32_t first, const char *text);
+
 #endif

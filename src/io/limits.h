@@ -10,6 +10,8 @@ enum {
     KITH_MAX_LINES = 20000000,  /* of a table, with its empty ones */
     KITH_MAX_NODES = 500000000, /* of an edge list without a table */
     KITH_MAX_LINKS = 500000000, /* of the lists that `links` reads */
+    KITH_MAX_TUPLES = 50000000,
+    KITH_MAX_ARITY = 6, /* the columns of a tuple */
     KITH_MAX_COLUMNS = 100000,
     KITH_MAX_CELL_BYTES = 1 << 20,
     KITH_MAX_LINE_BYTES = 16 << 20,

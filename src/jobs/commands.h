@@ -23,4 +23,9 @@ kith_status kith_run_advise(kith_run *run);
 kith_status kith_run_rank(kith_run *run);
 kith_status kith_run_synth(kith_run *run);
 
+/* embed and links hand over to these with --hyper. Without it, they refuse its options. */
+kith_status kith_run_hyper_embed(kith_run *run);
+kith_status kith_run_hyper_links(kith_run *run);
+kith_status kith_refuse_hyper_options(const kith_run *run);
+
 #endif

@@ -60,6 +60,8 @@ static kith_status run_stages(kith_run *run, kith_edge_list *list) {
 }
 
 kith_status kith_run_embed(kith_run *run) {
+    if (run->options->hyper) return kith_run_hyper_embed(run);
+    KITH_TRY(kith_refuse_hyper_options(run));
     kith_edge_list list = {0};
     const kith_status status = run_stages(run, &list);
     kith_edge_list_free(&list);

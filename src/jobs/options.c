@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
-#include "embed/method.h"
+#include "hyper/method.h"
 #include "io/json.h"
 #include "models/model.h"
 
@@ -232,6 +232,26 @@ static const option_entry TABLE[] = {
     {{"no-report", 0, NULL, NULL, "write no report page"},
      OPTION(LINKS | KITH_OPTIONS_EMBED, FLAG, no_report)},
 
+    {{"hyper", 0, NULL, NULL, "each line is a tuple of three to six ids, such as patient, drug "
+                              "and reaction"},
+     OPTION(EMBEDDING, FLAG, hyper)},
+    {{"columns", 0, "A,B,C", NULL, "with --hyper: the tuples' columns, by name or number, if the "
+                                   "file has others"},
+     OPTION(EMBEDDING, LIST, tuple_columns)},
+    {{"epochs", 0, "N", NULL, "train dhne for exactly this many epochs"},
+     OPTION(EMBEDDING, INTEGER, epochs), .low = 1, .high = 10000},
+    {{"complete", 0, "A,B,?", NULL, "with --hyper: list the best ids for the place of the ?; may "
+                                    "be repeated"},
+     OPTION(LINKS, LIST, complete)},
+    {{"test", 0, "FILE", NULL, "with --hyper: test on these tuples, in place of hidden ones"},
+     OPTION(LINKS, TEXT, test)},
+    {{"scoring", 0, "RULE", NULL, "with --hyper: score a tuple by the mean (the default) or the "
+                                  "least cosine of its pairs"},
+     OPTION(LINKS, TEXT, scoring), CHOICES("mean", "min")},
+    {{"sparsity", 0, NULL, NULL, "with --hyper: also learn from 10% to 90% of the tuples, and "
+                                 "write sparsity.csv"},
+     OPTION(LINKS, FLAG, sparsity)},
+
     {{"rows", 0, "N", NULL, "how many patients or nodes to make up; without it, 2000 patients"},
      OPTION(SYNTH, INTEGER, rows), .low = 10, .high = 10000000},
     {{"labels", 0, "N", "120", "how many of a cohort's patients have a diagnosis"},
@@ -279,9 +299,14 @@ const char *kith_option_choice_at(const kith_option_info *option, int index, con
         return kith_models[i]->name;
     }
     for (int i = 0; entry->names_method && kith_embed_methods[i]; i++) {
-        if (i != index) continue;
+        if (index-- != 0) continue;
         *help = kith_embed_methods[i]->summary;
         return kith_embed_methods[i]->name;
+    }
+    for (int i = 0; entry->names_method && kith_hyper_methods[i]; i++) {
+        if (kith_find_embed_method(kith_hyper_methods[i]->name) || index-- != 0) continue;
+        *help = kith_hyper_methods[i]->summary;
+        return kith_hyper_methods[i]->name;
     }
     return NULL;
 }

@@ -55,6 +55,9 @@ typedef struct {
     const char *pairs, *sides;
     kith_strings to;
     int32_t top;
+    bool hyper, sparsity;
+    kith_strings tuple_columns, complete;
+    const char *test, *scoring;
 
     kith_strings patients;
     const char *method;

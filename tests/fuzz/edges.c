@@ -1,9 +1,9 @@
-/* The input as an edge list. */
+/* The input as an edge list, and as a list of tuples. */
 #include <math.h>
 
 #include "base/numbers.h"
 #include "fuzz.h"
-#include "io/edge_list.h"
+#include "io/tuple_list.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char *const kept[] = {"a", "b", "1", "2", "P01", "a b", "a,b", "#", "=x", "é"};
@@ -30,5 +30,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         require(list.edges.to[i] >= 0 && list.edges.to[i] < list.ids.count);
     }
     kith_edge_list_free(&list);
+
+    kith_tuple_list tuples = {0};
+    const kith_status hyper =
+        kith_tuple_list_read(file_of(data, size), &(kith_tuple_options){0}, &tuples, NULL, &error);
+    require(hyper == KITH_OK || hyper == KITH_ERR_INPUT);
+    for (int32_t i = 0; hyper == KITH_OK && i < tuples.count * tuples.arity; i++)
+        require(tuples.members[i] >= 0 && tuples.members[i] < tuples.ids[i % tuples.arity].count);
+    kith_tuple_list_free(&tuples);
     return 0;
 }

@@ -45,6 +45,10 @@ typedef struct {
     kith_proposals proposals;
     const kith_picture *map; /* may be NULL */
     const char *map_caption;
+    const kith_picture *sparsity; /* may be NULL */
+    /* Not NULL: the ids may be patients'. They go to a page of this name, and report.html, which is
+     * the same page without them, may be shared. */
+    const char *confidential_page;
 } kith_link_findings;
 
 /* Fails before the long work if a file could not take its place, and protects that of --pairs. */

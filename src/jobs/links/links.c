@@ -118,6 +118,8 @@ static kith_status run_stages(kith_run *run, kith_link_input *input) {
 }
 
 kith_status kith_run_links(kith_run *run) {
+    if (run->options->hyper) return kith_run_hyper_links(run);
+    KITH_TRY(kith_refuse_hyper_options(run));
     kith_link_input input = {0};
     const kith_status status = run_stages(run, &input);
     kith_free_link_input(&input);

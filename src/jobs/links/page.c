@@ -1,4 +1,5 @@
-/* report.html for `kith links`. It names nodes, so only its owner may read it. */
+/* report.html for `kith links`. It names nodes, so only its owner may read it, unless the findings
+ * send the names to a page of their own. */
 #include <math.h>
 #include <string.h>
 
@@ -38,7 +39,8 @@ static void trace_curves(const kith_link_test *test, bool matched, roc_figure *f
                                  .compact = true};
 }
 
-static void tell_answer(kith_page *page, const kith_run *run, const kith_link_findings *findings) {
+static void tell_answer(kith_page *page, const kith_run *run, const kith_link_findings *findings,
+                        bool named) {
     const kith_link_test *test = &findings->test;
     const kith_link_figures *method = &test->rows[KITH_METHOD_ROW];
     kith_page_add(page, KITH_LEAD, "%s.", findings->graph);
@@ -51,8 +53,10 @@ static void tell_answer(kith_page *page, const kith_run *run, const kith_link_fi
                        100 * test->rows[KITH_DEGREE_ROW].random.auc.value,
                        kith_popularity_verdict(method));
     const json_t *warnings = json_object_get(run->summary, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
+    for (size_t i = 0; named && i < json_array_size(warnings); i++)
         kith_page_add(page, KITH_WARNING, "%s.", json_string_value(json_array_get(warnings, i)));
+    for (const kith_note *note = run->open_warnings.first; !named && note; note = note->next)
+        kith_page_add(page, KITH_WARNING, "%s.", note->text);
     if (!test->repeats) return;
     const kith_interval auc = method->random.auc, gain = method->random.gain;
     kith_page_add(page, KITH_TILE, "<b>%.3f</b>AUC, with a 95%% interval of %.3f to %.3f",
@@ -152,23 +156,33 @@ static void tell_proposals(kith_page *page, const kith_link_findings *findings) 
     }
 }
 
-kith_status kith_write_link_page(kith_run *run, const kith_link_findings *findings) {
-    roc_figure *figures = KITH_NEW(&run->arena, roc_figure, 2);
-    if (run->arena.failed) return kith_out_of_memory(run->error);
-    const kith_picture curves[] = {{"roc.svg", &figures[0].chart},
-                                   {"roc_matched.svg", &figures[1].chart}};
-    const bool tested = findings->test.repeats > 0;
-    for (int32_t i = 0; tested && i < 2; i++) trace_curves(&findings->test, i, &figures[i]);
-
+static kith_status write_page(kith_run *run, const kith_link_findings *findings,
+                              const kith_picture *curves, const char *file, bool named) {
     FILE *stream = NULL;
-    KITH_TRY(kith_folder_add(run->folder, KITH_REPORT_FILE, KITH_OWNER_ONLY, &stream, run->error));
-    kith_page page = kith_open_page(stream, "Links that may be missing",
-                                    "A report by kith " KITH_VERSION
-                                    ". It names nodes: share it only as you would the edge list.",
-                                    false);
-    tell_answer(&page, run, findings);
-    if (tested) tell_test(&page, &findings->test, curves);
-    if (findings->proposals.count) tell_proposals(&page, findings);
+    KITH_TRY(kith_folder_add(run->folder, file, named ? KITH_OWNER_ONLY : KITH_SHAREABLE, &stream,
+                             run->error));
+    kith_page page =
+        kith_open_page(stream, "Links that may be missing",
+                       named ? "A report by kith " KITH_VERSION
+                               ". It names nodes: share it only as you would the edge list."
+                             : "A report by kith " KITH_VERSION ". It holds no id.",
+                       false);
+    tell_answer(&page, run, findings, named);
+    if (findings->test.repeats) tell_test(&page, &findings->test, curves);
+    if (findings->sparsity) {
+        kith_page_picture(&page, findings->sparsity);
+        kith_page_more(&page,
+                       "A curve that still rises at its end means that more data would help.");
+    }
+    if (findings->proposals.count && named) tell_proposals(&page, findings);
+    if (findings->proposals.count && !named) {
+        kith_page_add(&page, KITH_HEADING, "The links by name");
+        kith_page_add(&page, KITH_PARAGRAPH,
+                      "An id may be a patient's, so the %.0f links and the known ones that support "
+                      "them are in " KITH_LINKS_FILE
+                      ", and the first of them in %s. Both are confidential.",
+                      (double)findings->proposals.count, findings->confidential_page);
+    }
     if (findings->map) {
         kith_page_add(&page, KITH_HEADING, "A map of the nodes");
         kith_page_picture(&page, findings->map);
@@ -182,9 +196,28 @@ kith_status kith_write_link_page(kith_run *run, const kith_link_findings *findin
                   " has the options, and a hash of each input.",
                   kith_cpu_level_name(), run->options->seed);
     kith_close_page(&page);
-    for (int32_t i = 0; tested && i < 2; i++) {
-        KITH_TRY(kith_folder_add(run->folder, curves[i].file, KITH_SHAREABLE, &stream, run->error));
-        kith_write_picture(stream, &curves[i]);
+    return KITH_OK;
+}
+
+kith_status kith_write_link_page(kith_run *run, const kith_link_findings *findings) {
+    roc_figure *figures = KITH_NEW(&run->arena, roc_figure, 2);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    const kith_picture curves[] = {{"roc.svg", &figures[0].chart},
+                                   {"roc_matched.svg", &figures[1].chart}};
+    const bool tested = findings->test.repeats > 0;
+    for (int32_t i = 0; tested && i < 2; i++) trace_curves(&findings->test, i, &figures[i]);
+
+    const char *apart = findings->confidential_page;
+    KITH_TRY(write_page(run, findings, curves, KITH_REPORT_FILE, !apart));
+    if (apart && findings->proposals.count)
+        KITH_TRY(write_page(run, findings, curves, apart, true));
+    const kith_picture *const saved[] = {tested ? &curves[0] : NULL, tested ? &curves[1] : NULL,
+                                         findings->sparsity};
+    for (int32_t i = 0; i < KITH_COUNT(saved); i++) {
+        if (!saved[i]) continue;
+        FILE *stream = NULL;
+        KITH_TRY(kith_folder_add(run->folder, saved[i]->file, KITH_SHAREABLE, &stream, run->error));
+        kith_write_picture(stream, saved[i]);
     }
     return KITH_OK;
 }

@@ -1,0 +1,235 @@
+/* kith links --hyper: the tuples that may be missing from a list. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/sort.h"
+#include "hyper/search.h"
+#include "hyper/support.h"
+#include "jobs/commands.h"
+#include "jobs/hyper/patterns.h"
+#include "jobs/hyper/test.h"
+
+enum { MOST_LISTED = 10000000 };
+
+typedef struct {
+    kith_run *run;
+    kith_known_tuples known;
+    kith_tuple_list test_list, asked_list;
+    kith_tuples tested, patterns;
+    kith_hypergraph all; /* with those of --test */
+    kith_hyper_model model;
+    kith_found_tuples listed;
+    const char *ids[KITH_MAX_ARITY]; /* of the latest proposal */
+    kith_buffer support;
+} tuple_job;
+
+static void add_text(tuple_job *job, const char *text) {
+    if (!kith_buffer_add(&job->support, text, strlen(text) + 1))
+        job->run->arena.failed = true;
+    else
+        job->support.length--;
+}
+
+static const char *spell_support(tuple_job *job, const int32_t *tuple) {
+    int32_t numbers[KITH_MAX_ARITY];
+    const int32_t count =
+        kith_find_supporting_tuples(&job->all, &job->model.vectors, tuple, numbers);
+    job->support.length = 0;
+    for (int32_t i = 0; i < count; i++)
+        for (int32_t c = 0; c < job->all.ranges.arity; c++) {
+            add_text(job, c ? " + " : i ? "; " : "");
+            add_text(job,
+                     kith_id_of_node(&job->known, kith_tuple(&job->all.known.list, numbers[i])[c]));
+        }
+    return job->support.length ? job->support.bytes : "";
+}
+
+static kith_proposal proposal_at(void *user, int64_t index) {
+    tuple_job *job = user;
+    const kith_tuple_list *asked = &job->asked_list;
+    const kith_tuples *listed = &job->listed.tuples;
+    const int32_t *tuple = kith_tuple(listed, index);
+    for (int32_t c = 0; c < listed->arity; c++)
+        job->ids[c] = asked->count ? kith_dictionary_text(&asked->ids[c],
+                                                          asked->members[index * asked->arity + c])
+                                   : kith_id_of_node(&job->known, tuple[c]);
+    if (kith_has_unknown_id(listed, (int32_t)index))
+        return (kith_proposal){job->ids, NAN, "unknown id", ""};
+    return (kith_proposal){job->ids, job->listed.scores[index],
+                           kith_find_tuple(&job->all.known, tuple) < 0 ? "new" : "known",
+                           spell_support(job, tuple)};
+}
+
+/* The first known tuple stands in for one with an unknown id, whose score is not shown. */
+static kith_status score_asked(tuple_job *job) {
+    kith_run *run = job->run;
+    const kith_tuples *asked = &job->listed.tuples;
+    kith_tuples scored = kith_new_tuples(&run->arena, asked->arity, asked->count);
+    job->listed.scores = KITH_NEW(&run->arena, float, asked->count);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    int32_t unknown = 0;
+    for (int32_t t = 0; t < asked->count; t++) {
+        unknown += kith_has_unknown_id(asked, t);
+        kith_push_tuple(&scored, kith_has_unknown_id(asked, t) ? job->all.known.list.nodes
+                                                               : kith_tuple(asked, t));
+    }
+    if (unknown)
+        kith_warn_openly(
+            run, "No score for %d of the %d tuples asked about, for an id that no known tuple has",
+            unknown, asked->count);
+    return kith_score_tuples(&job->model, &scored, job->listed.scores, run->monitor, run->error);
+}
+
+/* Keeps the best `top` distinct ones. */
+static kith_status merge_lists(kith_run *run, kith_found_tuples *lists, int32_t top) {
+    const int32_t count = lists->tuples.count;
+    uint64_t *order = KITH_NEW(&run->arena, uint64_t, 2 * (int64_t)count);
+    float *scores = KITH_NEW(&run->arena, float, top);
+    kith_tuple_set best = kith_new_tuple_set(&run->arena, lists->tuples.arity, top);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    for (int32_t i = 0; i < count; i++) order[i] = kith_keyed(-lists->scores[i], (uint32_t)i);
+    kith_sort_keyed(count, order, order + count);
+    for (int32_t i = 0; i < count && best.list.count < top; i++)
+        if (kith_add_tuple(&best, kith_tuple(&lists->tuples, kith_item_of(order[i]))))
+            scores[best.list.count - 1] = lists->scores[kith_item_of(order[i])];
+    lists->tuples = best.list;
+    lists->scores = scores;
+    return KITH_OK;
+}
+
+static kith_status list_best(tuple_job *job) {
+    kith_run *run = job->run;
+    const int32_t top = run->options->top;
+    const int64_t room = (int64_t)job->patterns.count * top;
+    kith_found_tuples *listed = &job->listed;
+    *listed = (kith_found_tuples){kith_new_tuples(&run->arena, job->patterns.arity, room),
+                                  KITH_NEW(&run->arena, float, room)};
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    for (int32_t p = 0; p < job->patterns.count; p++) {
+        const kith_tuple_search search = {&job->all, &job->model, kith_tuple(&job->patterns, p),
+                                          top, run->monitor};
+        kith_found_tuples found;
+        KITH_TRY(kith_search_tuples(&search, &run->arena, &found, run->error));
+        listed->shortlisted |= found.shortlisted;
+        for (int32_t t = 0; t < found.tuples.count; t++) {
+            listed->scores[listed->tuples.count] = found.scores[t];
+            kith_push_tuple(&listed->tuples, kith_tuple(&found.tuples, t));
+        }
+    }
+    kith_put(run, run->summary, "shortlisted", json_boolean(listed->shortlisted));
+    if (listed->shortlisted)
+        kith_remark(run, "The combinations are too many to score, so these are the best of a "
+                         "shortlist. --complete scores every id in an open place");
+    if (listed->tuples.count == 0)
+        kith_warn_openly(run, "No tuple is missing: every combination asked for is known");
+    return run->options->from.count ? merge_lists(run, listed, top) : KITH_OK;
+}
+
+static kith_status join_tested(tuple_job *job) {
+    kith_run *run = job->run;
+    const kith_tuples *known = &job->known.graph.known.list;
+    job->all = job->known.graph;
+    if (!job->tested.count) return KITH_OK;
+    kith_tuples both =
+        kith_new_tuples(&run->arena, known->arity, (int64_t)known->count + job->tested.count);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    for (int32_t t = 0; t < known->count; t++) kith_push_tuple(&both, kith_tuple(known, t));
+    for (int32_t t = 0; t < job->tested.count; t++)
+        if (!kith_has_unknown_id(&job->tested, t))
+            kith_push_tuple(&both, kith_tuple(&job->tested, t));
+    return kith_build_hypergraph(&job->known.graph.ranges, &both, &run->arena, &job->all,
+                                 run->error);
+}
+
+static kith_status read_inputs(tuple_job *job) {
+    kith_run *run = job->run;
+    const kith_options *options = run->options;
+    if ((options->pairs != NULL) + (options->from.count > 0) + (options->complete.count > 0) > 1)
+        return kith_fail(run->error, KITH_ERR_USAGE,
+                         "give only one of --pairs, --from and --complete");
+    KITH_TRY(kith_check_link_files(run));
+    KITH_TRY(kith_load_tuples(run, &job->known));
+    if (options->test)
+        KITH_TRY(
+            kith_load_more_tuples(run, &job->known, options->test, &job->test_list, &job->tested));
+    if (options->pairs)
+        KITH_TRY(kith_load_more_tuples(run, &job->known, options->pairs, &job->asked_list,
+                                       &job->listed.tuples));
+    KITH_TRY(kith_read_patterns(run, &job->known, &job->patterns));
+    if ((int64_t)job->patterns.count * options->top > MOST_LISTED)
+        return kith_fail(run->error, KITH_ERR_USAGE,
+                         "that asks for more than %d tuples; lower --top", MOST_LISTED);
+    return join_tested(job);
+}
+
+/* The column that the first --complete leaves open, if it is the only one; or -1. */
+static int32_t open_column(const tuple_job *job) {
+    int32_t column = -1, open = 0;
+    for (int32_t c = 0; c < job->patterns.arity; c++) {
+        if (job->patterns.nodes[c] != KITH_OPEN) continue;
+        column = c;
+        open++;
+    }
+    return open == 1 ? column : -1;
+}
+
+static const char *word_methods(const tuple_job *job, const kith_link_test *test) {
+    kith_run *run = job->run;
+    const char *name = run->options->embed_method;
+    return kith_arena_format(
+        &run->arena,
+        "The links were tuples of %d ids, each counted once. The method was %s: %s.%s%s",
+        job->all.ranges.arity, name, kith_summary_of_hyper_method(name),
+        !test->repeats ? ""
+        : run->options->test
+            ? " It was tested on the tuples of a separate file, less those it had learned from."
+            : " It was tested on up to a fifth of the tuples, hidden at random, but no id's last.",
+        !test->repeats
+            ? ""
+            : " Each was set against five false tuples, made by replacing one member (or one "
+              "time in ten two) with a random id of its column, and known nowhere. For the "
+              "matched figures the replacement came from another hidden tuple.");
+}
+
+static kith_status run_stages(tuple_job *job) {
+    kith_run *run = job->run;
+    const kith_options *options = run->options;
+    KITH_TRY(read_inputs(job));
+    kith_link_findings findings = {job->known.description, .confidential_page = "tuples.html"};
+    const kith_tuple_test test = {&job->known, options->test ? &job->tested : NULL,
+                                  open_column(job)};
+    KITH_TRY(kith_test_tuples(run, &test, &findings.test));
+    kith_chart curve;
+    const kith_picture sparsity = {"sparsity.svg", &curve};
+    if (options->sparsity) {
+        KITH_TRY(kith_study_sparsity(run, &job->all, &curve));
+        findings.sparsity = &sparsity;
+    }
+    if (options->pairs || options->top > 0) {
+        KITH_TRY(kith_fit_tuples(run, &job->all, false, &run->arena, &job->model));
+        kith_tell_choice(run, &job->model);
+        kith_end_stage(run, "refitting");
+        KITH_TRY(options->pairs ? score_asked(job) : list_best(job));
+        kith_end_stage(run, "listing");
+    }
+    findings.scores = job->model.gives_log_odds
+                          ? "A score is the log-odds of a missing tuple against a false one that "
+                            "differs in a member."
+                          : "A higher score is a likelier tuple; only their order has a meaning.";
+    findings.method = word_methods(job, &findings.test);
+    findings.proposals =
+        (kith_proposals){job->all.ranges.arity,  job->known.names, job->listed.tuples.count,
+                         options->pairs != NULL, proposal_at,      job};
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    return kith_write_link_findings(run, &findings);
+}
+
+kith_status kith_run_hyper_links(kith_run *run) {
+    tuple_job job = {run};
+    const kith_status status = run_stages(&job);
+    free(job.support.bytes);
+    kith_tuple_list_free(&job.known.list);
+    kith_tuple_list_free(&job.test_list);
+    kith_tuple_list_free(&job.asked_list);
+    return status;
+}

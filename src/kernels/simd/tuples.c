@@ -1,0 +1,163 @@
+#include "kernels/tuples.h"
+
+#include <math.h>
+
+#include "kernels/simd/vector.h"
+
+enum { AHEAD = 8, GROUP = 32 };
+
+static inline vector hyperbolic_tangent(vector x) {
+    return 1 - 2 / (1 + bounded_exp(2 * x));
+}
+
+static inline float dot(int32_t width, const float *a, const float *b) {
+    vector sums[KITH_PAD / LANES] = {0};
+    for (int32_t i = 0; i < width; i += KITH_PAD) {
+        UNROLLED for (int v = 0; v < KITH_PAD / LANES; v++) {
+            sums[v] += load(a + i + v * LANES) * load(b + i + v * LANES);
+        }
+    }
+    UNROLLED for (int v = 1; v < KITH_PAD / LANES; v++) sums[0] += sums[v];
+    return sum_lanes(sums[0]);
+}
+
+SPECIALISED void prefetch_row(const kith_matrix *matrix, int32_t row) {
+    for (int32_t i = 0; i < matrix->stride; i += KITH_PAD)
+        __builtin_prefetch(kith_row(matrix, row) + i);
+}
+
+static void add_and_tanh(int32_t width, const float *bias, float *x) {
+    for (int32_t i = 0; i < width; i += LANES)
+        store(x + i, hyperbolic_tangent(load(x + i) + load(bias + i)));
+}
+
+static void tanh_backward(int32_t width, const float *y, float *dy) {
+    for (int32_t i = 0; i < width; i += LANES)
+        store(dy + i, load(dy + i) * (1 - load(y + i) * load(y + i)));
+}
+
+/* Works in groups of entries, whose rows are still in the cache when they are read again. */
+static void reconstruct(kith_sparse_row x, const float *code, const kith_matrix *decoder,
+                        const float *biases, float scale, float *slopes, float *d_code) {
+    const kith_matrix rows = *decoder;
+    for (int32_t i = 0; i < rows.stride; i += LANES) store(d_code + i, splat(0));
+    for (int32_t first = 0; first < x.count; first += GROUP) {
+        const int32_t count = (int32_t)kith_min(GROUP, x.count - first), *at = x.indices + first;
+        float group[GROUP] = {0}, wanted[GROUP] = {0};
+        for (int32_t e = 0; e < count; e++) {
+            if (first + e + AHEAD < x.count) prefetch_row(&rows, at[e + AHEAD]);
+            group[e] = dot(rows.stride, code, kith_row(&rows, at[e])) + biases[at[e]];
+            wanted[e] = x.values[first + e];
+        }
+        for (int32_t e = 0; e < count; e += LANES) {
+            const vector y = 1 / (1 + bounded_exp(-load(group + e)));
+            store(group + e, 2 * scale * (y - load(wanted + e)) * (y - y * y));
+        }
+        for (int32_t e = 0; e < count; e++) slopes[first + e] = group[e];
+        for (int32_t i = 0; i < rows.stride; i += KITH_PAD) {
+            vector sums[KITH_PAD / LANES] = {0};
+            for (int32_t e = 0; e < count; e++) {
+                UNROLLED for (int v = 0; v < KITH_PAD / LANES; v++) {
+                    sums[v] += group[e] * load(kith_row(&rows, at[e]) + i + v * LANES);
+                }
+            }
+            UNROLLED for (int v = 0; v < KITH_PAD / LANES; v++) {
+                add_to(d_code + i + v * LANES, sums[v]);
+            }
+        }
+    }
+}
+
+static float judge(const kith_dhne_head *head, const kith_matrix *shares, int32_t arity,
+                   const int32_t *tuple, float *hidden) {
+    vector logit = splat(0);
+    for (int32_t i = 0; i < KITH_DHNE_HIDDEN; i += LANES) {
+        vector sum = load(head->bias + i);
+        for (int32_t c = 0; c < arity; c++) sum += load(kith_row(shares, tuple[c]) + i);
+        const vector unit = hyperbolic_tangent(sum);
+        store(hidden + i, unit);
+        logit += unit * load(head->weights + i);
+    }
+    return sum_lanes(logit) + head->offset;
+}
+
+static void judge_backward(const kith_dhne_head *head, const float *hidden, float slope,
+                           int32_t arity, const int32_t *tuple, kith_dhne_head *d_head,
+                           const kith_matrix *d_shares) {
+    d_head->offset += slope;
+    for (int32_t i = 0; i < KITH_DHNE_HIDDEN; i += LANES) {
+        const vector unit = load(hidden + i);
+        const vector d_sum = slope * load(head->weights + i) * (1 - unit * unit);
+        add_to(d_head->weights + i, slope * unit);
+        add_to(d_head->bias + i, d_sum);
+        for (int32_t c = 0; c < arity; c++) add_to(kith_row(d_shares, tuple[c]) + i, d_sum);
+    }
+}
+
+static void rmsprop(const kith_rmsprop_step *step, int64_t count, const float *gradient,
+                    float *squares, float *values) {
+    const kith_rmsprop_step how = *step;
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++) {
+        squares[i] = how.kept * squares[i] + 0.1f * gradient[i] * gradient[i];
+        values[i] -= how.rate * gradient[i] / (sqrtf(squares[i]) + how.epsilon);
+    }
+}
+
+static void sum_products(const kith_matrix *factors, int32_t arity, const int32_t *tuples,
+                         int32_t count, const int32_t *numbers, int32_t skipped, float *sums) {
+    const kith_matrix rows = *factors;
+    for (int32_t i = 0; i < rows.stride; i += LANES) store(sums + i, splat(0));
+    for (int32_t t = 0; t < count; t++) {
+        const int32_t *tuple = tuples + (int64_t)numbers[t] * arity;
+        const int32_t *later = tuples + (int64_t)numbers[kith_min(t + AHEAD, count - 1)] * arity;
+        for (int32_t c = 0; c < arity && count > AHEAD; c++)
+            if (c != skipped) prefetch_row(&rows, later[c]);
+        const float *a = kith_row(&rows, tuple[skipped < 1]);
+        const float *b = kith_row(&rows, tuple[1 + (skipped < 2)]);
+        for (int32_t i = 0; i < rows.stride; i += LANES) {
+            vector product = load(a + i) * load(b + i);
+            for (int32_t c = 2; c < arity - 1; c++)
+                product *= load(kith_row(&rows, tuple[c + (skipped <= c)]) + i);
+            add_to(sums + i, product);
+        }
+    }
+}
+
+/* The other members all move alike, so their mean is kept up and they are written once. */
+static void prefer_member(const kith_matrix *vectors, int32_t arity, const int32_t *tuple,
+                          int32_t target, int32_t noise_count, const int32_t *noise, float rate,
+                          float *room) {
+    const kith_matrix rows = *vectors;
+    const float share = 1 / (float)(arity - 1);
+    float *mean = room, *first_mean = room + rows.stride, *own = kith_row(&rows, tuple[target]);
+    for (int32_t i = 0; i < rows.stride; i += LANES) {
+        vector sum = splat(0);
+        for (int32_t c = 0; c < arity - 1; c++)
+            sum += load(kith_row(&rows, tuple[c + (target <= c)]) + i);
+        store(mean + i, sum * share);
+        store(first_mean + i, sum * share);
+    }
+    for (int32_t n = 0; n < noise_count; n++) {
+        if (noise[n] == tuple[target]) continue;
+        float *other = kith_row(&rows, noise[n]);
+        vector lead = splat(0);
+        for (int32_t i = 0; i < rows.stride; i += LANES)
+            lead += (load(own + i) - load(other + i)) * load(mean + i);
+        const float g = rate / (1 + expf(sum_lanes(lead)));
+        for (int32_t i = 0; i < rows.stride; i += LANES) {
+            const vector context = load(mean + i), a = load(own + i), b = load(other + i);
+            store(own + i, a + g * context);
+            store(other + i, b - g * context);
+            store(mean + i, context + g * share * (a - b));
+        }
+    }
+    for (int32_t i = 0; i < rows.stride; i += LANES) {
+        const vector move = load(mean + i) - load(first_mean + i);
+        for (int32_t c = 0; c < arity - 1; c++)
+            add_to(kith_row(&rows, tuple[c + (target <= c)]) + i, move);
+    }
+}
+
+DEFINE_KERNELS(tuple_loops) = {add_and_tanh,   tanh_backward, reconstruct,  judge,
+                               judge_backward, rmsprop,       sum_products, prefer_member};

@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING
 
 from . import _library
-from ._commands import rank, study, synth
+from ._commands import study, synth
 from ._errors import InputError, KithError, KithWarning, OutputError, UsageError
+from ._networks import embed, links, rank
 from ._options import Option, options
 from ._pages import Page, PatientBrowser, Report
 from ._results import Explanation, Result
@@ -27,6 +28,8 @@ __all__ = [
     "Report",
     "Result",
     "UsageError",
+    "embed",
+    "links",
     "options",
     "rank",
     "study",

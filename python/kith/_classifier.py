@@ -61,7 +61,7 @@ def _labelled_rows(y: Any, classes: NDArray[Any]) -> tuple[NDArray[Any], NDArray
     return rows, labels.classes[labels.codes[rows]]
 
 
-class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Classifier(ClassifierMixin, BaseEstimator):
     """Learns from the diagnosed patients, and gives every patient a calibrated risk.
 
     X is a DataFrame, with its texts and missing values as they are, or an array or a sparse matrix.
@@ -190,8 +190,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._columns = [str(name) for name in getattr(table, "columns", ())]
         if self._columns and all(isinstance(name, str) for name in table.columns):
             self.feature_names_in_ = np.array(self._columns, object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return self
 
     def _fit_without_report(self, cohort: Cohort, chosen: dict[str, Any]) -> Outcome:
@@ -216,7 +216,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             code = read.codes[given == other][0]
             meaning = repr(read.texts[code]) if code >= 0 else "not diagnosed"
             warn(f"the label {labels.classes.tolist()[other]!r} was read as {meaning}")
-        return labels.classes[places]  # type: ignore[no-any-return]
+        return labels.classes[places]
 
     def _adopt(self, model: Fitted, classes: NDArray[Any]) -> None:
         """`classes` are in the model's order, which puts the positive one last."""
@@ -250,7 +250,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self._model.facts["sparse_features"] and not self._columns:
             return table if sparse.issparse(table) else sparse.csr_array(np.asarray(table, float))
         if sparse.issparse(table):
-            table = table.toarray()
+            table = sparse.csr_array(table).toarray()
         frame = table if named else frame_of_array(table)
         return frame.set_axis(self._columns or [f"x{i}" for i in range(expected)], axis=1)
 
@@ -283,7 +283,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The positive class where the risk reaches `threshold`; without one, the likeliest."""
         predicted = self._predict(X, edges, features)["predicted"]
         classes = [self._class_named[name] for name in predicted.texts]
-        return np.array(classes, self.classes_.dtype)[predicted.codes]  # type: ignore[no-any-return]
+        return np.array(classes, self.classes_.dtype).take(np.asarray(predicted.codes))
 
     def predictions(
         self, X: Any, y: Any = None, *, edges: Any = None, features: Any = None

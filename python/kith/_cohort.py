@@ -1,7 +1,6 @@
 """The patients of one call: their table, labels, ids, links and sparse features."""
 
 import copy
-import os
 from typing import Any
 
 import numpy as np
@@ -11,14 +10,10 @@ from scipy import sparse
 
 from ._errors import InputError, UsageError
 from ._graphs import graph_of
-from ._ids import Ids
-from ._job import Job
+from ._ids import Ids, factorized, texts_among
+from ._job import Job, is_path
 from ._labels import Labels
 from ._tables import Column, Table, Texts, coded_columns, table_of
-
-
-def is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)
 
 
 def frame_of_array(array: Any) -> pd.DataFrame:
@@ -47,7 +42,8 @@ class Cohort:
         if sparse.issparse(data):
             if features is not None:
                 raise UsageError("the table is a sparse matrix, so it takes no other features")
-            data, features = pd.DataFrame(index=pd.RangeIndex(data.shape[0])), data
+            features = data
+            data = pd.DataFrame(index=pd.RangeIndex(np.shape(features)[0]))
         self._features = self._own_features(features)
         paths = list(data) if isinstance(data, list | tuple) else [data]
         if paths and all(map(is_path, paths)):
@@ -82,7 +78,7 @@ class Cohort:
     def _name_rows(self, frame: pd.DataFrame, table: Table, id: str | None) -> str:
         if id in table.names:
             place = table.names.index(id)
-            codes, distinct = frame.iloc[:, place].factorize()
+            codes, distinct = factorized(frame.iloc[:, place])
             self.ids = Ids(distinct.rename(id))
             # Only its texts are new: the library judges repeats, once --exclude has had its turn.
             table.others[place] = Texts(codes, self.ids.texts)
@@ -98,7 +94,7 @@ class Cohort:
         if self.ids is None:
             if sparse.issparse(edges):
                 raise UsageError("a matrix of edges needs the table as a DataFrame, not as a file")
-            return graph.table(Ids(graph.nodes).texts)
+            return graph.table(texts_among(None, graph.nodes))
         if sparse.issparse(edges):
             rows = self._inputs[0].rows
             if not len(graph.nodes) == rows == len(self.ids.texts):
@@ -123,7 +119,7 @@ class Cohort:
         assert self.ids and isinstance(ids, Texts)
         rows = np.zeros(len(own.texts) + 1, np.intp)
         rows[own.codes] = np.arange(table.rows)
-        return rows[self.ids.places(ids.texts)][ids.codes]  # type: ignore[no-any-return]
+        return rows.take(self.ids.places(ids.texts)[ids.codes])
 
     def cells(self, ids: Column, names: list[str]) -> pd.DataFrame:
         """These patients' values, in those of the named columns that the table has."""

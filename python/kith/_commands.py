@@ -1,12 +1,10 @@
-"""The commands that return a DataFrame."""
+"""The commands on a table of patients that need no estimator."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ._cohort import Cohort, is_path
-from ._graphs import graph_of
-from ._ids import Ids
+from ._cohort import Cohort
 from ._job import Job, Outcome
 from ._labels import Labels, MinusOne
 from ._options import with_options_of
@@ -51,24 +49,6 @@ def study(data: Any, label: Any, *, client: Any = None, **options: Any) -> Resul
 
     run = partial(run_on_cluster, client=client, threads=int(options.get("threads") or 1))
     return run_on_cohort("study", "results", cohort, options, run)
-
-
-@with_options_of("rank")
-def rank(graph: Any, **options: Any) -> Result:
-    """Each node's PageRank, the highest first, with the nodes as the index.
-
-    `graph` is a NetworkX graph, a sparse adjacency matrix, a table of edges or a path.
-    """
-    job, ids = Job("rank"), None
-    if not is_path(graph):
-        edges = graph_of(graph)
-        ids = Ids(edges.nodes)
-        graph = edges.table(ids.texts)
-        options.setdefault("undirected", edges.directed is False)
-        options["from_"] = ids.texts_of_option(options.get("from_"))
-    job.add_input("the edges", graph)
-    job.set(options)
-    return Result._of(job.run(), "ranks", indexed_by(ids))
 
 
 @with_options_of("synth")

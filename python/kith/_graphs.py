@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ._errors import InputError
-from ._ids import index_of
+from ._ids import factorized, index_of
 from ._tables import Table, Texts
 
 _HEADINGS = (("source", "target"), ("from", "to"), ("src", "dst"))
@@ -24,6 +24,7 @@ class Graph:
     ends: NDArray[np.integer[Any]]
     weights: NDArray[np.float64] | None = None
     directed: bool | None = None  # a table does not say
+    two_sided: bool = False  # each edge leads from one kind of node to the other
 
     def table(self, texts: list[str]) -> Table:
         """With `texts` for the nodes. The library keeps those that no edge touches."""
@@ -40,32 +41,39 @@ def _unless_all_one(weights: Any) -> NDArray[np.float64] | None:
     return None if (numbers == 1).all() else numbers
 
 
-def _from_networkx(graph: Any) -> Graph:
+def _from_networkx(graph: Any, sides: bool) -> Graph:
     places = {node: place for place, node in enumerate(graph)}
     edges = list(graph.edges(data="weight", default=1))
     ends = np.array([[places[edge[end]] for edge in edges] for end in (0, 1)], np.int32)
     weights = _unless_all_one([edge[2] for edge in edges])
-    return Graph(index_of(graph), ends, weights, graph.is_directed())
+    kinds = [kind for _, kind in graph.nodes(data="bipartite")]
+    two_sided = sides and not graph.is_directed() and set(kinds) == {0, 1}
+    if two_sided:
+        ends = np.where(np.array(kinds, bool)[ends[0]], ends[::-1], ends)
+    return Graph(index_of(graph), ends, weights, graph.is_directed(), two_sided)
 
 
-def _from_matrix(matrix: Any) -> Graph:
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+def _from_matrix(matrix: Any, sides: bool, two_sided: bool) -> Graph:
+    rows: Any = sparse.csr_array(matrix, dtype=np.float64, copy=True)
+    square = rows.shape[0] == rows.shape[-1]
+    if rows.ndim != 2 or not (square or sides):
         raise InputError(f"a graph's matrix must be square, and this one is {matrix.shape}")
-    rows = sparse.csr_array(matrix, dtype=np.float64, copy=True)
     rows.sum_duplicates()
     rows.eliminate_zeros()
-    directed = bool((rows != rows.T).nnz)
+    two_sided |= not square
+    directed = not two_sided and bool((rows != rows.T).nnz)
     entries = rows.tocoo()
-    kept = slice(None) if directed else entries.row <= entries.col
+    kept = slice(None) if directed or two_sided else entries.row <= entries.col
     ends = np.stack([entries.row[kept], entries.col[kept]])
-    return Graph(pd.RangeIndex(rows.shape[0]), ends, _unless_all_one(entries.data[kept]), directed)
+    weights = _unless_all_one(entries.data[kept])
+    return Graph(pd.RangeIndex(max(rows.shape)), ends, weights, directed, two_sided)
 
 
-def number_ids(columns: "list[pd.Series[Any]]") -> "tuple[pd.Index[Any], NDArray[Any]]":
+def _number_ids(columns: "list[pd.Series[Any]]") -> "tuple[pd.Index[Any], NDArray[Any]]":
     """The distinct ids of some columns, and each column's places among them."""
     if len({column.dtype for column in columns}) > 1:
         columns = [column.astype(object) for column in columns]
-    places, nodes = pd.concat(columns).factorize()
+    places, nodes = factorized(pd.concat(columns))
     if (places < 0).any():
         row = (places < 0).argmax() % len(columns[0]) + 1
         raise InputError(f"row {row} of the edges lacks an id")
@@ -73,25 +81,34 @@ def number_ids(columns: "list[pd.Series[Any]]") -> "tuple[pd.Index[Any], NDArray
 
 
 def frame_of(rows: Any) -> pd.DataFrame:
-    return (
-        rows
-        if isinstance(rows, pd.DataFrame)
-        else pd.DataFrame(rows if isinstance(rows, np.ndarray | dict) else list(rows))
-    )
+    if isinstance(rows, pd.DataFrame):
+        return rows
+    if hasattr(rows, "to_pandas"):
+        return pd.DataFrame(rows.to_pandas())
+    return pd.DataFrame(rows if isinstance(rows, np.ndarray | dict) else list(rows))
+
+
+def _places(frame: pd.DataFrame) -> dict[str, int]:
+    return {str(name).lower(): place for place, name in enumerate(frame.columns)}
+
+
+def _named_ends(frame: pd.DataFrame) -> list[int]:
+    places = _places(frame)
+    return next(([places[a], places[b]] for a, b in _HEADINGS if {a, b} <= places.keys()), [])
 
 
 def _from_frame(frame: pd.DataFrame) -> Graph:
-    places = {str(name).lower(): place for place, name in enumerate(frame.columns)}
-    named = [[places[a], places[b]] for a, b in _HEADINGS if a in places and b in places]
+    named, places = _named_ends(frame), _places(frame)
     weight = places.get("weight", places.get("weights"))
-    if weight is None and frame.shape[1] == 3 and (not named or 2 not in named[0]):
+    if weight is None and frame.shape[1] == 3 and 2 not in named:
         weight = 2
     if not named and frame.shape[1] not in (2, 3):
         raise InputError(
             f"the edges have {frame.shape[1]} columns. Give two of ids and an optional weight, or "
             "name them source, target and weight. Give an adjacency matrix as a SciPy sparse one"
         )
-    nodes, ends = number_ids([frame.iloc[:, place] for place in (named or [[0, 1]])[0]])
+    unnamed = [place for place in range(frame.shape[1]) if place != weight]
+    nodes, ends = _number_ids([frame.iloc[:, place] for place in named or unnamed])
     if weight is None:
         return Graph(nodes, ends)
     try:
@@ -101,8 +118,19 @@ def _from_frame(frame: pd.DataFrame) -> Graph:
         raise InputError(f"the edges' column {name!r} holds no weights; leave it out") from None
 
 
-def graph_of(source: Any) -> Graph:
+def graph_of(source: Any, *, sides: bool = False, two_sided: bool = False) -> Graph:
+    """With `sides`, the graph may join two kinds of node. A `two_sided` matrix does, if square too."""
     networkx = sys.modules.get("networkx")
     if networkx and isinstance(source, networkx.Graph):
-        return _from_networkx(source)
-    return _from_matrix(source) if sparse.issparse(source) else _from_frame(frame_of(source))
+        return _from_networkx(source, sides)
+    if sparse.issparse(source):
+        return _from_matrix(source, sides, two_sided)
+    return _from_frame(frame_of(source))
+
+
+def pairs_of(source: Any) -> Graph:
+    """Columns beside the two ids are ignored."""
+    frame = frame_of(source)
+    if frame.shape[1] < 2:
+        raise InputError("pairs need two columns of ids, and at least one row")
+    return Graph(*_number_ids([frame.iloc[:, place] for place in _named_ends(frame) or [0, 1]]))

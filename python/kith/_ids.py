@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ._tables import spell
 
@@ -13,6 +15,16 @@ def index_of(objects: Iterable[Any]) -> "pd.Index[Any]":
     """An index that changes no object: neither a tuple to levels, nor 1 beside 2.5 to 1.0."""
     index: pd.Index[Any] = pd.Index(list(objects), dtype=object, tupleize_cols=False)
     return index.infer_objects() if index.inferred_type in ("integer", "string") else index
+
+
+def factorized(column: "pd.Series[Any]") -> "tuple[NDArray[Any], pd.Index[Any]]":
+    """Each cell's place among the distinct ones, or -1 if it is missing; and those."""
+    places, distinct = column.factorize()
+    objects = pd.Index(distinct, tupleize_cols=False)
+    # A column of a float array, or one that once had a gap, has integers as floats.
+    if objects.dtype.kind == "f" and ((whole := objects.to_numpy(float)) % 1 == 0).all():
+        objects = pd.Index(whole.astype(np.int64)) if (abs(whole) < 2**53).all() else objects
+    return places, objects
 
 
 def _survives_reading(text: str) -> bool:
@@ -41,11 +53,13 @@ class Ids:
     def _by_text(self) -> "pd.Index[Any]":
         return pd.Index(self.texts, dtype=object)
 
-    def places(self, texts: Any) -> Any:
-        return self._by_text.get_indexer(texts)
+    def places(self, texts: Any) -> NDArray[np.intp]:
+        return np.asarray(self._by_text.get_indexer(texts))
 
     def objects_of(self, texts: Any) -> "pd.Index[Any]":
-        return self.objects.take(self.places(texts))
+        objects = self.objects.take(self.places(texts))
+        plain = objects.dtype == object and objects.nlevels == 1
+        return index_of(objects).rename(objects.name) if plain else objects
 
     def texts_of(self, objects: "pd.Index[Any]") -> list[str]:
         """An object that is not here goes as it prints, and the library will name it."""
@@ -60,6 +74,15 @@ class Ids:
             isinstance(chosen, tuple) and chosen in self.objects.tolist()
         )
         return self.texts_of(index_of(chosen if several else [chosen]))
+
+
+def texts_among(ids: Ids | None, objects: "pd.Index[Any]") -> list[str]:
+    """`ids` is None where the library has them from a file."""
+    return ids.texts_of(objects) if ids else [spell(item) for item in objects.tolist()]
+
+
+def objects_among(ids: Ids | None, texts: "pd.Series[Any]") -> "pd.Index[Any]":
+    return ids.objects_of(texts) if ids else pd.Index(from_file(texts))
 
 
 def from_file(texts: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -23,6 +23,10 @@ StrPath = str | os.PathLike[str]
 
 _QUIET_SECONDS = 0.5  # a shorter job shows no bar
 _TICK_SECONDS = 0.1
+
+
+def is_path(source: object) -> TypeGuard[StrPath]:
+    return isinstance(source, str | os.PathLike)
 
 
 def _free_with(owner: object, free: Callable[..., None], handle: ctypes.c_void_p) -> None:
@@ -70,7 +74,7 @@ class Job:
 
     def give(self, name: str, source: Any) -> StrPath:
         """What to call a path, Table, Fitted or SciPy matrix in an input or an option."""
-        if isinstance(source, str | os.PathLike):
+        if is_path(source):
             return source
         keep = self._given
         if isinstance(source, Table):

@@ -40,8 +40,8 @@ class Labels:
             raise InputError(f"y should be a 1d array, and its shape is {cells.shape}")
         codes, distinct = pd.factorize(cells)
         values = distinct.tolist()
-        empty = {"", b""}
-        marks = {-1, "-1"} if cells.dtype.kind == "U" else {-1}
+        empty: set[object] = {"", b""}
+        marks: set[object] = {-1, "-1"} if cells.dtype.kind == "U" else {-1}
         if marks.intersection(values) and minus_one != "class":
             others = [value for value in values if value not in marks | empty]
             others = [1 if value == "1" else value for value in others]

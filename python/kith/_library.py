@@ -84,9 +84,9 @@ _library = ctypes.CDLL(str(Path(__file__).with_name("libkith.so")))
 
 
 def _function(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
-    function = getattr(_library, f"kith_{name}")
+    function = _library[f"kith_{name}"]
     function.restype, function.argtypes = result, arguments
-    return function  # type: ignore[no-any-return]
+    return function
 
 
 def _raising(name: str, *arguments: Any) -> Callable[..., None]:

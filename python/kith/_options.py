@@ -34,7 +34,7 @@ class Option:
 def _read_option(pointer: Any) -> Option:
     info, kind = pointer.contents, _KINDS[c.option_kind_of(pointer)]
     name = info.name.decode().replace("-", "_")
-    default = False if kind is bool else None
+    default: object = False if kind is bool else None
     if info.fallback:
         default = (str if kind is list else kind)(info.fallback.decode())
     choices = c.each(lambda option, i: c.option_choice_at(option, i, c_char_p()), pointer)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from ._ids import Ids, from_file
+from ._ids import Ids, objects_among
 from ._job import Outcome
 from ._pages import Report
 
@@ -26,11 +26,14 @@ class Result(pd.DataFrame):
         outcome: Outcome,
         main: str,
         restore: Callable[[pd.DataFrame], pd.DataFrame],
+        finish: Callable[[pd.DataFrame], pd.DataFrame] = lambda frame: frame,
     ) -> _Result:
+        """`restore` gives every table the user's own objects. `finish` is for the main one."""
         frames = {
             name.rpartition(".")[0]: restore(table.frame())
             for name, table in outcome.tables.items()
         }
+        frames[main] = finish(frames[main])
         result: _Result = cls(frames[main])
         result._frames = frames
         result._outcome = replace(outcome, tables={})
@@ -68,8 +71,7 @@ def indexed_by(ids: Ids | None) -> Callable[[pd.DataFrame], pd.DataFrame]:
     def restore(frame: pd.DataFrame) -> pd.DataFrame:
         if frame.columns[0] != "id":
             return frame
-        texts = frame.iloc[:, 0]
-        index = ids.objects_of(texts) if ids else pd.Index(from_file(texts))
+        index = objects_among(ids, frame.iloc[:, 0])
         if index.names == [None]:
             index = index.rename("id")
         return frame.iloc[:, 1:].set_axis(index)
@@ -93,7 +95,7 @@ class Explanation(Result):
         baseline, data = "baseline", None
         if baseline not in reasons:  # the long form: each row's leading features
             rows = (reasons["feature"] == "(baseline)").cumsum().to_numpy()
-            reasons = reasons.groupby([rows, "feature"])["value"].sum().unstack(fill_value=0.0)
+            reasons = reasons.groupby([rows, "feature"])["value"].sum().unstack(fill_value=0)
             baseline = "(baseline)"
         values = reasons.drop(columns=baseline)
         names = [str(name).removesuffix(" (column)") for name in values.columns]

@@ -23,7 +23,7 @@ class Texts(NamedTuple):
     texts: Sequence[str]
 
     def cells(self) -> NDArray[np.object_]:
-        return np.array([*self.texts, None], dtype=object)[self.codes]
+        return np.array([*self.texts, None], dtype=object).take(self.codes)
 
 
 Column = NDArray[np.float64] | Texts
@@ -42,7 +42,8 @@ class Table:
     def column(self, place: int) -> Column:
         if place in self.others:
             return self.others[place]
-        return self.numbers[bisect.bisect_left(self.number_places, place)]  # type: ignore[no-any-return]
+        numbers: NDArray[np.float64] = self.numbers[bisect.bisect_left(self.number_places, place)]
+        return numbers
 
     def add(self, name: str, column: Column) -> str:
         """Appends a column under a name that no other has, and returns that name."""
@@ -82,7 +83,8 @@ def _lay_out_texts(texts: Sequence[str], keep: list[object]) -> NDArray[Any]:
     starts = (joined == 0).nonzero()[0][:-1] + 1
     if len(starts) != len(texts):
         raise InputError("a text or a column's name holds the character NUL; remove it")
-    return address(joined, np.uint8, keep) + starts
+    starts += address(joined, np.uint8, keep)
+    return starts
 
 
 def spell(value: object) -> str:
@@ -102,7 +104,7 @@ def _column_of(name: str, kind: str, values: Any) -> Column:
         raise TypeError(f"{message} ({error})") from None
     distinct = np.asarray(distinct, object)
     if pd.api.types.infer_dtype(distinct) in _NUMERIC_OBJECTS:
-        return np.append(distinct.astype(np.float64), np.nan)[codes]
+        return np.append(distinct.astype(np.float64), np.nan).take(codes)
     return Texts(codes, [spell(value) for value in distinct])
 
 
@@ -137,7 +139,7 @@ def coded_columns(frame: pd.DataFrame) -> list[str]:
         if isinstance(dtype, pd.CategoricalDtype)
         and not dtype.ordered
         and dtype.categories.inferred_type not in ("boolean", "datetime64", "empty")
-        and pd.to_numeric(dtype.categories.astype(str), errors="coerce").notna().all()
+        and pd.to_numeric(pd.Series(dtype.categories.astype(str)), errors="coerce").notna().all()
     ]
 
 
@@ -177,7 +179,9 @@ class KeptTable:
                 cells[place] = column.cells()
             elif place in self.whole:
                 gaps = np.isnan(column).any()
-                cells[place] = pd.array(column, "Int64") if gaps else column.astype(np.int64)
+                cells[place] = (
+                    pd.Series(column).astype("Int64") if gaps else column.astype(np.int64)
+                )
             else:
                 cells[place] = column
         return pd.DataFrame(cells).set_axis([name for name, _ in self.columns], axis=1)

@@ -1,4 +1,4 @@
-"""The functions that return DataFrames, and what every call has in common."""
+"""The functions on a table of patients, and what every call has in common."""
 
 import multiprocessing
 import os
@@ -9,11 +9,8 @@ import threading
 import time
 from pathlib import Path
 
-import networkx as nx
-import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
 
 import kith
 
@@ -105,50 +102,3 @@ def test_a_forked_child_can_use_threads(cohort):
     thread.join()
     child.join(60)
     assert child.exitcode == 0
-
-
-@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
-def test_rank_agrees_with_networkx_on_any_nodes(kind):
-    nodes = [1, "1", (2, 3), 2.5, " a", "a", "a,b", "'=x", "", "two\nlines", "source", "NA", "#"]
-    graph = kind()
-    graph.add_nodes_from([*nodes, "lone"])
-    random = np.random.default_rng(0)
-    for a, b in random.integers(len(nodes), size=(40, 2)):
-        graph.add_edge(nodes[a], nodes[b], **({"weight": random.random()} if a % 2 else {}))
-    if not graph.is_directed():  # kith counts such a loop twice, as igraph does
-        graph.remove_edges_from(list(nx.selfloop_edges(graph)))
-    for start in (None, (2, 3), ["1", "a,b"]):
-        starts = start and dict.fromkeys(start if isinstance(start, list) else [start], 1)
-        expected = nx.pagerank(graph, personalization=starts, tol=1e-13, max_iter=1000)
-        assert kith.rank(graph, from_=start)["score"].to_dict() == pytest.approx(expected, abs=1e-7)
-
-
-@pytest.mark.parametrize("directed", [False, True])
-def test_every_form_of_a_graph_gives_the_same(directed, tmp_path):
-    graph = nx.gnm_random_graph(30, 90, seed=1, directed=directed)
-    graph.add_edge(4, 4)
-    expected = kith.rank(graph)["score"].sort_index()
-    table = nx.to_pandas_edgelist(graph)
-    table.to_csv(tmp_path / "e.csv", index=False)
-    results = [kith.rank(nx.to_scipy_sparse_array(graph))] + [
-        kith.rank(form, undirected=not directed)
-        for form in (table, table.iloc[:, ::-1], table.to_numpy(), graph.edges, tmp_path / "e.csv")
-    ]
-    for ranks in results:
-        assert ranks.index.dtype == np.int64
-        pd.testing.assert_series_equal(
-            ranks["score"].sort_index(), expected, check_index_type=False
-        )
-
-
-def test_graphs_that_cannot_be_read_say_why():
-    for graph, message in [
-        (sparse.csr_array(np.ones((2, 3))), "must be square"),
-        (np.eye(5), "SciPy sparse"),
-        ([(1, 2), (3, None)], "row 2 of the edges lacks an id"),
-        ([(1, 2, -1.0)], "'-1' is not a weight"),
-        ([(1, 2, "binds")], "holds no weights"),
-        (nx.empty_graph(3), "empty"),
-    ]:
-        with pytest.raises(kith.InputError, match=message):
-            kith.rank(graph)

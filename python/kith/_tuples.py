@@ -1,0 +1,84 @@
+"""Tables of tuples, for hyper=True. Each column has ids of its own."""
+
+import csv
+import io
+from typing import Any
+
+import pandas as pd
+
+from ._graphs import frame_of
+from ._ids import Ids, factorized, index_of, objects_among, texts_among
+from ._job import is_path
+from ._options import spell_values
+from ._tables import Table, Texts, spell
+
+
+def _named_frame(source: Any) -> pd.DataFrame:
+    frame = frame_of(source)
+    unnamed = isinstance(frame.columns, pd.RangeIndex)
+    names = [f"column{i + 1}" if unnamed else str(name).strip() for i, name in enumerate(frame)]
+    return frame.set_axis(names, axis=1)
+
+
+class Tuples:
+    """`source` is what the job is given. `ids` is empty if that is a path."""
+
+    def __init__(self, source: Any, columns: Any) -> None:
+        self.source = source
+        self.ids: dict[str, Ids] = {}
+        self._order: list[Ids] = []  # of the columns in use
+        if is_path(source):
+            return
+        frame = _named_frame(source)
+        self.source = Table(len(frame))
+        for place, name in enumerate(frame):
+            codes, objects = factorized(frame.iloc[:, place])
+            ids = Ids(objects)
+            self.ids[self.source.add(str(name), Texts(codes, ids.texts))] = ids
+        names = [text.decode() for text in spell_values(columns)] or list(self.ids)
+        if set(names) <= self.ids.keys():
+            self._order = [self.ids[name] for name in names]
+
+    def _ids_at(self, place: int) -> Ids | None:
+        return self._order[place] if place < len(self._order) else None
+
+    def more(self, source: Any) -> Any:
+        """Other tuples of the same columns, which match by name or else by place."""
+        if is_path(source):
+            return source
+        frame = _named_frame(source)
+        table = Table(len(frame))
+        for place, name in enumerate(map(str, frame)):
+            codes, objects = factorized(frame.iloc[:, place])
+            ids = self.ids.get(name) or self._ids_at(place)
+            table.add(name, Texts(codes, texts_among(ids, objects)))
+        return table
+
+    def node_texts(self, nodes: "pd.Index[Any]") -> list[str]:
+        """A node is (column, id), or an id that only one column has."""
+        return [
+            f"{node[0]}:{texts_among(self.ids.get(node[0]), index_of([node[1]]))[0]}"
+            if isinstance(node, tuple) and len(node) == 2
+            else spell(node)
+            for node in nodes.tolist()
+        ]
+
+    def pattern_text(self, pattern: Any) -> str:
+        """A tuple with None in its open places, as --complete takes it."""
+        if isinstance(pattern, str):
+            return pattern
+        line = io.StringIO()
+        csv.writer(line, lineterminator="").writerow(
+            "?" if item is None else texts_among(self._ids_at(place), index_of([item]))[0]
+            for place, item in enumerate(pattern)
+        )
+        return line.getvalue()
+
+    def nodes_of(self, texts: "pd.Series[Any]", counts: dict[str, int]) -> pd.MultiIndex:
+        """The index of an embedding, which lists each column's ids in turn as column:id."""
+        nodes: list[tuple[str, Any]] = []
+        for name, count in counts.items():
+            prefix = len(name) + name.count(":") + 1
+            own = texts.iloc[len(nodes) : len(nodes) + count].str[prefix:]
+            nodes += [(name, item) for item in objects_among(self.ids.get(name), own).tolist()]
+        return pd.MultiIndex.from_tuples(nodes, names=["column", "id"])

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from . import _library
-from ._commands import study, synth
+from ._commands import advise, study, synth
 from ._errors import InputError, KithError, KithWarning, OutputError, UsageError
 from ._networks import embed, links, rank
 from ._options import Option, options
@@ -28,6 +28,7 @@ __all__ = [
     "Report",
     "Result",
     "UsageError",
+    "advise",
     "embed",
     "links",
     "options",

@@ -238,7 +238,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Columns match by name where both sides have names, and otherwise by their place."""
         check_is_fitted(self)
         table = self._table(X)
-        named = isinstance(table, pd.DataFrame)
+        named, is_sparse = isinstance(table, pd.DataFrame), sparse.issparse(table)
         if named and (self._columns or not hasattr(self, "n_features_in_")):
             return table
         expected = getattr(self, "n_features_in_", table.shape[1])
@@ -248,10 +248,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 "features as input"
             )
         if self._model.facts["sparse_features"] and not self._columns:
-            return table if sparse.issparse(table) else sparse.csr_array(np.asarray(table, float))
-        if sparse.issparse(table):
-            table = sparse.csr_array(table).toarray()
-        frame = table if named else frame_of_array(table)
+            return table if is_sparse else sparse.csr_array(np.asarray(table, float))
+        frame = table if named else frame_of_array(table.toarray() if is_sparse else table)
         return frame.set_axis(self._columns or [f"x{i}" for i in range(expected)], axis=1)
 
     def _new_cohort(self, table: Any, y: Any = None, **parts: Any) -> Cohort:

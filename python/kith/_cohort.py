@@ -119,7 +119,7 @@ class Cohort:
         assert self.ids and isinstance(ids, Texts)
         rows = np.zeros(len(own.texts) + 1, np.intp)
         rows[own.codes] = np.arange(table.rows)
-        return rows.take(self.ids.places(ids.texts)[ids.codes])
+        return np.asarray(rows[self.ids.places(ids.texts)][ids.codes])
 
     def cells(self, ids: Column, names: list[str]) -> pd.DataFrame:
         """These patients' values, in those of the named columns that the table has."""

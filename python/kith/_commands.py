@@ -51,6 +51,15 @@ def study(data: Any, label: Any, *, client: Any = None, **options: Any) -> Resul
     return run_on_cohort("study", "results", cohort, options, run)
 
 
+@with_options_of("advise")
+def advise(data: Any, label: Any, **options: Any) -> Result:
+    """Whether the signal lies in the features or the links. The advice itself is in `.text`.
+
+    `data` and `label` are as for `study`, and `edges` and `features` as for `Classifier.fit`.
+    """
+    return run_on_cohort("advise", "advice", cohort_of(data, label, options), options)
+
+
 @with_options_of("synth")
 def synth(**options: Any) -> Result:
     """A made-up cohort to try kith on. Some patients have a diagnosis in `fatty_liver`."""

@@ -119,7 +119,7 @@ def _from_frame(frame: pd.DataFrame) -> Graph:
 
 
 def graph_of(source: Any, *, sides: bool = False, two_sided: bool = False) -> Graph:
-    """With `sides`, the graph may join two kinds of node. A `two_sided` matrix does, if square too."""
+    """With `sides` it may join two kinds of node, as even a square matrix does if `two_sided`."""
     networkx = sys.modules.get("networkx")
     if networkx and isinstance(source, networkx.Graph):
         return _from_networkx(source, sides)

@@ -80,7 +80,7 @@ def address(values: Any, dtype: Any, keep: list[object]) -> int:
 def _lay_out_texts(texts: Sequence[str], keep: list[object]) -> NDArray[Any]:
     """The address of each text. Half a surrogate pair is left for the library to refuse."""
     joined = np.frombuffer("\0".join(["", *texts, ""]).encode(errors="surrogatepass"), np.uint8)
-    starts = (joined == 0).nonzero()[0][:-1] + 1
+    starts: NDArray[Any] = (joined == 0).nonzero()[0][:-1] + 1
     if len(starts) != len(texts):
         raise InputError("a text or a column's name holds the character NUL; remove it")
     starts += address(joined, np.uint8, keep)
@@ -104,7 +104,7 @@ def _column_of(name: str, kind: str, values: Any) -> Column:
         raise TypeError(f"{message} ({error})") from None
     distinct = np.asarray(distinct, object)
     if pd.api.types.infer_dtype(distinct) in _NUMERIC_OBJECTS:
-        return np.append(distinct.astype(np.float64), np.nan).take(codes)
+        return np.asarray(np.append(distinct.astype(np.float64), np.nan)[codes])
     return Texts(codes, [spell(value) for value in distinct])
 
 

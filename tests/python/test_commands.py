@@ -42,6 +42,16 @@ def test_a_study_gives_the_commands_results_and_writes_nothing(cohort, command):
     assert apart["value"].tolist() == results["value"].tolist() == resumed["value"].tolist()
 
 
+def test_advice_is_the_commands(cohort, command):
+    edges = pd.DataFrame({"from": cohort.index[1:], "to": cohort.index[:-1]})
+    advice = kith.advise(cohort, "fatty_liver", edges=edges)
+    cohort.to_csv("t.csv")
+    edges.to_csv("e.csv", index=False)
+    command("advise t.csv --id id --label fatty_liver --edges e.csv -o out")
+    expected = pd.read_csv("out/advice.csv")
+    pd.testing.assert_frame_equal(advice, expected, check_frame_type=False, atol=1e-4)
+
+
 def test_options_come_from_the_library():
     damping = kith.options("rank")["damping"]
     assert (damping.kind, damping.default) == (float, 0.85)

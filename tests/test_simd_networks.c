@@ -6,6 +6,7 @@
 #include "eval/metrics.h"
 #include "graph/build.h"
 #include "models/neural.h"
+#include "nn/schedule.h"
 #include "support/check.h"
 #include "support/cohorts.h"
 
@@ -112,6 +113,36 @@ static void check_threads(cohort *c, const kith_model *model) {
 
 static void the_thread_count_changes_no_bit(void **state) {
     for_each_network(state, check_threads);
+}
+
+static void check_frugal(cohort *c, const kith_model *model) {
+    kith_store fitted = fit(c, model, &c->labels, 1);
+    kith_frozen frozen = {0};
+    kith_pass passes[2] = {0};
+    kith_error error;
+    assert_ok(kith_neural_freeze(model, &c->data, &fitted, 2, &frozen, NULL, &error), error);
+    for (int i = 0; i < 2; i++) {
+        frozen.network.frugal = i;
+        assert_ok(kith_plan_training(&passes[i], &frozen.network, &frozen.cohort, &c->labels.train,
+                                     &fitted, 1, NULL, &error),
+                  error);
+        assert_ok(kith_run(&passes[i].tape, 5, NULL, &error), error);
+    }
+    for (const kith_tensor *a = passes[0].tape.tensors, *b = passes[1].tape.tensors; a;
+         a = a->next, b = b->next)
+        if (a->learned && a->gradient.memory)
+            assert_memory_equal(a->gradient.memory, b->gradient.memory,
+                                (size_t)a->rows * a->stride * sizeof(float));
+    if (strcmp(model->name, "difformer-attn") == 0)
+        assert_true(passes[1].tape.schedule->passing_floats <
+                    passes[0].tape.schedule->passing_floats);
+    for (int i = 0; i < 2; i++) kith_tape_free(&passes[i].tape);
+    kith_tape_free(&frozen.pass.tape);
+    kith_store_free(&fitted);
+}
+
+static void saving_memory_changes_no_bit(void **state) {
+    for_each_network(state, check_frugal);
 }
 
 /* The kept weights are those of a run that stops at the first epoch with the best validation AUC.
@@ -337,6 +368,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(networks_learn_a_planted_signal),
         cmocka_unit_test(the_thread_count_changes_no_bit),
+        cmocka_unit_test(saving_memory_changes_no_bit),
         cmocka_unit_test(validation_rows_choose_the_epoch),
         cmocka_unit_test(a_guest_scores_as_its_twin_whoever_else_is_there),
         cmocka_unit_test(attributions_add_up_and_find_the_signal),

@@ -32,6 +32,8 @@ const kith_recipe kith_linear_recipe = {
 enum { SHAPE_HIDDEN, SHAPE_HEADS, SHAPE_LAYERS, SHAPE_COUNT };
 enum { RUN_EPOCHS, RUN_KEPT_EPOCH, RUN_RATE, RUN_DECAY, RUN_LOSS, RUN_COUNT };
 
+enum { FRUGAL_FROM_ROWS = 100000 };
+
 /* An empty array, which marks a network that follows the recipe for sparse features. */
 static const char PUBLISHED[] = "network.published";
 
@@ -90,6 +92,7 @@ static kith_status load_network(const kith_model *model, const kith_model_data *
                               .heads = shape[SHAPE_HEADS],
                               .hidden = shape[SHAPE_HIDDEN],
                               .dropout = recipe->dropout,
+                              .frugal = data->features->rows >= FRUGAL_FROM_ROWS,
                               .labelled = rows,
                               .labelled_count = labelled ? (int32_t)labelled->count : 0,
                               .prepared = data->prepared};

@@ -9,6 +9,8 @@ static kith_status record(kith_pass *pass, const kith_network *network,
                           const kith_population *population, const int32_t *targets,
                           int32_t target_count, kith_error *error) {
     kith_tape *tape = &pass->tape;
+    tape->frugal = network->frugal;
+    tape->lender = pass->lender;
     tape->view = targets ? kith_view_from_targets(&tape->arena, population, targets, target_count)
                          : kith_view_in_order(&tape->arena, population);
     if (tape->arena.failed) return kith_out_of_memory(error);

@@ -12,6 +12,7 @@ struct kith_network {
     int32_t classes, layers, heads;
     int32_t hidden; /* of one head; a multiple of KITH_PAD wherever it is normalised */
     float dropout;
+    bool frugal; /* as in kith_tape */
     /* The rows that it learned from, which GRAND++ treats as sources. Never their labels. */
     const int32_t *labelled;
     int32_t labelled_count;
@@ -23,6 +24,7 @@ struct kith_network {
 typedef struct {
     kith_tape tape;
     kith_tensor *logits;
+    const kith_tape *lender; /* may be set before planning; as in kith_tape */
 } kith_pass;
 
 /* A training pass: running it leaves the loss's gradient in each parameter. It starts from `seed`

@@ -1,5 +1,6 @@
 /* Where a planned tape keeps its buffers, and how its sweeps are shared among threads. */
 #include <omp.h>
+#include <stdlib.h>
 
 #include "nn/schedule.h"
 
@@ -63,46 +64,85 @@ static int64_t block_floats(const kith_view *view, const kith_tensor *tensor) {
     return most * tensor->stride;
 }
 
-static void place_buffer(kith_tape *tape, kith_buffer *buffer, pool *scratch, pool *whole) {
+static bool is_lasting(const kith_schedule *schedule, const kith_buffer *buffer) {
+    const kith_tensor *tensor = buffer->tensor;
+    const kith_usage *usage = buffer->usage;
+    return (buffer == &tensor->gradient ? tensor->learned : tensor->kept) ||
+           (usage->first->phase < schedule->constant_phases &&
+            usage->last->phase >= schedule->constant_phases);
+}
+
+/* Whether a buffer can take over, block by block, the memory of one that its first sweep is the
+ * last to use. That memory is then in the cache, too. */
+static bool can_inherit(const kith_buffer *heir, const kith_buffer *earlier) {
+    const kith_tensor *a = heir->tensor, *b = earlier->tensor;
+    const kith_usage *old = earlier->usage;
+    const kith_step *first = heir->usage->first;
+    const bool gathered_then = old->after[true][false] > first->phase;
+    return old->last < first && old->last->phase == first->phase && !gathered_then &&
+           a->layout == b->layout && a->links == b->links && a->stride == b->stride;
+}
+
+/* The lease's buffer becomes the latest of those that share it. */
+static void pass_on_or_add(pool *wanted, lease next) {
+    for (lease *l = wanted->leases; l < wanted->leases + wanted->count; l++) {
+        if (!can_inherit(next.buffer, l->buffer)) continue;
+        next.buffer->usage->bequeather = l->buffer;
+        *l = (lease){next.buffer, l->first, next.last, .floats = kith_max(l->floats, next.floats)};
+        return;
+    }
+    wanted->leases[wanted->count++] = next;
+}
+
+static void place_buffer(kith_tape *tape, kith_buffer *buffer, pool *scratch, pool *wanted) {
     const kith_schedule *schedule = tape->schedule;
     const kith_tensor *tensor = buffer->tensor;
     const kith_usage *usage = buffer->usage;
     if (buffer->memory) return;
     const int64_t floats = kith_stored_rows(tensor, tensor->rows) * tensor->stride;
-    if (tensor->layout == KITH_SHARED) {
-        buffer->memory = KITH_NEW(&tape->arena, float, floats);
-        return;
-    }
     const int32_t first = usage->first->phase, last = usage->last->phase;
-    const bool lasting = (buffer == &tensor->value ? tensor->kept : tensor->learned) ||
-                         (first < schedule->constant_phases && last >= schedule->constant_phases);
-    if (!lasting && first == last && !usage->gathered)
+    if (tensor->layout == KITH_SHARED || is_lasting(schedule, buffer))
+        buffer->memory = KITH_NEW(&tape->arena, float, floats);
+    else if (first == last && !usage->gathered)
         take(scratch, (lease){buffer, usage->first - schedule->steps, usage->last - schedule->steps,
                               .floats = block_floats(&tape->view, tensor)});
     else
-        take(whole, (lease){buffer, first, lasting ? INT32_MAX : last, .floats = floats});
+        pass_on_or_add(wanted, (lease){buffer, first, last, .floats = floats});
+}
+
+static int by_falling_size(const void *first, const void *second) {
+    const lease *a = first, *b = second;
+    return a->floats != b->floats ? (a->floats < b->floats ? 1 : -1) : (int)(a->first - b->first);
 }
 
 static void place_buffers(kith_tape *tape, int32_t buffers) {
     kith_schedule *schedule = tape->schedule;
     pool scratch = {.leases = KITH_NEW(&tape->arena, lease, buffers)};
-    pool whole = {.leases = KITH_NEW(&tape->arena, lease, buffers)};
+    pool wanted = {.leases = KITH_NEW(&tape->arena, lease, buffers)};
+    pool passing = {.leases = KITH_NEW(&tape->arena, lease, buffers)};
     if (tape->arena.failed) return;
     for (kith_step *step = schedule->steps; step < schedule->steps + schedule->step_count; step++)
         for (kith_access *a = step->accesses; a < step->accesses + step->access_count; a++) {
             if (a->buffer->usage->placed) continue;
             a->buffer->usage->placed = true;
-            place_buffer(tape, a->buffer, &scratch, &whole);
+            place_buffer(tape, a->buffer, &scratch, &wanted);
         }
+    qsort(wanted.leases, (size_t)wanted.count, sizeof(lease), by_falling_size);
+    for (int32_t i = 0; i < wanted.count; i++) take(&passing, wanted.leases[i]);
 
+    const kith_schedule *lender = tape->lender ? tape->lender->schedule : NULL;
     schedule->scratch_floats = scratch.floats;
     schedule->scratch = KITH_NEW(&tape->arena, float, scratch.floats * schedule->threads);
-    float *memory = KITH_NEW(&tape->arena, float, whole.floats);
+    schedule->passing_floats = passing.floats;
+    schedule->passing = lender && lender->passing_floats >= passing.floats
+                            ? lender->passing
+                            : KITH_NEW(&tape->arena, float, passing.floats);
     if (tape->arena.failed) return;
     for (const lease *l = scratch.leases; l < scratch.leases + scratch.count; l++)
         l->buffer->scratch_place = l->place;
-    for (const lease *l = whole.leases; l < whole.leases + whole.count; l++)
-        l->buffer->memory = memory + l->place;
+    for (const lease *l = passing.leases; l < passing.leases + passing.count; l++)
+        for (kith_buffer *buffer = l->buffer; buffer; buffer = buffer->usage->bequeather)
+            buffer->memory = schedule->passing + l->place;
 }
 
 static void place_sum(kith_phase *phase, kith_access *access) {

@@ -12,16 +12,18 @@ static int32_t sources_of(const kith_tape *tape, const kith_op *op, int32_t rows
     return op->links ? op->links->reach[rows] : tape->view.rows;
 }
 
-static kith_step make_step(kith_tape *tape, kith_op *op, const kith_step_type *type) {
+static kith_step make_step(kith_tape *tape, kith_op *op, const kith_step_type *type, bool forward) {
     const uint32_t touched = type->reads | type->gathers | type->writes;
-    kith_step step = {.op = op, .type = type};
+    kith_step step = {.op = op, .type = type, .forward = forward};
     step.accesses = KITH_NEW(&tape->arena, kith_access, __builtin_popcount(touched));
     for (int bit = 0; step.accesses && bit < 2 * KITH_MAX_OPERANDS; bit++) {
         if (!(touched >> bit & 1)) continue;
         kith_access access = {.operand = bit % KITH_MAX_OPERANDS,
                               .gradient = bit >= KITH_MAX_OPERANDS};
         kith_tensor *tensor = op->operands[access.operand];
-        access.buffer = access.gradient ? &tensor->gradient : &tensor->value;
+        access.buffer = access.gradient             ? &tensor->gradient
+                        : tensor->maker && !forward ? &tensor->remade
+                                                    : &tensor->value;
         const bool shared = tensor->layout == KITH_SHARED;
         if (type->writes >> bit & 1)
             access.kind = shared && over_rows(type->span) ? ACCESS_SUM : ACCESS_WRITE;
@@ -52,10 +54,22 @@ static bool pass_gradient(const kith_op *op) {
     return reached;
 }
 
+/* Adds a step of the backward pass, after those that remake what it reads. */
+static void add_backward_step(kith_tape *tape, kith_op *op, const kith_step_type *type) {
+    for (int i = 0; i < KITH_MAX_OPERANDS; i++) {
+        const kith_tensor *input =
+            (type->reads | type->gathers) & VALUE(i) ? op->operands[i] : NULL;
+        if (!input || !input->maker || input->remade.usage->written) continue;
+        input->remade.usage->written = true;
+        add_backward_step(tape, input->maker, input->maker->type->forward);
+    }
+    tape->schedule->steps[tape->schedule->step_count++] = make_step(tape, op, type, false);
+}
+
 /* Constant steps, the other forward steps, and then the backward ones. */
 static void list_steps(kith_tape *tape, kith_schedule *schedule) {
     kith_op **ops = KITH_NEW(&tape->arena, kith_op *, tape->op_count);
-    schedule->steps = KITH_NEW(&tape->arena, kith_step, tape->op_count * 2 * KITH_MAX_STEPS);
+    schedule->steps = KITH_NEW(&tape->arena, kith_step, tape->op_count * (2 * KITH_MAX_STEPS + 1));
     if (tape->arena.failed) return;
     for (kith_op *op = tape->ops; op; op = op->previous) ops[op->number] = op;
     for (int constant = 1; constant >= 0; constant--)
@@ -63,11 +77,11 @@ static void list_steps(kith_tape *tape, kith_schedule *schedule) {
             for (int s = 0; s < KITH_MAX_STEPS; s++)
                 if (ops[i]->constant == constant && ops[i]->type->forward[s].run)
                     schedule->steps[schedule->step_count++] =
-                        make_step(tape, ops[i], &ops[i]->type->forward[s]);
+                        make_step(tape, ops[i], &ops[i]->type->forward[s], true);
     for (kith_op *op = tape->ops; op; op = op->previous) {
         if (op->constant || !pass_gradient(op)) continue;
         for (int s = 0; s < KITH_MAX_STEPS && op->type->backward[s].run; s++)
-            schedule->steps[schedule->step_count++] = make_step(tape, op, &op->type->backward[s]);
+            add_backward_step(tape, op, &op->type->backward[s]);
     }
 }
 
@@ -99,11 +113,6 @@ static void set_span(const kith_tape *tape, kith_step *step) {
     step->end = ends[step->type->span];
 }
 
-static bool is_forward(const kith_step *step) {
-    const kith_step_type *forward = step->op->type->forward;
-    return step->type >= forward && step->type < forward + KITH_MAX_STEPS;
-}
-
 /* Raises the rows of each tensor that a step touches to what the step needs. */
 static void claim_rows(const kith_tape *tape, kith_step *step) {
     set_span(tape, step);
@@ -112,7 +121,7 @@ static void claim_rows(const kith_tape *tape, kith_step *step) {
         if (tensor->layout == KITH_SHARED) continue;
         int32_t rows = step->end;
         if (a->kind == ACCESS_GATHER)
-            rows = is_forward(step) ? sources_of(tape, step->op, step->end) : 0;
+            rows = step->forward ? sources_of(tape, step->op, step->end) : 0;
         tensor->rows = (int32_t)kith_max(tensor->rows, rows);
     }
 }
@@ -129,17 +138,18 @@ static void raise_to_results(kith_op *op) {
 static void prune_rows(const kith_tape *tape, kith_schedule *schedule) {
     for (int32_t s = schedule->step_count - 1; s >= 0; s--) {
         kith_step *step = &schedule->steps[s];
-        if (!is_forward(step)) continue;
+        if (!step->forward) continue;
         raise_to_results(step->op);
         claim_rows(tape, step);
     }
     for (int32_t s = 0; s < schedule->step_count; s++)
-        if (!is_forward(&schedule->steps[s])) claim_rows(tape, &schedule->steps[s]);
+        if (!schedule->steps[s].forward) claim_rows(tape, &schedule->steps[s]);
 }
 
 static void get_ready(kith_tape *tape, const kith_schedule *schedule) {
     for (const kith_step *s = schedule->steps; s < schedule->steps + schedule->step_count; s++)
-        if (s->type == s->op->type->forward && s->op->type->get_ready && !tape->arena.failed)
+        if (s->forward && s->type == s->op->type->forward && s->op->type->get_ready &&
+            !tape->arena.failed)
             s->op->type->get_ready(tape, s->op);
 }
 
@@ -193,10 +203,11 @@ static void group_by_phase(kith_tape *tape, kith_schedule *schedule) {
 
 static void start_usage(kith_tape *tape) {
     for (kith_tensor *tensor = tape->tensors; tensor; tensor = tensor->next) {
-        kith_usage *usage = KITH_NEW(&tape->arena, kith_usage, 2);
+        kith_usage *usage = KITH_NEW(&tape->arena, kith_usage, 3);
         if (!usage) return;
         tensor->value.usage = &usage[0];
         tensor->gradient.usage = &usage[1];
+        tensor->remade.usage = &usage[2];
         usage[0].wanted = tensor->kept;
         usage[1].wanted = tensor->learned;
         usage[1].written = tensor->loss_weight != 0;

@@ -29,6 +29,7 @@ typedef struct kith_step {
     kith_op *op;
     const kith_step_type *type;
     int32_t begin, end; /* rows, or parts */
+    bool forward;       /* and not run again for the backward pass */
     int32_t phase;
     int32_t access_count;
     kith_access *accesses;
@@ -60,6 +61,8 @@ typedef struct kith_schedule {
     int32_t threads;
     int64_t scratch_floats; /* for each thread */
     float *scratch, *partials;
+    int64_t passing_floats; /* of the memory that holds nothing between runs */
+    float *passing;
 } kith_schedule;
 
 /* What planning has learned about a buffer. */
@@ -67,6 +70,7 @@ typedef struct kith_usage {
     bool wanted, written, summed, gathered, placed;
     int32_t after[2][2];           /* [reaches past its own rows][writes]: the latest phase + 1 */
     const kith_step *first, *last; /* NULL if unused */
+    kith_buffer *bequeather;       /* NULL, or the buffer whose memory it takes over */
 } kith_usage;
 
 static inline bool kith_is_sweep(int32_t phase) {

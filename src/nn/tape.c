@@ -9,7 +9,7 @@ static kith_tensor *add_tensor(kith_tape *tape, kith_tensor shape) {
     kith_tensor *tensor = KITH_NEW(&tape->arena, kith_tensor, 1);
     if (!tensor) return &tape->placeholder;
     *tensor = shape;
-    tensor->value.tensor = tensor->gradient.tensor = tensor;
+    tensor->value.tensor = tensor->gradient.tensor = tensor->remade.tensor = tensor;
     tensor->next = tape->tensors;
     tape->tensors = tensor;
     return tensor;
@@ -75,8 +75,8 @@ const kith_links *kith_tape_links(kith_tape *tape) {
     const kith_population *population = &tape->view.population;
     kith_links *links = KITH_NEW(&tape->arena, kith_links, 1);
     if (links)
-        *links =
-            kith_make_links(&tape->arena, &tape->view, population->graph, population->guest_links);
+        *links = kith_make_links(&tape->arena, &tape->view, population->graph,
+                                 population->guest_links, kith_runs_backward(tape));
     if (!tape->arena.failed) tape->links = links;
     return tape->links;
 }
@@ -84,6 +84,11 @@ const kith_links *kith_tape_links(kith_tape *tape) {
 void kith_keep(kith_tape *tape, kith_tensor *tensor) {
     tensor->kept = true;
     if (tensor->layout != KITH_SHARED) tensor->rows = tape->view.targets;
+}
+
+kith_tensor *kith_cheap_to_remake(kith_tape *tape, kith_tensor *tensor) {
+    if (tape->frugal && !tensor->constant) tensor->maker = tape->ops;
+    return tensor;
 }
 
 void kith_add_loss(kith_tensor *term, float weight) {

@@ -43,14 +43,18 @@ struct kith_tensor {
     float zeros;             /* the share of its values that is expected to be 0 */
     float loss_weight;       /* not 0: its first value is a term of the loss */
     const char *name;        /* of a parameter or other stored tensor */
-    kith_buffer value, gradient;
+    struct kith_op *maker;   /* see kith_cheap_to_remake */
+    kith_buffer value, gradient, remade;
     kith_tensor *next;
 };
 
-typedef struct {
+typedef struct kith_tape {
     kith_arena arena;
     kith_view view;
     bool training;
+    bool frugal; /* it spends a little time to save memory, and gives the same bits */
+    /* NULL, or a planned tape that never runs at the same time, and so can share its memory. */
+    const struct kith_tape *lender;
     const kith_store *store; /* the parameters, which the tapes of one network share */
     kith_store *creates_in;  /* the same store, to start those it lacks; NULL makes that an error */
     uint64_t seed;
@@ -67,11 +71,19 @@ typedef struct {
     struct kith_schedule *schedule;
 } kith_tape;
 
+static inline bool kith_runs_backward(const kith_tape *tape) {
+    return tape->training || tape->probe;
+}
+
 /* The view's own graph, or self-links alone if it has none. NULL when out of memory. */
 const kith_links *kith_tape_links(kith_tape *tape);
 
 /* Asks for a tensor's value at the view's targets after each run. */
 void kith_keep(kith_tape *tape, kith_tensor *tensor);
+
+/* For the result of the latest operation, whose one forward step writes nothing else. A frugal tape
+ * computes it again for the backward pass, instead of keeping it. Returns the tensor. */
+kith_tensor *kith_cheap_to_remake(kith_tape *tape, kith_tensor *tensor);
 
 /* Adds weight x a 1 x 1 tensor to the loss. A run then leaves the loss's gradient in each
  * parameter. */

@@ -182,6 +182,7 @@ static kith_status prepare(trainer *self, const kith_network *network,
         KITH_TRY(kith_plan_training(&self->steps[batch], network, population, &examples, parameters,
                                     training->seed, monitor, error));
     }
+    self->validation.lender = &self->steps[0].tape;
     if (validates(labels, training))
         KITH_TRY(kith_plan_evaluation(&self->validation, network, population, val->rows, val->count,
                                       parameters, monitor, error));

@@ -62,8 +62,9 @@ const kith_links *kith_two_step_links(kith_tape *tape) {
     kith_links *links = KITH_NEW(&tape->arena, kith_links, 1);
     tape->arena.failed |= temporary.failed;
     if (!tape->arena.failed)
-        *links = kith_make_links(&tape->arena, &tape->view, &members,
-                                 population->guest_links ? &guests : NULL);
+        *links =
+            kith_make_links(&tape->arena, &tape->view, &members,
+                            population->guest_links ? &guests : NULL, kith_runs_backward(tape));
     kith_arena_free(&temporary);
     return tape->arena.failed ? NULL : links;
 }

@@ -81,9 +81,15 @@ kith_view kith_view_around_guests(kith_arena *arena, const kith_population *popu
     return view;
 }
 
-static void list_readers(kith_links *links, int32_t rows) {
+static void list_readers(kith_arena *arena, kith_links *links, int32_t rows) {
+    const int64_t count = links->offsets[rows];
+    links->reader_offsets = KITH_NEW(arena, int64_t, rows + 2);
+    links->readers = KITH_NEW(arena, int32_t, count + KITH_LINKS_AHEAD);
+    links->reader_links = KITH_NEW(arena, int32_t, count);
+    links->reader_weights = KITH_NEW(arena, float, count);
+    if (arena->failed) return;
     int64_t *offsets = links->reader_offsets; /* shifted by one while it serves as the cursors */
-    for (int64_t link = 0; link < links->offsets[rows]; link++) offsets[links->sources[link] + 2]++;
+    for (int64_t link = 0; link < count; link++) offsets[links->sources[link] + 2]++;
     for (int32_t row = 0; row < rows; row++) offsets[row + 2] += offsets[row + 1];
     for (int32_t row = 0; row < rows; row++)
         for (int64_t link = links->offsets[row]; link < links->offsets[row + 1]; link++) {
@@ -95,7 +101,7 @@ static void list_readers(kith_links *links, int32_t rows) {
 }
 
 kith_links kith_make_links(kith_arena *arena, const kith_view *view, const kith_csr *graph,
-                           const kith_csr *guest_links) {
+                           const kith_csr *guest_links, bool with_readers) {
     const int32_t rows = view->rows;
     int64_t count = rows;
     for (int32_t row = 0; row < rows; row++)
@@ -107,11 +113,7 @@ kith_links kith_make_links(kith_arena *arena, const kith_view *view, const kith_
     kith_links links = {.offsets = KITH_NEW(arena, int64_t, rows + 1),
                         .sources = KITH_NEW(arena, int32_t, count + KITH_LINKS_AHEAD),
                         .weights = KITH_NEW(arena, float, count),
-                        .reach = KITH_NEW(arena, int32_t, rows + 1),
-                        .reader_offsets = KITH_NEW(arena, int64_t, rows + 2),
-                        .readers = KITH_NEW(arena, int32_t, count + KITH_LINKS_AHEAD),
-                        .reader_links = KITH_NEW(arena, int32_t, count),
-                        .reader_weights = KITH_NEW(arena, float, count)};
+                        .reach = KITH_NEW(arena, int32_t, rows + 1)};
     double *scale = KITH_NEW(arena, double, rows);
     if (arena->failed) return links;
 
@@ -136,6 +138,6 @@ kith_links kith_make_links(kith_arena *arena, const kith_view *view, const kith_
         for (link = links.offsets[row]; link < links.offsets[row + 1]; link++)
             links.weights[link] =
                 (float)(links.weights[link] * scale[row] * scale[links.sources[link]]);
-    list_readers(&links, rows);
+    if (with_readers) list_readers(arena, &links, rows);
     return links;
 }

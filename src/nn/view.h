@@ -40,7 +40,7 @@ typedef struct {
     float *weights; /* w / sqrt(deg(row) deg(source)), where a degree is 1 + the sum of w */
     int32_t *reach; /* rows + 1: the first r rows read only the first reach[r] */
     /* The same links by source, earliest reader first, so that gradients are gathered in a fixed
-     * order instead of scattered. */
+     * order instead of scattered. NULL without a backward pass. */
     int64_t *reader_offsets;
     int32_t *readers, *reader_links;
     float *reader_weights;
@@ -73,6 +73,6 @@ static inline kith_sparse_row kith_sparse_features_at(const kith_view *view, int
 
 /* `graph` is over the members; NULL leaves the self-links alone. */
 kith_links kith_make_links(kith_arena *arena, const kith_view *view, const kith_csr *graph,
-                           const kith_csr *guest_links);
+                           const kith_csr *guest_links, bool with_readers);
 
 #endif

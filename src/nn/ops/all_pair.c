@@ -236,7 +236,8 @@ kith_tensor *kith_all_pair(kith_tape *tape, kith_tensor *z, kith_tensor *query, 
     kith_tensor *mean = kith_mean_heads(tape, moments, 1, d, 1);
     kith_tensor *mean_value =
         kith_shared_product(tape, mean, kith_mean_heads(tape, value, heads, 0, d + 1));
-    kith_tensor *mapped = kith_linear(tape, z, map_of(tape, moments, query, key, value, heads));
+    kith_tensor *map = map_of(tape, moments, query, key, value, heads);
+    kith_tensor *mapped = kith_cheap_to_remake(tape, kith_linear(tape, z, map));
     kith_tensor *out = kith_tensor_like(tape, z);
     kith_record(tape, &(kith_op){&type, {mapped, mean_value, out}, .parts = heads});
     return out;

@@ -138,7 +138,9 @@ static kith_tensor *share_out(kith_tape *tape, kith_tensor *halves, kith_tensor 
                      {score_sources_backward, KITH_OVER_SOURCES, .gathers = GRADIENT(OUT),
                       .writes = GRADIENT(X)}}};
     kith_record(tape, &(kith_op){&type, {halves, scores}, scores->links});
-    return kith_link_softmax(tape, kith_activate(tape, scores, KITH_LEAKY_RELU, 0));
+    kith_cheap_to_remake(tape, scores);
+    scores = kith_cheap_to_remake(tape, kith_activate(tape, scores, KITH_LEAKY_RELU, 0));
+    return kith_cheap_to_remake(tape, kith_link_softmax(tape, scores));
 }
 
 kith_tensor *kith_attention(kith_tape *tape, const kith_links *links, kith_tensor *x,

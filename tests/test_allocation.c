@@ -129,6 +129,47 @@ static void a_ranking(void **state) {
     fail_each_allocation((const char *[]){"rank", "g.tsv", "from=a", "output=out", NULL});
 }
 
+static kith_status score_in_memory(const char *model, size_t size, kith_error *error) {
+    const kith_column_data columns[] = {
+        {"x0", .numbers = (const double[]){9, 11}},
+        {"sex", .texts = (const char *const[]){"f"}, (const int32_t[]){0, -1}, 1}};
+    const kith_table_data table = {2, 2, columns};
+    kith_fitted *fitted;
+    kith_job *job = NULL;
+    kith_status status = kith_fitted_read(model, size, "m", &fitted, error);
+    if (status == KITH_OK) status = kith_job_new("explain", &job, error);
+    if (status == KITH_OK) status = kith_job_give_fitted(job, "m", fitted, error);
+    if (status == KITH_OK) status = kith_job_give_table(job, "t", &table, error);
+    if (status == KITH_OK) status = kith_job_add_input(job, "m", error);
+    if (status == KITH_OK) status = kith_job_add_input(job, "t", error);
+    if (status == KITH_OK) status = kith_job_set(job, "threads", "1", error);
+    if (status == KITH_OK) kith_job_keep_outputs(job);
+    if (status == KITH_OK) status = kith_job_run(job, NULL, error);
+    kith_job_free(job);
+    kith_fitted_free(fitted);
+    return status;
+}
+
+static void a_job_in_memory(void **state) {
+    (void)state;
+    write_small_table("t.csv", 0, 1);
+    assert_runs("fit t.csv --label y --id id --drop site --no-report -o fitted");
+    size_t size;
+    const char *model = read_whole("fitted/model.kith", &size);
+    kith_error error;
+    for (long failures = 0;; failures++) {
+        countdown = failures;
+        const kith_status status = score_in_memory(model, size, &error);
+        if (atomic_exchange(&countdown, -1) >= 0) {
+            assert_ok(status, error);
+            assert_true(failures > 100);
+            return;
+        }
+        if (status != KITH_ERR_MEMORY)
+            fail_msg("allocation %ld gave status %d: %s", failures, status, error.message);
+    }
+}
+
 static void a_join_of_several_formats(void **state) {
     (void)state;
     write_string("t.csv", "id;crp\n101;<1,5\n102;2\n103;3,5\n105;x\n");
@@ -141,13 +182,10 @@ static void a_join_of_several_formats(void **state) {
 int main(void) {
     json_set_alloc_funcs(allocate_json, free);
     const struct CMUnitTest tests[] = {
-        scratch_test(the_default_fit),
-        scratch_test(a_neural_fit_on_a_users_graph),
-        scratch_test(a_prediction),
-        scratch_test(sparse_features),
-        scratch_test(notes),
-        scratch_test(a_ranking),
-        scratch_test(a_join_of_several_formats),
+        scratch_test(the_default_fit), scratch_test(a_neural_fit_on_a_users_graph),
+        scratch_test(a_prediction),    scratch_test(sparse_features),
+        scratch_test(notes),           scratch_test(a_ranking),
+        scratch_test(a_job_in_memory), scratch_test(a_join_of_several_formats),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

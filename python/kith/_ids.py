@@ -66,6 +66,14 @@ class Ids:
         known = dict(zip(self.objects.tolist(), self.texts, strict=True))
         return [known.get(item) or spell(item) for item in objects.tolist()]
 
+    def including(self, objects: "pd.Index[Any]") -> "Ids":
+        """With those of `objects` whose texts are new."""
+        texts = pd.Index(self.texts_of(objects), dtype=object)
+        new = (self.places(texts) < 0) & ~texts.duplicated()
+        if not new.any():
+            return self
+        return Ids(index_of([*self.objects, *objects[new]]), [*self.texts, *texts[new]])
+
     def texts_of_option(self, chosen: Any) -> list[str] | None:
         """For an option that takes one id or several. A tuple is one id, if there is such an id."""
         if chosen is None:

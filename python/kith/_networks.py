@@ -110,12 +110,11 @@ def embed(graph: Any, *, labels: Any = None, **options: Any) -> Result:
 
 
 def _with_objects(frame: pd.DataFrame, ids: list[Ids | None]) -> pd.DataFrame:
-    """The first columns hold ids. One that the graph lacks stays as it prints."""
+    """The first columns hold ids. One that only a file of pairs names stays a text."""
     for place, own in enumerate(ids):
         texts = frame.iloc[:, place]
         if own:
-            strangers = texts[own.places(texts) < 0].unique().tolist()
-            own = Ids(index_of([*own.objects, *strangers]), [*own.texts, *strangers])
+            own = own.including(pd.Index(texts[own.places(texts) < 0]))
         frame.isetitem(place, objects_among(own, texts).array)
     return frame
 

@@ -26,7 +26,7 @@ class Tuples:
     def __init__(self, source: Any, columns: Any) -> None:
         self.source = source
         self.ids: dict[str, Ids] = {}
-        self._order: list[Ids] = []  # of the columns in use
+        self._in_use: list[str] = []
         if is_path(source):
             return
         frame = _named_frame(source)
@@ -37,10 +37,13 @@ class Tuples:
             self.ids[self.source.add(str(name), Texts(codes, ids.texts))] = ids
         names = [text.decode() for text in spell_values(columns)] or list(self.ids)
         if set(names) <= self.ids.keys():
-            self._order = [self.ids[name] for name in names]
+            self._in_use = names
 
-    def _ids_at(self, place: int) -> Ids | None:
-        return self._order[place] if place < len(self._order) else None
+    def _name_at(self, place: int) -> str:
+        return self._in_use[place] if place < len(self._in_use) else ""
+
+    def _text_of(self, column: str, item: object) -> str:
+        return texts_among(self.ids.get(column), index_of([item]))[0]
 
     def more(self, source: Any) -> Any:
         """Other tuples of the same columns, which match by name or else by place."""
@@ -50,14 +53,16 @@ class Tuples:
         table = Table(len(frame))
         for place, name in enumerate(map(str, frame)):
             codes, objects = factorized(frame.iloc[:, place])
-            ids = self.ids.get(name) or self._ids_at(place)
-            table.add(name, Texts(codes, texts_among(ids, objects)))
+            known = name if name in self.ids else self._name_at(place)
+            if known in self.ids:
+                self.ids[known] = self.ids[known].including(objects)
+            table.add(name, Texts(codes, texts_among(self.ids.get(known), objects)))
         return table
 
     def node_texts(self, nodes: "pd.Index[Any]") -> list[str]:
         """A node is (column, id), or an id that only one column has."""
         return [
-            f"{node[0]}:{texts_among(self.ids.get(node[0]), index_of([node[1]]))[0]}"
+            f"{node[0]}:{self._text_of(*node)}"
             if isinstance(node, tuple) and len(node) == 2
             else spell(node)
             for node in nodes.tolist()
@@ -69,7 +74,7 @@ class Tuples:
             return pattern
         line = io.StringIO()
         csv.writer(line, lineterminator="").writerow(
-            "?" if item is None else texts_among(self._ids_at(place), index_of([item]))[0]
+            "?" if item is None else self._text_of(self._name_at(place), item)
             for place, item in enumerate(pattern)
         )
         return line.getvalue()

@@ -135,3 +135,30 @@ def test_links_keep_sides_and_directions():
     ]
     found = kith.links(cites, top=1000, repeats=1)
     assert set(zip(found["from"], found["to"], strict=True)) == set(nx.non_edges(cites))
+
+
+@pytest.mark.filterwarnings("ignore::kith.KithWarning")
+def test_tuples_keep_each_columns_own_ids(command):
+    drawn = np.random.default_rng(0).integers(8, size=(150, 3))
+    tuples = pd.DataFrame(drawn, columns=["patient", "drug", "reaction"])
+    tuples["drug"] = [f"drug, {i} mg" for i in tuples["drug"]]
+    tuples.to_csv("t.csv", index=False)
+    quick = {"hyper": True, "method": "tensor", "dim": 4}
+    command("links t.csv --hyper --method tensor --dim 4 --top 5 --repeats 1 -o out")
+    found = kith.links(tuples, top=5, repeats=1, **quick)
+    pd.testing.assert_frame_equal(
+        found, pd.read_csv("out/links.csv"), check_frame_type=False, atol=1e-5
+    )
+    asked = [tuple(found.iloc[0, :3]), (99, "drug, 1 mg", 2)]
+    scored = kith.links(tuples, pairs=asked, repeats=1, **quick)
+    assert scored["patient"].tolist() == [asked[0][0], 99]
+    assert scored["score"].iloc[0] == pytest.approx(found["score"].iloc[0])
+    completed = kith.links(tuples, complete=(3, "drug, 1 mg", None), repeats=1, **quick)
+    assert set(zip(completed["patient"], completed["drug"], strict=True)) == {(3, "drug, 1 mg")}
+    near = kith.links(tuples, from_=("reaction", 3), repeats=1, **quick)
+    assert set(near["reaction"]) == {3}
+
+    vectors = kith.embed(tuples, labels={("patient", i): i % 2 for i in range(8)}, **quick)
+    assert set(vectors.index) == {(name, item) for name in tuples for item in tuples[name]}
+    assert vectors.summary["metrics"]["labelled_nodes"] == 8
+    assert kith.embed("t.csv", **quick).equals(vectors)

@@ -29,7 +29,8 @@ static kith_status shortlist_degrees(const kith_scorer *scorer, int32_t wanted, 
     kith_start_best(&best, wanted, context.arena);
     if (context.arena->failed) return kith_out_of_memory(context.error);
     for (int32_t a = 0; a < graph->rows; a++) degrees.values[a] = (float)kith_degree(graph, a);
-    KITH_TRY(kith_search_products(scorer->network, &degrees, &degrees, MOST_NODES, &best, context));
+    const kith_factors factors = {degrees, &(float){1}};
+    KITH_TRY(kith_search_products(scorer->network, &factors, MOST_NODES, &best, context));
     return take_best(&best, out, exact, context);
 }
 

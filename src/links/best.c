@@ -8,7 +8,7 @@
 void kith_start_best(kith_best *best, int32_t capacity, kith_arena *arena) {
     best->capacity = capacity;
     best->count = 0;
-    best->items = KITH_NEW(arena, kith_scored_link, capacity);
+    best->items = KITH_NEW(arena, kith_scored_link, 2 * (int64_t)capacity);
     best->least = -INFINITY;
     best->exact = false;
 }
@@ -18,29 +18,40 @@ static inline bool is_worse(const kith_scored_link *a, const kith_scored_link *b
     return a->lot != b->lot ? a->lot < b->lot : a->link < b->link;
 }
 
-static void enter(kith_best *best, kith_scored_link item) {
-    kith_scored_link *heap = best->items;
-    int32_t at = 0;
-    if (best->count < best->capacity) {
-        for (at = best->count++; at > 0 && is_worse(&item, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-            heap[at] = heap[(at - 1) / 2];
-    } else {
-        if (!is_worse(heap, &item)) return;
-        for (int32_t child; (child = 2 * at + 1) < best->count; at = child) {
-            child += child + 1 < best->count && is_worse(&heap[child + 1], &heap[child]);
-            if (!is_worse(&heap[child], &item)) break;
-            heap[at] = heap[child];
+/* Quickselect: puts the item of that rank in its place, and the better ones before it. */
+static void select_rank(kith_scored_link *items, int32_t count, int32_t rank) {
+    kith_random random = {0};
+    for (int32_t low = 0, high = count - 1; low < high;) {
+        const kith_scored_link pivot = items[low + kith_below(&random, high - low + 1)];
+        int32_t left = low, right = high;
+        while (left <= right) {
+            while (is_worse(&pivot, &items[left])) left++;
+            while (is_worse(&items[right], &pivot)) right--;
+            if (left > right) break;
+            const kith_scored_link item = items[left];
+            items[left++] = items[right];
+            items[right--] = item;
         }
+        if (right < rank) low = left;
+        if (rank < left) high = right;
     }
-    heap[at] = item;
-    if (best->count == best->capacity) best->least = heap->score;
+}
+
+void kith_trim_best(kith_best *best) {
+    if (best->count < best->capacity) return;
+    select_rank(best->items, best->count, best->capacity - 1);
+    best->count = best->capacity;
+    best->least = best->items[best->count - 1].score;
 }
 
 void kith_offer_link(kith_best *best, kith_link link, float score) {
     if (score < best->least) return;
     const kith_scored_link item = {score, (uint32_t)kith_derive(0, link), link};
 #pragma omp critical(kith_best)
-    enter(best, item);
+    {
+        best->items[best->count++] = item;
+        if (best->count == 2 * best->capacity) kith_trim_best(best);
+    }
 }
 
 static int best_first(const void *a, const void *b) {
@@ -48,6 +59,7 @@ static int best_first(const void *a, const void *b) {
 }
 
 void kith_sort_best(kith_best *best) {
+    kith_trim_best(best);
     qsort(best->items, (size_t)best->count, sizeof *best->items, best_first);
 }
 

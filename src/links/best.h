@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     int32_t capacity, count;
-    kith_scored_link *items; /* a heap, with the worst first */
+    kith_scored_link *items; /* up to twice the capacity, until they are trimmed */
     _Atomic float least;     /* nothing below this can enter */
     bool exact;              /* no pair that was not offered could have entered */
 } kith_best;
@@ -24,10 +24,11 @@ void kith_start_best(kith_best *best, int32_t capacity, kith_arena *arena);
 /* Safe on any thread. */
 void kith_offer_link(kith_best *best, kith_link link, float score);
 
-/* Ends the offers, and puts the best first. */
+/* Each ends the offers. The second also puts the best first. */
+void kith_trim_best(kith_best *best);
 void kith_sort_best(kith_best *best);
 
-/* Its pairs, in its order. Check arena->failed. */
+/* Its pairs, once it is trimmed. Check arena->failed. */
 kith_links kith_links_of_best(const kith_best *best, kith_arena *arena);
 
 #endif

@@ -1,7 +1,6 @@
 /* `auto`: a logistic regression on the evidence, and boosted trees for what that leaves. The line
  * keeps the best pairs apart, where trees alone would tie them. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/monitor.h"
 #include "base/sort.h"
@@ -13,7 +12,9 @@
 #include "links/scorer.h"
 #include "models/auto/tree.h"
 
-enum { WIDTH = KITH_EVIDENCE_COLUMNS, BLOCK = 128, MOST_TREES = 400, SORTED_ROWS = 8192 };
+enum { WIDTH = KITH_EVIDENCE_COLUMNS, BLOCK = 128, SORTED_ROWS = 8192 };
+enum { MOST_TREES = 120, LINKS_PER_TREE = 20 };
+static const float RIDGE = 1.5f, CAUTION = 0.3f;
 
 typedef struct {
     kith_evidence evidence;
@@ -29,6 +30,12 @@ typedef struct {
     float *scores;
 } scoring;
 
+/* The examples cannot tell very good odds apart, and the line gives its highest to oddities. So, as
+ * by the rule of succession, the odds are held to a multiple of the witnesses. */
+static float tempered(float log_odds, float witnesses) {
+    return log_odds < -30 ? log_odds : -logf(expf(-log_odds) + CAUTION / (1 + witnesses));
+}
+
 static kith_status score_block(void *user, int64_t block, void *scratch, kith_error *error) {
     (void)scratch, (void)error;
     const scoring *job = user;
@@ -39,6 +46,9 @@ static kith_status score_block(void *user, int64_t block, void *scratch, kith_er
         scores[i] = kith_dense()->dot(WIDTH, job->model->weights, rows + i * WIDTH);
     for (int32_t t = 0; t < job->model->tree_count; t++)
         kith_add_tree(job->model->trees[t], rows, WIDTH, 1, count, scores);
+
+    for (int32_t i = 0; i < count; i++)
+        scores[i] = tempered(scores[i], kith_count_witnesses(rows + i * WIDTH));
     return KITH_OK;
 }
 
@@ -56,15 +66,15 @@ static kith_status shortlist(const kith_scorer *scorer, int32_t wanted, kith_lin
                              bool *exact, kith_link_context context) {
     const blend *model = scorer->fitted;
     *exact = false;
-    return kith_promising_links(
-        &model->evidence, (int32_t)kith_max(1 * kith_shortlist_size(scorer->network), 3 * wanted),
-        out, context);
+    return kith_promising_links(&model->evidence,
+                                (int32_t)kith_max(kith_shortlist_size(scorer->network), 3 * wanted),
+                                out, context);
 }
 
 /* The trees cut at quantiles, and read only the columns that vary. `words` is scratch. */
 static void choose_cuts(const kith_matrix *columns, kith_lesson *lesson, uint64_t *words) {
     const int32_t rows = columns->columns, count = (int32_t)kith_min(rows, SORTED_ROWS);
-    for (int32_t c = 0; c < WIDTH; c++) {
+    for (int32_t c = 0; c < WIDTH - 1; c++) {
         const float *values = kith_row(columns, c);
         for (int64_t i = 0; i < count; i++)
             words[i] = kith_keyed(values[i * rows / count], (uint32_t)(i * rows / count));
@@ -78,10 +88,11 @@ static void choose_cuts(const kith_matrix *columns, kith_lesson *lesson, uint64_
     }
 }
 
-/* `columns` is overwritten. */
-static kith_status boost(const kith_link_examples *examples, const kith_matrix *columns,
-                         uint64_t key, kith_formula *formula, kith_link_context context) {
-    const int32_t rows = examples->count;
+/* Goes on from the line's sums, and overwrites its columns. */
+static kith_status boost(const kith_regression *line, float doubt, int32_t links, uint64_t key,
+                         kith_formula *formula, kith_link_context context) {
+    const kith_matrix *columns = &line->columns;
+    const int32_t rows = columns->columns;
     int32_t features[WIDTH];
     const kith_space space = {.knots = kith_new_matrix(context.arena, WIDTH, KITH_KNOTS)};
     kith_lesson lesson = {&space, .key = key, .rows = rows, .features = features, .raw = *columns};
@@ -89,24 +100,25 @@ static kith_status boost(const kith_link_examples *examples, const kith_matrix *
     if (context.arena->failed) return kith_out_of_memory(context.error);
     choose_cuts(columns, &lesson, words);
     if (lesson.columns == 0) return KITH_OK;
-    const kith_tree_settings settings = {.most_leaves = 24,
+    const kith_tree_settings settings = {.most_leaves = 16,
                                          .tried_columns = (lesson.columns + 2) / 3,
-                                         .least_weight = 5,
+                                         .least_weight = 2,
                                          .least_gain = 8,
-                                         .ridge = 10,
-                                         .rate = 0.15};
-    const int32_t trees = (int32_t)kith_min(80, examples->links / 20);
+                                         .ridge = 5,
+                                         .rate = 0.18f};
+    const int32_t trees = (int32_t)kith_min(MOST_TREES, links / LINKS_PER_TREE);
     kith_grower grower;
     KITH_TRY(kith_start_grower(&lesson, &settings, context.arena, &grower, context.error));
-    float *log_odds = examples->offsets;
+
     for (int32_t t = 0; t < trees; t++) {
         KITH_TRY(kith_progress(context.monitor, "blending", (double)t / trees, context.error));
         for (int32_t i = 0; i < rows; i++) {
-            const float chance = kith_sigmoid(log_odds[i]);
-            grower.efforts[i] = (kith_effort){examples->targets[i] - chance, chance * (1 - chance)};
+            const kith_response at = kith_respond(line->sums[i], doubt, line->factors[i]);
+            grower.efforts[i] = (kith_effort){(line->targets[i] - at.chance) * at.slope,
+                                              at.chance * (1 - at.chance) * at.slope * at.slope};
         }
         KITH_TRY(kith_grow_tree(&grower, (rows + 1) / 2, formula, context.error));
-        kith_add_tree(grower.nodes, columns->values, 1, columns->stride, rows, log_odds);
+        kith_add_tree(grower.nodes, columns->values, 1, columns->stride, rows, line->sums);
     }
     return KITH_OK;
 }
@@ -118,10 +130,17 @@ static kith_status learn(kith_scorer *scorer, uint64_t key, float *weights, kith
     KITH_TRY(kith_draw_link_examples(scorer->network, key, &examples, context));
     if ((scorer->learned_from = examples.links) == 0) return KITH_OK;
     const kith_matrix rows = {examples.count, WIDTH, WIDTH, examples.rows};
-    const kith_regression line = {kith_transposed(context.arena, &rows), examples.targets,
-                                  examples.offsets, .ridge = 3};
+    const kith_regression line = {kith_transposed(context.arena, &rows),
+                                  examples.targets,
+                                  KITH_NEW(context.arena, float, kith_padded(examples.count)),
+                                  RIDGE,
+                                  examples.factors,
+                                  .has_ceiling = true};
     KITH_TRY(kith_regress(&line, weights, context));
-    return boost(&examples, &line.columns, kith_derive_named(key, "trees"), formula, context);
+    const float doubt = expf(weights[WIDTH - 1]);
+
+    weights[0] += log1pf(doubt); /* so that a score is the share of the ceiling, in log-odds */
+    return boost(&line, doubt, examples.links, kith_derive_named(key, "trees"), formula, context);
 }
 
 static kith_status keep_trees(const kith_formula *formula, blend *model,
@@ -147,7 +166,7 @@ kith_status kith_fit_blend(const kith_network *network, uint64_t key, kith_score
     if (status == KITH_OK) status = keep_trees(&formula, model, context);
     kith_free_formula(&formula);
     KITH_TRY(status);
-    KITH_TRY(kith_gather_evidence(network, key, &model->evidence, context));
-    out->vectors = model->evidence.places;
+    KITH_TRY(kith_gather_evidence(network, 1, key, &model->evidence, context));
+    out->vectors = model->evidence.factors.vectors;
     return KITH_OK;
 }

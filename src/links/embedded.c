@@ -3,45 +3,43 @@
 #include <math.h>
 
 #include "base/random.h"
-#include "kernels/dense.h"
+
 #include "links/regression.h"
 #include "links/sampling.h"
 #include "links/scorer.h"
 #include "links/search.h"
 
-enum { MOST_NODES = 40000, EXAMPLE_VALUES = 1 << 23 /* of each class */ };
+enum { MOST_NODES = 40000, NEARBY = 500000, EXAMPLE_VALUES = 1 << 23 /* of each class */ };
 
 typedef struct {
-    kith_matrix left, right;
+    kith_factors factors;
     float constant;
-} factors;
+} bilinear;
 
 static kith_status score(const kith_scorer *scorer, const kith_links *links, float *scores,
                          kith_link_context context) {
     (void)context;
-    const factors *f = scorer->fitted;
+    const bilinear *form = scorer->fitted;
+    const int32_t columns = form->factors.vectors.columns;
 #pragma omp parallel for if (links->count > 10000)
     for (int32_t i = 0; i < links->count; i++)
         scores[i] =
-            f->constant + kith_dense()->dot(f->left.stride,
-                                            kith_row(&f->left, kith_end(links->items[i], 0)),
-                                            kith_row(&f->right, kith_end(links->items[i], 1)));
+            form->constant + kith_factor_product(&form->factors, links->items[i], 0, columns);
     return KITH_OK;
 }
 
 static kith_status shortlist(const kith_scorer *scorer, int32_t wanted, kith_links *out,
                              bool *exact, kith_link_context context) {
-    const factors *f = scorer->fitted;
+    const bilinear *form = scorer->fitted;
     kith_best best;
     kith_paths paths;
     kith_links parts[2] = {{0}};
     kith_start_best(&best, wanted, context.arena);
     if (context.arena->failed) return kith_out_of_memory(context.error);
-    KITH_TRY(
-        kith_search_products(scorer->network, &f->left, &f->right, MOST_NODES, &best, context));
+    KITH_TRY(kith_search_products(scorer->network, &form->factors, MOST_NODES, &best, context));
     if (!(*exact = best.exact)) {
         KITH_TRY(kith_prepare_paths(scorer->network, &paths, context));
-        KITH_TRY(kith_search_neighborhoods(&paths, wanted + 1000000, &parts[1], context));
+        KITH_TRY(kith_search_neighborhoods(&paths, wanted + NEARBY, &parts[1], context));
     }
     parts[0] = kith_links_of_best(&best, context.arena);
     if (!context.arena->failed) *out = kith_join_links(context.arena, 2, parts);
@@ -71,43 +69,38 @@ static kith_status weigh(const kith_network *network, const kith_matrix *vectors
     return kith_regress(&problem, weights, context);
 }
 
-/* Shares each weight between the two factors, so that their lengths bound a score closely. */
+/* Finds the weights, and moves all but their signs into the vectors. */
 static kith_status factorise(const kith_network *network, const kith_matrix *vectors, uint64_t key,
-                             factors *out, kith_link_context context) {
-    const int32_t dimensions = vectors->columns;
-    float *weights = KITH_NEW(context.arena, float, dimensions + 1);
-    out->left = *vectors;
-    out->right = kith_new_matrix(context.arena, vectors->rows, dimensions);
-    if (context.arena->failed) return kith_out_of_memory(context.error);
+                             float *weights, kith_link_context context) {
     kith_arena scratch = {0};
     context.arena = &scratch;
     const kith_status status = weigh(network, vectors, key, weights, context);
     kith_arena_free(&scratch);
-    out->constant = weights[dimensions];
-    for (int32_t a = 0; a < vectors->rows; a++) {
-        float *left = kith_row(&out->left, a), *right = kith_row(&out->right, a);
-        for (int32_t d = 0; d < dimensions; d++) {
-            left[d] *= sqrtf(fabsf(weights[d]));
-            right[d] = weights[d] < 0 ? -left[d] : left[d];
-        }
-    }
+    for (int32_t a = 0; a < vectors->rows; a++)
+        for (int32_t d = 0; d < vectors->columns; d++)
+            kith_row(vectors, a)[d] *= sqrtf(fabsf(weights[d]));
     return status;
 }
 
 kith_status kith_fit_embedding(const kith_network *network, const kith_link_method *method,
                                uint64_t key, kith_scorer *out, kith_link_context context) {
-    const bool direct = kith_scores_directly(method);
+    const int32_t dimensions = method->settings.dimensions;
     const kith_embed_problem problem = {.graph = &network->graph,
                                         .settings = method->settings,
                                         .key = kith_derive_named(key, "embedding"),
                                         .monitor = context.monitor,
-                                        .vectors_only = !direct};
+                                        .vectors_only = true};
     kith_embedding embedding = {0};
-    factors *fitted = KITH_NEW(context.arena, factors, 1);
-    if (!fitted) return kith_out_of_memory(context.error);
+    bilinear *form = KITH_NEW(context.arena, bilinear, 1);
+    float *weights = KITH_NEW(context.arena, float, dimensions + 1);
+    if (context.arena->failed) return kith_out_of_memory(context.error);
     KITH_TRY(method->method->embed(&problem, context.arena, &embedding, context.error));
-    *out = (kith_scorer){method->method->name,        network, fitted, score, shortlist,
+    if (!embedding.proximities)
+        KITH_TRY(factorise(network, &embedding.vectors, key, weights, context));
+    for (int32_t d = 0; d < dimensions; d++)
+        weights[d] = (embedding.proximities ? embedding.proximities[d] : weights[d]) < 0 ? -1 : 1;
+    *form = (bilinear){{embedding.vectors, weights}, weights[dimensions]};
+    *out = (kith_scorer){method->method->name,        network, form, score, shortlist,
                          .vectors = embedding.vectors};
-    *fitted = (factors){embedding.vectors, embedding.targets};
-    return direct ? KITH_OK : factorise(network, &embedding.vectors, key, fitted, context);
+    return KITH_OK;
 }

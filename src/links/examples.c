@@ -1,15 +1,15 @@
 #include "links/examples.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 #include "base/random.h"
 #include "links/sampling.h"
 
 /* A small network hides several tenths in turn, until it has enough links. */
-enum { PARTS = 10, FEWEST_OTHERS = 200 };
-#define ENOUGH_LINKS 5000
-#define MOST_LINKS 20000
+enum { PARTS = 10, ENOUGH_LINKS = 8000, MOST_LINKS = 20000 };
+
+/* Of each of the two kinds, beside so many hidden links. */
+static int32_t others_beside(int32_t links) {
+    return (int32_t)kith_max(2 * (int64_t)links, 200);
+}
 
 int32_t kith_shortlist_size(const kith_network *network) {
     return (int32_t)kith_min(kith_link_count(network) / 4 + 100, 100000);
@@ -30,7 +30,7 @@ static void drop_listed(kith_links *links, const kith_links *sorted) {
 
 static kith_status draw(const kith_network *network, int32_t each, uint64_t key, sample *s,
                         kith_link_context context) {
-    const int32_t others = (int32_t)kith_max(2 * each, FEWEST_OTHERS);
+    const int32_t others = others_beside(each);
     s->taken[0] = kith_some_links(&s->hidden, each, kith_derive(key, 0), context.arena);
     s->taken[1] = kith_some_links(&s->promising, others, kith_derive(key, 1), context.arena);
     KITH_TRY(kith_draw_unlinked(network, others, kith_derive(key, 2), &s->taken[2], context));
@@ -50,7 +50,8 @@ static kith_status add_part(const kith_network *network, int32_t part, int32_t e
     KITH_TRY(kith_hide_links(network, part, PARTS, key, &hiding, context));
     if (hiding.hidden.count == 0) return KITH_OK;
     sample s = {hiding.hidden};
-    KITH_TRY(kith_gather_evidence(&hiding.rest, key, &evidence, context));
+    const float share = 1 - (float)hiding.hidden.count / (float)kith_link_count(network);
+    KITH_TRY(kith_gather_evidence(&hiding.rest, share, key, &evidence, context));
     KITH_TRY(kith_promising_links(&evidence, kith_shortlist_size(network), &s.promising, context));
     KITH_TRY(draw(network, each, kith_derive(key, (uint64_t)part), &s, context));
     const kith_links pairs = kith_join_links(context.arena, 3, s.taken);
@@ -60,7 +61,7 @@ static kith_status add_part(const kith_network *network, int32_t part, int32_t e
     for (int32_t i = 0; i < pairs.count; i++) {
         const int32_t kind = kith_has_link(&s.promising, pairs.items[i]) ? 1 : 2;
         out->targets[out->count] = i < s.taken[0].count;
-        out->offsets[out->count++] = (float)log(s.shares[0] / s.shares[kind]);
+        out->factors[out->count++] = (float)(s.shares[0] / s.shares[kind]);
     }
     out->links += s.taken[0].count;
     return KITH_OK;
@@ -70,11 +71,11 @@ kith_status kith_draw_link_examples(const kith_network *network, uint64_t key,
                                     kith_link_examples *out, kith_link_context context) {
     const int32_t each = (int32_t)kith_min(kith_link_count(network) / PARTS + 1, MOST_LINKS);
     const int32_t parts = (int32_t)kith_min(kith_pieces(ENOUGH_LINKS, each), PARTS);
-    const int32_t room = parts * (each + 2 * (int32_t)kith_max(2 * each, FEWEST_OTHERS));
+    const int32_t room = parts * (each + 2 * others_beside(each));
     *out = (kith_link_examples){
         .rows = KITH_NEW(context.arena, float, (int64_t)room *KITH_EVIDENCE_COLUMNS),
         .targets = KITH_NEW(context.arena, float, room),
-        .offsets = KITH_NEW(context.arena, float, kith_padded(room))};
+        .factors = KITH_NEW(context.arena, float, room)};
     if (context.arena->failed) return kith_out_of_memory(context.error);
     for (int32_t part = 0; part < parts; part++) {
         kith_arena scratch = {0};

@@ -9,9 +9,9 @@ typedef struct {
     int32_t count, links;
     float *rows;    /* of KITH_EVIDENCE_COLUMNS */
     float *targets; /* 1 for a hidden link */
-    /* Padded. What the sampling adds to each row's log-odds. It favours the unlinked pairs that
+    /* What the sampling multiplies each row's odds by. It favours the unlinked pairs that
      * look like links, as those decide the top of a list. */
-    float *offsets;
+    float *factors;
 } kith_link_examples;
 
 kith_status kith_draw_link_examples(const kith_network *network, uint64_t key,

@@ -10,6 +10,9 @@
 enum { BLOCK = 2048, STEPS_PER_LINK = 100 };
 static const double FREE_STEPS = 2e9;
 
+/* A tally as one vector. */
+typedef float quad __attribute__((vector_size(sizeof(kith_tally)), may_alias));
+
 /* `counts` has a zero for each node. */
 static void limit_degree(kith_paths *paths, int32_t *counts) {
     const kith_csr *graph = &paths->network->graph;
@@ -61,15 +64,15 @@ static void pass_through(const kith_paths *paths, int64_t link, kith_reach *reac
     const float root = paths->roots[middle], *weights = graph->weights;
     const float unit = paths->per_mean_weight;
     const float heavy = (weights ? weights[link] * unit : 1) / paths->strengths[middle];
-    kith_tally *tallies = reach->tallies;
+    quad *tallies = (quad *)reach->tallies, step = {1, root * root, root, heavy};
     int32_t count = reach->count, *reached = reach->reached;
     for (int64_t at = graph->offsets[middle], end = graph->offsets[middle + 1]; at < end; at++) {
         const int32_t node = neighbors[at];
-        const kith_tally old = tallies[node];
+        const quad old = tallies[node];
+        if (weights) step[3] = heavy * (weights[at] * unit);
+        tallies[node] = old + step;
         reached[count] = node;
-        count += old.count < 1;
-        tallies[node] = (kith_tally){old.count + 1, old.rare + root * root, old.damped + root,
-                                     old.heavy + (weights ? heavy * (weights[at] * unit) : heavy)};
+        count += old[0] < 1;
     }
     reach->count = count;
 }

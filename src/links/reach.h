@@ -29,7 +29,8 @@ kith_status kith_prepare_paths(const kith_network *network, kith_paths *out,
 
 /* One thread's view from one node. It starts as kith_reach_bytes() of zeros. */
 typedef struct {
-    int32_t source, count;
+    _Alignas(sizeof(kith_tally)) int32_t source; /* the tallies follow */
+    int32_t count;
     int32_t *reached;       /* `count` nodes, without the source */
     kith_tally *tallies;    /* for each node */
     bool *near;             /* for each node: whether it is a neighbour */

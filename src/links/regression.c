@@ -1,7 +1,5 @@
 #include "links/regression.h"
 
-#include <math.h>
-
 #include "base/monitor.h"
 #include "kernels/algebra.h"
 #include "kernels/dense.h"
@@ -12,6 +10,7 @@ static const float DAMPING = 1.0001f; /* of the diagonal, against rounding in si
 
 typedef struct {
     const kith_regression *problem;
+    const float *prior;
     float *moved, *step;             /* for each column */
     float *errors, *curves, *change; /* for each row */
 } solver;
@@ -19,17 +18,30 @@ typedef struct {
 /* The loss after `length` of the step. Each row's slope and curvature there are kept. */
 static double loss_after(const solver *s, float length) {
     const kith_regression *problem = s->problem;
+    const int32_t last = problem->columns.rows - 1;
+    const float doubt =
+        problem->has_ceiling ? expf(s->prior[last] + s->moved[last] + length * s->step[last]) : 0;
+    float *towards_doubt = kith_row(&problem->columns, last);
     double loss = 0;
-    for (int32_t c = 0; c < problem->columns.rows; c++)
+    for (int32_t c = 0; c <= last; c++)
         loss += problem->ridge / 2 * pow(s->moved[c] + length * s->step[c], 2);
     for (int32_t i = 0; i < problem->columns.columns; i++) {
-        const float z = problem->log_odds[i] + length * s->change[i], odds = expf(-fabsf(z));
-        const float lesser = odds / (1 + odds);
-        loss += logf(1 + odds) + (z > 0 ? z : 0) - problem->targets[i] * z;
-        s->errors[i] = problem->targets[i] - (z > 0 ? 1 - lesser : lesser);
-        s->curves[i] = lesser * (1 - lesser) + 1e-7f;
+        const kith_response at = kith_respond(problem->sums[i] + length * s->change[i], doubt,
+                                              problem->factors ? problem->factors[i] : 1);
+        const float slope = at.slope + 1e-6f;
+        loss -= logf(problem->targets[i] > 0 ? at.chance : 1 - at.chance + 1e-9f);
+        s->errors[i] = (problem->targets[i] - at.chance) * slope;
+        s->curves[i] = (at.chance * (1 - at.chance) + 1e-9f) * slope * slope;
+        if (problem->has_ceiling) towards_doubt[i] = (at.slope - 1) / slope;
     }
     return loss;
+}
+
+/* The change in the sums that these weights make. */
+static void combine(const solver *s, const float *weights) {
+    kith_matrix columns = s->problem->columns;
+    columns.rows -= s->problem->has_ceiling;
+    kith_combine_rows(&columns, weights, s->change);
 }
 
 static bool find_step(const solver *s) {
@@ -49,7 +61,7 @@ static bool find_step(const solver *s) {
         kith_dense()->add_scaled(c, -s->step[c], kith_row(&lower, c), s->step);
     }
     kith_arena_free(&scratch);
-    kith_combine_rows(columns, s->step, s->change);
+    combine(s, s->step);
     return !failed;
 }
 
@@ -58,6 +70,7 @@ kith_status kith_regress(const kith_regression *problem, float *weights,
     const int32_t count = problem->columns.rows, stride = problem->columns.stride;
     kith_arena *arena = context.arena;
     const solver s = {problem,
+                      weights,
                       KITH_NEW(arena, float, count),
                       KITH_NEW(arena, float, count),
                       KITH_NEW(arena, float, stride),
@@ -65,8 +78,8 @@ kith_status kith_regress(const kith_regression *problem, float *weights,
                       KITH_NEW(arena, float, stride)};
     if (arena->failed) return kith_out_of_memory(context.error);
     if (stride == 0) return KITH_OK;
-    kith_combine_rows(&problem->columns, weights, s.change);
-    kith_dense()->add_scaled(stride, 1, s.change, problem->log_odds);
+    combine(&s, weights);
+    kith_dense()->add_scaled(stride, 1, s.change, problem->sums);
     double loss = loss_after(&s, 0);
     for (int32_t round = 0; round < MOST_ROUNDS; round++) {
         KITH_TRY(kith_poll(context.monitor, context.error));
@@ -77,7 +90,7 @@ kith_status kith_regress(const kith_regression *problem, float *weights,
             reached = loss_after(&s, length /= 2);
         if (!(reached < loss)) break;
         kith_dense()->add_scaled(count, length, s.step, s.moved);
-        kith_dense()->add_scaled(stride, length, s.change, problem->log_odds);
+        kith_dense()->add_scaled(stride, length, s.change, problem->sums);
         if (length == 1 && loss - reached < SETTLED * loss) break;
         loss = reached;
     }

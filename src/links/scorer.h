@@ -18,7 +18,7 @@ struct kith_scorer {
      */
     kith_status (*shortlist)(const kith_scorer *scorer, int32_t wanted, kith_links *out,
                              bool *exact, kith_link_context context);
-    bool gives_log_odds;  /* of being a link, were one link in ten missing */
+    bool gives_log_odds;  /* of being a link that is missing */
     kith_matrix vectors;  /* of the nodes, for a map; a baseline has none */
     int32_t learned_from; /* `auto`: how many hidden links taught its blend */
 };
@@ -36,11 +36,6 @@ typedef struct {
     const kith_embed_method *method; /* NULL for `auto` */
     kith_embed_settings settings;
 } kith_link_method;
-
-/* Whether an embedding's factors multiply to the score, with no regression. */
-static inline bool kith_scores_directly(const kith_link_method *method) {
-    return strcmp(method->method->name, "arope") == 0;
-}
 
 kith_status kith_fit_link_method(const kith_network *network, const kith_link_method *method,
                                  uint64_t key, kith_scorer *out, kith_link_context context);

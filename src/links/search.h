@@ -11,11 +11,26 @@
 /* By the count of shortest paths that can join a pair: of two links, or on two sides of three. */
 kith_status kith_search_counts(const kith_paths *paths, kith_best *best, kith_link_context context);
 
-/* By left[a] . right[b], which must equal left[b] . right[a], among the `most_nodes` nodes of each
- * side whose vectors are longest. */
-kith_status kith_search_products(const kith_network *network, const kith_matrix *left,
-                                 const kith_matrix *right, int32_t most_nodes, kith_best *best,
-                                 kith_link_context context);
+/* A symmetric matrix of low rank. */
+typedef struct {
+    kith_matrix vectors;
+    const float *signs; /* 1 or -1 for each column */
+} kith_factors;
+
+/* What the columns from `first` to `end` - 1 add to the entry of a pair. */
+static inline float kith_factor_product(const kith_factors *factors, kith_link link, int32_t first,
+                                        int32_t end) {
+    const float *a = kith_row(&factors->vectors, kith_end(link, 0));
+    const float *b = kith_row(&factors->vectors, kith_end(link, 1));
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int32_t c = first; c < end; c++) sum += a[c] * b[c] * factors->signs[c];
+    return sum;
+}
+
+/* By that entry, among the `most_nodes` nodes of each side whose vectors are longest. */
+kith_status kith_search_products(const kith_network *network, const kith_factors *factors,
+                                 int32_t most_nodes, kith_best *best, kith_link_context context);
 
 /* Up to `each` pairs for each of two reasons, with repeats: they share rare neighbours, or the
  * nodes most like one end link to the other. */

@@ -23,17 +23,16 @@ typedef struct {
     kith_best *best;
 } search;
 
-static rank rank_nodes(const kith_matrix *left, const kith_matrix *right, int32_t first,
-                       int32_t end, int32_t most, kith_arena *arena) {
+static rank rank_nodes(const kith_matrix *vectors, int32_t first, int32_t end, int32_t most,
+                       kith_arena *arena) {
     const int32_t nodes = end - first, count = (int32_t)kith_min(nodes, most);
     const rank out = {count, KITH_NEW(arena, int32_t, count), KITH_NEW(arena, float, count + 1)};
     uint64_t *words = KITH_NEW(arena, uint64_t, 2 * (int64_t)nodes);
     float *lengths = KITH_NEW(arena, float, nodes);
     if (arena->failed) return out;
     for (int32_t i = 0; i < nodes; i++) {
-        const float *a = kith_row(left, first + i), *b = kith_row(right, first + i);
-        lengths[i] = SLACK * sqrtf(fmaxf(kith_dense()->dot(left->columns, a, a),
-                                         kith_dense()->dot(left->columns, b, b)));
+        const float *row = kith_row(vectors, first + i);
+        lengths[i] = SLACK * sqrtf(kith_dense()->dot(vectors->columns, row, row));
         words[i] = kith_keyed(-lengths[i], (uint32_t)i);
     }
     kith_sort_keyed(nodes, words, words + nodes);
@@ -72,35 +71,38 @@ static kith_status search_rows(void *user, int64_t block, void *scratch, kith_er
     return KITH_OK;
 }
 
-static kith_status run(search *job, const kith_matrix *left, const kith_matrix *right,
-                       int32_t most_nodes, kith_link_context context) {
+static kith_status run(search *job, const kith_factors *factors, int32_t most_nodes,
+                       kith_link_context context) {
     const int32_t second = job->network->second_side;
+    const kith_matrix *vectors = &factors->vectors;
     kith_arena *arena = context.arena;
     rank *sides = job->sides;
-    sides[1] = rank_nodes(left, right, second, left->rows, most_nodes, arena);
-    sides[0] = second ? rank_nodes(left, right, 0, second, most_nodes, arena) : sides[1];
+    sides[1] = rank_nodes(vectors, second, vectors->rows, most_nodes, arena);
+    sides[0] = second ? rank_nodes(vectors, 0, second, most_nodes, arena) : sides[1];
     if (arena->failed) return kith_out_of_memory(context.error);
-    job->left = kith_pick_rows(arena, left, sides[0].nodes, sides[0].count);
-    job->right = kith_pick_rows(arena, right, sides[1].nodes, sides[1].count);
+    job->left = kith_pick_rows(arena, vectors, sides[0].nodes, sides[0].count);
+    job->right = kith_pick_rows(arena, vectors, sides[1].nodes, sides[1].count);
     if (!arena->failed) job->right = kith_transposed(arena, &job->right);
     if (arena->failed) return kith_out_of_memory(context.error);
+    for (int32_t c = 0; c < vectors->columns; c++)
+        kith_scale(job->right.columns, factors->signs[c], kith_row(&job->right, c));
     const kith_tasks tasks = {kith_pieces(sides[0].count, ROWS), search_rows, job,
                               sizeof(float) * ROWS * COLUMNS, "searching"};
     KITH_TRY(kith_run_tasks(&tasks, context.monitor, context.error));
+    kith_trim_best(job->best);
     const float beyond = fmaxf(sides[0].lengths[0] * sides[1].lengths[sides[1].count],
                                sides[1].lengths[0] * sides[0].lengths[sides[0].count]);
-    job->best->exact =
-        beyond < job->best->least || sides[1].count + (second ? sides[0].count : 0) == left->rows;
+    job->best->exact = beyond < job->best->least ||
+                       sides[1].count + (second ? sides[0].count : 0) == vectors->rows;
     return KITH_OK;
 }
 
-kith_status kith_search_products(const kith_network *network, const kith_matrix *left,
-                                 const kith_matrix *right, int32_t most_nodes, kith_best *best,
-                                 kith_link_context context) {
+kith_status kith_search_products(const kith_network *network, const kith_factors *factors,
+                                 int32_t most_nodes, kith_best *best, kith_link_context context) {
     kith_arena scratch = {0};
     context.arena = &scratch;
     search job = {network, .best = best};
-    const kith_status status = run(&job, left, right, most_nodes, context);
+    const kith_status status = run(&job, factors, most_nodes, context);
     kith_arena_free(&scratch);
     return status;
 }

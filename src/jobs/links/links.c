@@ -52,7 +52,7 @@ static const char *describe_method(kith_run *run, const kith_network *network,
         method->method
             ? kith_arena_format(&run->arena, "Nodes were embedded in %d dimensions by %s, and %s",
                                 method->settings.dimensions, method->method->name,
-                                kith_scores_directly(method)
+                                strcmp(method->method->name, "arope") == 0
                                     ? "a pair was scored by the proximity that this rebuilds"
                                     : "a pair was scored by logistic regression on the elementwise "
                                       "product of its vectors")
@@ -78,8 +78,8 @@ static const char *describe_method(kith_run *run, const kith_network *network,
 
 static const char *describe_scores(const kith_link_method *method) {
     if (!method->method)
-        return "A score estimates the chance that the pair is a link, if one link in ten is "
-               "missing at random.";
+        return "A score lies between 0 and 1. It is a rough chance that the pair is a true link, "
+               "if the known links are a random sample of the true ones.";
     return "A higher score is a likelier link; it is not a probability.";
 }
 

@@ -2,24 +2,58 @@
 
 #include <math.h>
 
+#include "base/random.h"
 #include "kernels/dense.h"
 #include "kernels/symmetric.h"
 
 enum { CHUNK = 256, BAND = 48, STRIP = 64 };
 
+static kith_product product_of(const kith_matrix *a, const kith_matrix *b, const kith_matrix *c) {
+    return (kith_product){.rows = a->rows,
+                          .columns = kith_padded(b->columns),
+                          .depth = a->columns,
+                          .a = a->values,
+                          .a_row_step = a->stride,
+                          .a_depth_step = 1,
+                          .b = b->values,
+                          .b_stride = b->stride,
+                          .c = c->values,
+                          .c_stride = c->stride};
+}
+
 void kith_multiply_rows(const kith_matrix *a, const kith_matrix *b, const float *bias,
                         const kith_matrix *c) {
-    kith_dense()->multiply(&(kith_product){.rows = a->rows,
-                                           .columns = kith_padded(b->columns),
-                                           .depth = a->columns,
-                                           .a = a->values,
-                                           .a_row_step = a->stride,
-                                           .a_depth_step = 1,
-                                           .b = b->values,
-                                           .b_stride = b->stride,
-                                           .c = c->values,
-                                           .c_stride = c->stride,
-                                           .bias = bias});
+    kith_product product = product_of(a, b, c);
+    product.bias = bias;
+    kith_dense()->multiply(&product);
+}
+
+void kith_add_product(const kith_matrix *a, const kith_matrix *b, const kith_matrix *c) {
+    kith_product product = product_of(a, b, c);
+    product.accumulate = true;
+    kith_dense()->multiply(&product);
+}
+
+void kith_multiply_tall(const kith_matrix *a, bool transposed, const kith_matrix *b,
+                        const kith_matrix *c) {
+    enum { ROWS = 96, DEPTH = 192 };
+#pragma omp parallel for schedule(dynamic) if ((int64_t)c->rows * b->rows > 100000)
+    for (int32_t first = 0; first < c->rows; first += ROWS) {
+        const kith_matrix sums = kith_some_rows(c, first, ROWS);
+        float turned[ROWS * DEPTH];
+        for (int32_t deep = 0; deep < b->rows; deep += DEPTH) {
+            const kith_matrix right = kith_some_rows(b, deep, DEPTH);
+            kith_matrix left = {sums.rows, right.rows, DEPTH, turned};
+            if (transposed)
+                kith_dense()->transpose(right.rows, sums.rows, kith_row(a, deep) + first, a->stride,
+                                        turned, DEPTH);
+            else
+                left = (kith_matrix){sums.rows, right.rows, a->stride, kith_row(a, first) + deep};
+            kith_product product = product_of(&left, &right, &sums);
+            product.accumulate = deep > 0;
+            kith_dense()->multiply(&product);
+        }
+    }
 }
 
 void kith_centre_columns(const kith_matrix *a, float *means) {
@@ -76,6 +110,46 @@ kith_matrix kith_principal_axes(kith_arena *arena, const kith_matrix *a, int32_t
         (*squares)[axis] = fmax(values[best], 0);
         values[best] = -INFINITY;
         for (int32_t r = 0; r < size; r++) kith_row(&axes, r)[axis] = (float)gram[best * size + r];
+    }
+    return axes;
+}
+
+/* Writes the left singular vectors of `from`, as many as `to` has columns, and returns their
+ * values.
+ */
+static double *orthonormalise(kith_arena *arena, const kith_matrix *from, const kith_matrix *to) {
+    double *values;
+    const kith_matrix axes = kith_principal_axes(arena, from, to->columns, &values);
+    if (arena->failed) return NULL;
+    const double noise = 1e-6 * values[0] + 1e-20;
+    for (int32_t c = 0; c < axes.columns; c++) {
+        values[c] = values[c] > noise ? sqrt(values[c]) : 0;
+        for (int32_t r = 0; r < axes.rows; r++)
+            kith_row(&axes, r)[c] *= values[c] > 0 ? (float)(1 / values[c]) : 0;
+    }
+    kith_multiply_tall(from, false, &axes, to);
+    return values;
+}
+
+kith_matrix kith_leading_axes(kith_arena *arena, const kith_matrix *a, int32_t count, uint64_t key,
+                              double **values) {
+    enum { SPARE = 32, PASSES = 2 };
+    const int32_t width = (int32_t)kith_min(kith_padded(count + SPARE), a->columns);
+    const kith_matrix axes = kith_new_matrix(arena, a->columns, count);
+    const kith_matrix right = kith_new_matrix(arena, a->columns, width),
+                      back = kith_new_matrix(arena, a->columns, width),
+                      left = kith_new_matrix(arena, a->rows, width),
+                      image = kith_new_matrix(arena, a->rows, width);
+    kith_random random = {key};
+    for (int32_t r = 0; !arena->failed && r < right.rows; r++)
+        for (int32_t c = 0; c < width; c++)
+            kith_row(&right, r)[c] =
+                (float)(width < a->columns ? kith_uniform(&random) - 0.5 : r == c);
+    for (int32_t pass = 1; !arena->failed && pass <= PASSES; pass++) {
+        kith_multiply_tall(a, false, &right, &image);
+        orthonormalise(arena, &image, &left);
+        kith_multiply_tall(a, true, &left, &back);
+        *values = orthonormalise(arena, &back, pass < PASSES ? &right : &axes);
     }
     return axes;
 }

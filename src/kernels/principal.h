@@ -1,4 +1,5 @@
-/* The principal axes of a tall matrix of a few hundred columns. */
+/* Products and principal axes of tall matrices. What runs on all threads gives the same bits at any
+ * number of them. */
 #ifndef KITH_KERNELS_PRINCIPAL_H
 #define KITH_KERNELS_PRINCIPAL_H
 
@@ -14,12 +15,25 @@ static inline kith_matrix kith_some_rows(const kith_matrix *a, int64_t first, in
 void kith_multiply_rows(const kith_matrix *a, const kith_matrix *b, const float *bias,
                         const kith_matrix *c);
 
+/* C += A B. */
+void kith_add_product(const kith_matrix *a, const kith_matrix *b, const kith_matrix *c);
+
+/* C = A B, or A'B, of any depth and on all threads. */
+void kith_multiply_tall(const kith_matrix *a, bool transposed, const kith_matrix *b,
+                        const kith_matrix *c);
+
 /* Takes from each column its mean, and notes that. */
 void kith_centre_columns(const kith_matrix *a, float *means);
 
-/* The `count` leading eigenvectors of A'A as columns, and in *squares their eigenvalues. On all
- * threads, with the same bits at any number. Check arena->failed before use. */
+/* The `count` leading eigenvectors of A'A as columns, and in *squares their eigenvalues. For a
+ * few hundred columns, on all threads. Check arena->failed before use. */
 kith_matrix kith_principal_axes(kith_arena *arena, const kith_matrix *a, int32_t count,
                                 double **squares);
+
+/* Roughly the same for thousands of columns, from a random start (Halko, Martinsson and Tropp
+ * 2011), with the singular values in *values. Past A's rank, both are zeros. Check arena->failed.
+ */
+kith_matrix kith_leading_axes(kith_arena *arena, const kith_matrix *a, int32_t count, uint64_t key,
+                              double **values);
 
 #endif

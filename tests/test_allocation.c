@@ -170,6 +170,27 @@ static void a_job_in_memory(void **state) {
     }
 }
 
+static void embed_with(const char *method, const char *setting) {
+    write_string("g.tsv", "a b 2\nb c 1\n");
+    fail_each_allocation(
+        (const char *[]){"embed", "g.tsv", method, setting, "dim=4", "output=out", NULL});
+}
+
+static void walks_and_a_tree(void **state) {
+    (void)state;
+    embed_with("method=deepwalk", "negatives=0");
+}
+
+static void walks_and_noise(void **state) {
+    (void)state;
+    embed_with("method=node2vec", "q=2");
+}
+
+static void an_embedding_by_line(void **state) {
+    (void)state;
+    embed_with("method=line", "samples=1");
+}
+
 static void a_join_of_several_formats(void **state) {
     (void)state;
     write_string("t.csv", "id;crp\n101;<1,5\n102;2\n103;3,5\n105;x\n");
@@ -181,11 +202,20 @@ static void a_join_of_several_formats(void **state) {
 
 int main(void) {
     json_set_alloc_funcs(allocate_json, free);
-    const struct CMUnitTest tests[] = {
-        scratch_test(the_default_fit), scratch_test(a_neural_fit_on_a_users_graph),
-        scratch_test(a_prediction),    scratch_test(sparse_features),
-        scratch_test(notes),           scratch_test(a_ranking),
-        scratch_test(a_job_in_memory), scratch_test(a_join_of_several_formats),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest tests[] =
+        {
+            scratch_test(the_default_fit), scratch_test(a_neural_fit_on_a_users_graph),
+            scratch_test(a_prediction),    scratch_test(sparse_features),
+            scratch_test(notes),           scratch_test(a_ranking),
+            scratch_test(a_job_in_memory), scratch_test(a_join_of_several_formats),
+        }
+
+    scratch_test(the_default_fit),
+                            scratch_test(a_neural_fit_on_a_users_graph), scratch_test(a_prediction),
+                            scratch_test(sparse_features), scratch_test(notes),
+                            scratch_test(a_ranking), scratch_test(walks_and_a_tree),
+                            scratch_test(walks_and_noise), scratch_test(an_embedding_by_line),
+                            scratch_test(a_join_of_several_formats),
+};
+return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -122,8 +122,11 @@ static kith_status embed_both(const kith_embed_problem *problem, kith_arena *scr
     const kith_csr *graph = problem->graph;
     const int64_t links = graph->offsets[graph->rows];
     if (links == 0) return KITH_OK;
+    const int64_t samples = problem->settings.samples
+                                ? problem->settings.samples * links
+                                : kith_max(FEWEST_SAMPLES, SAMPLES_OF_A_LINK * links);
     trainer t = {.negatives = problem->settings.negatives ? problem->settings.negatives : 5,
-                 .tasks = kith_max(FEWEST_SAMPLES, SAMPLES_OF_A_LINK * links) / (TILES * LINKS)};
+                 .tasks = kith_pieces(samples, (int64_t)TILES * LINKS)};
     KITH_TRY(kith_new_walker(graph, 1, 1, scratch, &t.walker, error));
 
     double *degrees = KITH_NEW(scratch, double, graph->rows); /* weighted, in and out */

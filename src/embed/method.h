@@ -21,6 +21,7 @@ typedef struct {
     int32_t walks, length, window;
     int32_t negatives; /* or KITH_HIERARCHICAL_SOFTMAX */
     double p, q;       /* node2vec's return and in-out parameters */
+    int32_t samples;   /* LINE's draws for each link */
     kith_proximity proximity;
 } kith_embed_settings;
 

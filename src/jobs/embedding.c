@@ -35,6 +35,7 @@ kith_status kith_embed_settings_of(const kith_run *run, kith_embed_settings *set
                                       .negatives = options->negatives,
                                       .p = options->p,
                                       .q = options->q,
+                                      .samples = options->samples_of_a_link,
                                       .proximity.katz = options->katz};
     if (!options->order_weights) return KITH_OK;
     if (options->katz > 0)

@@ -206,6 +206,8 @@ static const option_entry TABLE[] = {
      OPTION(EMBEDDING, REAL, p), .low = 1e-6, .high = 1e6},
     {{"q", 0, "X", NULL, "node2vec's in-out parameter: above 1, walks stay near their start"},
      OPTION(EMBEDDING, REAL, q), .low = 1e-6, .high = 1e6},
+    {{"samples", 0, "N", NULL, "how often LINE draws an edge each way; without it, 200"},
+     OPTION(EMBEDDING, INTEGER, samples_of_a_link), .low = 1, .high = 1000000},
     {{"order-weights", 0, "W,W", NULL, "AROPE's weights for paths of 1, 2, ... edges; without "
                                        "it, 1,0.1,0.01"},
      OPTION(EMBEDDING, TEXT, order_weights)},

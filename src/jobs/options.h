@@ -49,7 +49,7 @@ typedef struct {
     bool undirected;
 
     const char *embed_method, *order_weights, *node_labels;
-    int32_t dimensions, walks, length, window, negatives;
+    int32_t dimensions, walks, length, window, negatives, samples_of_a_link;
     double p, q, katz, labelled_share;
     bool directed;
     const char *pairs, *sides;

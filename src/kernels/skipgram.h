@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     /* One step of gradient descent on all the vectors at once. */
     void (*descend)(const kith_pair_tile *tile);
-    /* row += scale * (the sum of copy - row over the copies). `width` is as above. */
+    /* row += scale * (the sum of copy - row over one or more copies). `width` is as above. */
     void (*merge)(int32_t width, int32_t count, const float *const *copies, float scale,
                   float *row);
 } kith_skipgram_kernels;

@@ -100,14 +100,29 @@ static void descend(const kith_pair_tile *tile) {
     for (; column < t.width; column += LANES) move(&t, column, 1);
 }
 
+SPECIALISED void merge_slab(int32_t count, const float *const *copies, float scale, float *row,
+                            ptrdiff_t column, const int vectors) {
+    vector old[4], sums[4];
+    UNROLLED for (int v = 0; v < vectors; v++) {
+        old[v] = load(row + column + v * LANES);
+        sums[v] = load(copies[0] + column + v * LANES) - old[v];
+    }
+    for (int32_t i = 1; i < count; i++) {
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            sums[v] += load(copies[i] + column + v * LANES) - old[v];
+        }
+    }
+    UNROLLED for (int v = 0; v < vectors; v++) {
+        store(row + column + v * LANES, old[v] + scale * sums[v]);
+    }
+}
+
 static void merge(int32_t width, int32_t count, const float *const *copies, float scale,
                   float *row) {
-    for (int32_t column = 0; column < width; column += LANES) {
-        const vector old = load(row + column);
-        vector sum = splat(0);
-        for (int32_t i = 0; i < count; i++) sum += load(copies[i] + column) - old;
-        store(row + column, old + scale * sum);
-    }
+    int32_t column = 0;
+    for (; column + 4 * LANES <= width; column += 4 * LANES)
+        merge_slab(count, copies, scale, row, column, 4);
+    for (; column < width; column += LANES) merge_slab(count, copies, scale, row, column, 1);
 }
 
 DEFINE_KERNELS(skipgram) = {descend, merge};

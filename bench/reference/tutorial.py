@@ -1,5 +1,8 @@
 """The networks of Cui's KDD 2020 tutorial, in the manner of models.py."""
 
+from collections.abc import Callable
+from functools import partial
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -134,28 +137,28 @@ class DGI(Tutorial):
 
 
 class LanczosNet(Tutorial):
-    """Liao et al. 2019, with dense matrices. A row reads the basis at its neighbours."""
+    """Liao et al. 2019. A row reads the basis at its neighbours."""
 
     NEAR: tuple[int, ...] = (1, 2, 5, 7)
     FAR: tuple[int, ...] = (10, 20, 30)
     start: Tensor
 
-    def lanczos(self, matrix: Tensor) -> tuple[Tensor, Tensor]:
+    def lanczos(self, matrix: Callable[[Tensor], Tensor]) -> tuple[Tensor, Tensor]:
         vectors = [functional.normalize(self.start[0], dim=0)]
         for _ in range(self.settings.hidden * 5 // 16 - 1):
-            earlier, z = torch.stack(vectors), matrix @ vectors[-1]
+            earlier, z = torch.stack(vectors), matrix(vectors[-1][:, None])[:, 0]
             for _ in range(2):
                 z = z - (earlier @ z) @ earlier
             vectors.append(functional.normalize(z, dim=0))
         basis = torch.stack(vectors, 1)
-        return basis, basis.T @ matrix @ basis
+        return basis, basis.T @ matrix(basis)
 
     def perceptron(self, name: str, x: Tensor) -> Tensor:
         inner = self.affine(f"{name}.filter1", x, 2 * self.settings.hidden).relu()
         return self.affine(f"{name}.filter2", inner, x.shape[1])
 
-    def matrix(self, _x: Tensor) -> Tensor:
-        return self.graph.adjacency.to_dense()
+    def matrix(self, _x: Tensor) -> Callable[[Tensor], Tensor]:
+        return self.graph.spread
 
     def filters(self, name: str, tridiagonal: Tensor) -> list[Tensor]:
         values, vectors = torch.linalg.eigh(tridiagonal)
@@ -163,20 +166,24 @@ class LanczosNet(Tutorial):
         return [vectors * gain @ vectors.T for gain in gains.T]
 
     def logits(self) -> Tensor:
-        links, width = self.graph.adjacency.to_dense(), self.settings.hidden
+        width = self.settings.hidden
         z = self.drop(self.features)
         basis, tridiagonal = self.lanczos(self.matrix(z))
-        own = links.diag()
-        read = (links - own.diag()) / (1 - own).clamp(min=1e-9)[:, None] @ basis
+        own = 1 / self.graph.degree[:, None]
+        read = (self.graph.spread(basis) - own * basis) / (1 - own).clamp(min=1e-9)
         for name in self.layer_names():
-            out = self.parameter(f"{name}.bias", 1, width)
-            for number, power in enumerate(self.NEAR, 1):
-                out = out + self.linear(
-                    f"{name}.near{number}", links.matrix_power(power) @ z, width
-                )
+            bias = self.parameter(f"{name}.bias", 1, width)
+            terms = {
+                power: self.linear(f"{name}.near{number}", z, width)
+                for number, power in enumerate(self.NEAR, 1)
+            }
+            out = z.new_zeros(len(z), width)
+            for power in range(max(self.NEAR), 0, -1):
+                out = self.graph.spread(out + terms.get(power, 0))
+            out = out + bias
             mapped = self.linear(f"{name}.far", z, len(self.FAR) * width).split(width, 1)
             for kernel, part in zip(self.filters(name, tridiagonal), mapped, strict=True):
-                out = out + read @ kernel @ basis.T @ part / len(kernel)
+                out = out + read @ (kernel @ (basis.T @ part)) / len(kernel)
             z = self.drop(out.relu())
         return self.output(z)
 
@@ -184,12 +191,12 @@ class LanczosNet(Tutorial):
 class AdaLanczosNet(LanczosNet):
     NEAR, FAR = (1, 2, 5), (10, 20)
 
-    def matrix(self, x: Tensor) -> Tensor:
-        x = self.linear("embedding", x, 16)
-        distances = (x[:, None] - x).square().sum(2)
-        kernel = (-distances / distances.mean()).exp() * (super().matrix(x) > 0)
-        scales = kernel.sum(1).rsqrt()
-        return scales[:, None] * kernel * scales
+    def matrix(self, x: Tensor) -> Callable[[Tensor], Tensor]:
+        graph, x = self.graph, self.linear("embedding", x, 16)
+        distances = (x[graph.receiver] - x[graph.sender]).square().sum(1)
+        kernel = (-distances / (2 * x.var(0, correction=0).sum())).exp()
+        scales = kernel.new_zeros(graph.rows).index_add(0, graph.receiver, kernel).rsqrt()
+        return partial(graph.gather, scales[graph.receiver] * kernel * scales[graph.sender])
 
     def filters(self, name: str, tridiagonal: Tensor) -> list[Tensor]:
         powers = torch.stack([tridiagonal.matrix_power(power) for power in self.FAR])

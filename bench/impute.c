@@ -38,7 +38,7 @@ static kith_status time_stages(const kith_matrix *raw, const kith_matrix *prepar
     const kith_matrix guest = kith_new_matrix(&store->arena, 1, raw->columns);
     if (store->arena.failed) return kith_out_of_memory(error);
     double start = kith_seconds();
-    KITH_TRY(kith_fit_imputation(raw, store, prepared, NULL, error));
+    KITH_TRY(kith_fit_imputation(raw, (kith_search){0}, store, prepared, NULL, error));
     seconds[IMPUTE] = lap(&start);
     KITH_TRY(
         kith_similarity_graph(prepared, &(kith_similarity_options){0}, store, &graph, NULL, error));

@@ -130,7 +130,7 @@ static void features_worked_by_hand(void **state) {
     kith_error error;
     const kith_matrix table =
         matrix_of(&store.arena, 4, 3, (float[]){1, 10, 7, NAN, 20, 7, 3, 30, 7, 5, 40, 7});
-    assert_ok(kith_fit_imputation(&table, &store, &table, NULL, &error), error);
+    assert_ok(kith_fit_imputation(&table, (kith_search){0}, &store, &table, NULL, &error), error);
     const double first[] = {-2, 0, 0, 2}, second[] = {-15, -5, 5, 15};
     for (int32_t r = 0; r < 4; r++) {
         assert_near(kith_row(&table, r)[0], first[r] / sqrt(8.0 / 3), 1e-6);
@@ -154,7 +154,7 @@ static void a_replay_gives_the_same_bits_alone_or_together(void **state) {
     const kith_matrix fitted = kith_new_matrix(&store.arena, 700, 21);
     const kith_matrix replayed = kith_new_matrix(&store.arena, 700, 21);
     omp_set_num_threads(1);
-    assert_ok(kith_fit_imputation(&raw, &store, &fitted, NULL, &error), error);
+    assert_ok(kith_fit_imputation(&raw, (kith_search){0}, &store, &fitted, NULL, &error), error);
     omp_set_num_threads(3);
     assert_ok(kith_replay_imputation(&store, &raw, &replayed, NULL, &error), error);
     assert_memory_equal(fitted.values, replayed.values, sizeof(float) * raw.rows * raw.stride);
@@ -177,9 +177,11 @@ static void it_stops_when_cancelled_or_given_bad_input(void **state) {
     const kith_matrix out = kith_new_matrix(&store.arena, 500, 5);
     punch_holes(&raw, &random, 0.3);
     assert_int_equal(kith_replay_imputation(&store, &raw, &out, NULL, &error), KITH_ERR_INPUT);
-    assert_int_equal(kith_fit_imputation(&raw, &store, &out, &monitor, &error), KITH_CANCELLED);
+    assert_int_equal(kith_fit_imputation(&raw, (kith_search){0}, &store, &out, &monitor, &error),
+                     KITH_CANCELLED);
     raw.values[0] = INFINITY;
-    assert_int_equal(kith_fit_imputation(&raw, &store, &out, NULL, &error), KITH_ERR_INPUT);
+    assert_int_equal(kith_fit_imputation(&raw, (kith_search){0}, &store, &out, NULL, &error),
+                     KITH_ERR_INPUT);
     kith_store_free(&store);
 }
 

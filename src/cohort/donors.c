@@ -9,7 +9,6 @@
 #include "kernels/distance.h"
 
 enum {
-    DONORS = 10,
     /* A search for one column's donors takes in a few more, who then serve the other columns. */
     CANDIDATES = 14,
     /* Up to this many rows, measuring every donor is quicker than arranging them for bounds. */
@@ -26,11 +25,12 @@ typedef struct {
     int32_t panel_count; /* 0: no bounds are used */
     float *panels, *observed;
     int64_t bounds_stride;
+    uint64_t *listed; /* if not NULL, takes the lists, and the rows stay as they are */
 } imputation;
 
 /* One thread's memory. */
 typedef struct {
-    uint64_t *lists; /* DONORS for each of a row's gaps */
+    uint64_t *lists; /* KITH_DONORS for each of a row's gaps */
     float *block;    /* KITH_RECEIVERS x columns, with -0 for NaN */
     float *squares;  /* the same, squared and transposed */
     float *bounds;   /* KITH_RECEIVERS x bounds_stride */
@@ -40,46 +40,52 @@ typedef struct {
 static size_t workspace_bytes(const imputation *job) {
     const size_t stride = (size_t)kith_padded(job->rows->columns);
     const size_t words = 2 * stride * KITH_RECEIVERS + job->bounds_stride * (KITH_RECEIVERS + 1);
-    return stride * DONORS * sizeof(uint64_t) + words * sizeof(float);
+    return stride * KITH_DONORS * sizeof(uint64_t) + words * sizeof(float);
 }
 
 static workspace carve_workspace(const imputation *job, void *scratch) {
     const int64_t stride = kith_padded(job->rows->columns);
     workspace w = {.lists = scratch};
-    w.block = (float *)(w.lists + stride * DONORS);
+    w.block = (float *)(w.lists + stride * KITH_DONORS);
     w.squares = w.block + stride * KITH_RECEIVERS;
     w.bounds = w.squares + stride * KITH_RECEIVERS;
     w.candidates = (int32_t *)(w.bounds + job->bounds_stride * KITH_RECEIVERS);
     return w;
 }
 
-/* One receiver's gaps that still lack their donors. */
-typedef struct {
-    float *row;
-    int32_t count;
-    const int32_t *columns;
-    uint64_t *lists;
-} open_gaps;
-
-static void offer_donor(const imputation *job, const open_gaps *gaps, int32_t donor) {
-    const float *values = kith_row(job->donors, donor);
-    const float distance = job->kernels->between_observed(job->rows->columns, gaps->row, values);
+bool kith_offer_donor(const kith_matrix *donors, const kith_open_gaps *gaps, int32_t donor) {
+    const float *values = kith_row(donors, donor);
+    const float distance = kith_distance()->between_observed(donors->columns, gaps->row, values);
     const uint64_t entry = kith_entry(distance, donor);
+    bool taken = false;
     for (int64_t g = 0; g < gaps->count; g++) {
-        uint64_t *list = gaps->lists + g * DONORS;
-        if (entry < list[DONORS - 1] && !isnan(values[gaps->columns[g]]))
-            kith_offer(list, DONORS, entry);
+        uint64_t *list = gaps->lists + g * KITH_DONORS;
+        if (entry >= list[KITH_DONORS - 1] || isnan(values[gaps->columns[g]])) continue;
+        kith_offer(list, KITH_DONORS, entry);
+        taken = true;
+    }
+    return taken;
+}
+
+void kith_fill_gaps(const kith_matrix *donors, const kith_open_gaps *gaps) {
+    for (int64_t g = 0; g < gaps->count; g++) {
+        const uint64_t *list = gaps->lists + g * KITH_DONORS;
+        double sum = 0;
+        int count = 0;
+        for (; count < KITH_DONORS && list[count] != KITH_NO_ENTRY; count++)
+            sum += kith_row(donors, kith_entry_row(list[count]))[gaps->columns[g]];
+        gaps->row[gaps->columns[g]] = count ? (float)(sum / count) : 0;
     }
 }
 
 /* Measures the donors in widening rings of their bounds. A gap is settled once its list lies wholly
  * within the rings, for no donor outside can be nearer than its bound. */
-static void offer_nearest_donors(const imputation *job, open_gaps gaps, const float *bounds,
+static void offer_nearest_donors(const imputation *job, kith_open_gaps gaps, const float *bounds,
                                  int32_t *candidates) {
     float measured = -INFINITY;
-    for (; gaps.count > 0; gaps.count--, gaps.columns++, gaps.lists += DONORS) {
-        while (measured < FLT_MAX && kith_entry_distance(gaps.lists[DONORS - 1]) > measured) {
-            float ring = kith_entry_distance(gaps.lists[DONORS - 1]);
+    for (; gaps.count > 0; gaps.count--, gaps.columns++, gaps.lists += KITH_DONORS) {
+        while (measured < FLT_MAX && kith_entry_distance(gaps.lists[KITH_DONORS - 1]) > measured) {
+            float ring = kith_entry_distance(gaps.lists[KITH_DONORS - 1]);
             if (isinf(ring))
                 ring = job->kernels->cutoff(job->panel_count, bounds,
                                             job->panels + (int64_t)*gaps.columns * KITH_PANEL,
@@ -87,7 +93,7 @@ static void offer_nearest_donors(const imputation *job, open_gaps gaps, const fl
             if (!(ring > measured && ring < FLT_MAX)) ring = FLT_MAX;
             const int32_t count =
                 job->kernels->select(job->panel_count, bounds, measured, ring, candidates);
-            for (int32_t i = 0; i < count; i++) offer_donor(job, &gaps, candidates[i]);
+            for (int32_t i = 0; i < count; i++) kith_offer_donor(job->donors, &gaps, candidates[i]);
             measured = ring;
         }
     }
@@ -95,24 +101,19 @@ static void offer_nearest_donors(const imputation *job, open_gaps gaps, const fl
 
 static void fill_receiver(const imputation *job, int64_t receiver, const workspace *w) {
     const int64_t *offsets = job->receiver_gaps.offsets + receiver;
-    const open_gaps gaps = {.row = kith_row(job->rows, job->receivers[receiver]),
-                            .count = (int32_t)(offsets[1] - offsets[0]),
-                            .columns = job->receiver_gaps.gaps + offsets[0],
-                            .lists = w->lists};
-    kith_clear_entries(gaps.lists, (int64_t)gaps.count * DONORS);
+    const kith_open_gaps gaps = {.row = kith_row(job->rows, job->receivers[receiver]),
+                                 .count = (int32_t)(offsets[1] - offsets[0]),
+                                 .columns = job->receiver_gaps.gaps + offsets[0],
+                                 .lists = job->listed ? job->listed + offsets[0] * KITH_DONORS
+                                                      : w->lists};
+    kith_clear_entries(gaps.lists, (int64_t)gaps.count * KITH_DONORS);
     if (job->panel_count > 0)
         offer_nearest_donors(job, gaps, w->bounds + receiver % KITH_RECEIVERS * job->bounds_stride,
                              w->candidates);
     else
-        for (int32_t donor = 0; donor < job->donors->rows; donor++) offer_donor(job, &gaps, donor);
-    for (int64_t g = 0; g < gaps.count; g++) {
-        const uint64_t *list = gaps.lists + g * DONORS;
-        double sum = 0;
-        int count = 0;
-        for (; count < DONORS && list[count] != KITH_NO_ENTRY; count++)
-            sum += kith_row(job->donors, kith_entry_row(list[count]))[gaps.columns[g]];
-        gaps.row[gaps.columns[g]] = count ? (float)(sum / count) : 0;
-    }
+        for (int32_t donor = 0; donor < job->donors->rows; donor++)
+            kith_offer_donor(job->donors, &gaps, donor);
+    if (!job->listed) kith_fill_gaps(job->donors, &gaps);
 }
 
 static kith_gaps gaps_from(kith_gaps all, int64_t first) {
@@ -164,7 +165,7 @@ static kith_status fill_block(void *user, int64_t block, void *scratch, kith_err
     return KITH_OK;
 }
 
-static int32_t count_gaps(const kith_matrix *matrix, int32_t row) {
+int32_t kith_count_gaps(const kith_matrix *matrix, int32_t row) {
     const float *cells = kith_row(matrix, row);
     int32_t count = 0;
 #pragma omp simd reduction(+ : count)
@@ -180,7 +181,8 @@ static kith_gaps find_gaps(const kith_matrix *matrix, const int32_t *chosen, int
     int64_t *offsets = KITH_NEW(arena, int64_t, padded + 1);
     if (arena->failed) return (kith_gaps){0};
     for (int32_t r = 0; r < padded; r++)
-        offsets[r + 1] = offsets[r] + (r < count ? count_gaps(matrix, chosen ? chosen[r] : r) : 0);
+        offsets[r + 1] =
+            offsets[r] + (r < count ? kith_count_gaps(matrix, chosen ? chosen[r] : r) : 0);
     int32_t *gaps = KITH_NEW(arena, int32_t, offsets[padded]);
     if (!gaps) return (kith_gaps){0};
     const float kept = 1 - kith_norm_slack(matrix->columns);
@@ -229,7 +231,7 @@ static kith_status fill(imputation *job, kith_arena *arena, const kith_monitor *
     job->receivers = KITH_NEW(arena, int32_t, job->rows->rows);
     if (!job->receivers) return kith_out_of_memory(error);
     for (int32_t r = 0; r < job->rows->rows; r++)
-        if (count_gaps(job->rows, r) > 0) job->receivers[job->receiver_count++] = r;
+        if (kith_count_gaps(job->rows, r) > 0) job->receivers[job->receiver_count++] = r;
     const int64_t blocks = kith_pieces(job->receiver_count, KITH_RECEIVERS);
     job->receiver_gaps =
         find_gaps(job->rows, job->receivers, job->receiver_count, blocks * KITH_RECEIVERS, arena);
@@ -239,15 +241,20 @@ static kith_status fill(imputation *job, kith_arena *arena, const kith_monitor *
                               .run = fill_block,
                               .user = job,
                               .scratch_bytes = workspace_bytes(job),
-                              .stage = "filling in missing values"};
+                              .stage = KITH_FILLING_STAGE};
     return kith_run_tasks(&tasks, monitor, error);
 }
 
-kith_status kith_fill_from_donors(const kith_matrix *donors, const kith_matrix *rows,
-                                  const kith_monitor *monitor, kith_error *error) {
-    imputation job = {.kernels = kith_distance(), .donors = donors, .rows = rows};
+kith_status kith_list_donors(const kith_matrix *donors, const kith_matrix *rows, uint64_t *lists,
+                             const kith_monitor *monitor, kith_error *error) {
+    imputation job = {.kernels = kith_distance(), .donors = donors, .rows = rows, .listed = lists};
     kith_arena arena = {0};
     const kith_status status = fill(&job, &arena, monitor, error);
     kith_arena_free(&arena);
     return status;
+}
+
+kith_status kith_fill_from_donors(const kith_matrix *donors, const kith_matrix *rows,
+                                  const kith_monitor *monitor, kith_error *error) {
+    return kith_list_donors(donors, rows, NULL, monitor, error);
 }

@@ -5,10 +5,11 @@
 
 #include "base/error.h"
 #include "cohort/donors.h"
+#include "cohort/near_donors.h"
 #include "cohort/scale.h"
 
 static const char RAW_SCALE[] = "impute.raw_scale", FINAL_SCALE[] = "impute.final_scale",
-                  DONORS[] = "impute.donors";
+                  DONORS[] = "impute.donors", INDEX[] = "impute";
 
 static bool is_usable(const double *scale, int32_t columns) {
     for (int32_t c = 0; scale && c < columns; c++)
@@ -17,7 +18,25 @@ static bool is_usable(const double *scale, int32_t columns) {
     return scale != NULL;
 }
 
-kith_status kith_fit_imputation(const kith_matrix *raw, kith_store *state,
+static kith_status index_and_fill(const kith_matrix *donors, uint64_t seed, kith_store *state,
+                                  const kith_matrix *rows, const kith_monitor *monitor,
+                                  kith_error *error) {
+    kith_cells cells;
+    KITH_TRY(kith_index_donors(donors, seed, state, INDEX, &cells, monitor, error));
+    kith_arena arena = {0};
+    const int32_t *order = kith_rows_by_cell(&cells, &arena);
+    const kith_status status = order ? kith_fill_from_index(&cells, rows, order, monitor, error)
+                                     : kith_out_of_memory(error);
+    kith_arena_free(&arena);
+    return status;
+}
+
+double kith_imputation_recall(const kith_store *state) {
+    const kith_tuning *tuning = kith_stored_tuning(state, INDEX);
+    return tuning ? tuning->recall : NAN;
+}
+
+kith_status kith_fit_imputation(const kith_matrix *raw, kith_search search, kith_store *state,
                                 const kith_matrix *prepared, const kith_monitor *monitor,
                                 kith_error *error) {
     const int64_t figures = 2 * (int64_t)raw->columns;
@@ -32,7 +51,10 @@ kith_status kith_fit_imputation(const kith_matrix *raw, kith_store *state,
     kith_apply_scale(raw_scale, raw, &donors);
     for (int32_t r = 0; r < raw->rows; r++)
         memcpy(kith_row(prepared, r), kith_row(&donors, r), (size_t)raw->columns * sizeof(float));
-    KITH_TRY(kith_fill_from_donors(&donors, prepared, monitor, error));
+    if (kith_approximates(search, raw->rows))
+        KITH_TRY(index_and_fill(&donors, search.seed, state, prepared, monitor, error));
+    else
+        KITH_TRY(kith_fill_from_donors(&donors, prepared, monitor, error));
     kith_measure_scale(prepared, final_scale);
     kith_apply_scale(final_scale, prepared, prepared);
     return KITH_OK;
@@ -51,9 +73,13 @@ kith_status kith_replay_imputation(const kith_store *state, const kith_matrix *r
         return kith_fail(error, KITH_ERR_INPUT, "the stored imputation is missing or damaged");
 
     const kith_matrix donors = {(int32_t)(cells->count / stride), columns, stride, cells->items};
+    kith_cells index = {.cohort = donors, .gaps = true};
+    KITH_TRY(kith_stored_cells(&index, state, INDEX, error));
     kith_apply_scale(raw_scale, raw, prepared);
     if (donors.rows == 0)
         kith_zero_missing(prepared);
+    else if (index.tuning)
+        KITH_TRY(kith_fill_from_index(&index, prepared, NULL, monitor, error));
     else
         KITH_TRY(kith_fill_from_donors(&donors, prepared, monitor, error));
     kith_apply_scale(final_scale, prepared, prepared);

@@ -3,14 +3,15 @@
 #define KITH_COHORT_IMPUTE_H
 
 #include "base/store.h"
+#include "graph/search.h"
 #include "kith/status.h"
 
 /* Standardises each column by its observed values, fills each missing cell with the mean of the 10
  * nearest rows that have that column, then centres each column and scales it to unit variance.
  * `prepared` is the caller's, with the shape of `raw`, and may be `raw` itself. `state` gains all
  * that is needed to replay this, which includes the patients' values.
- * Time O(rows^2 x columns), memory O(rows x columns). */
-kith_status kith_fit_imputation(const kith_matrix *raw, kith_store *state,
+ * Time O(rows^2 x columns), or O(rows^1.5 x columns) if approximate; memory O(rows x columns). */
+kith_status kith_fit_imputation(const kith_matrix *raw, kith_search search, kith_store *state,
                                 const kith_matrix *prepared, const kith_monitor *monitor,
                                 kith_error *error);
 
@@ -19,6 +20,9 @@ kith_status kith_fit_imputation(const kith_matrix *raw, kith_store *state,
 kith_status kith_replay_imputation(const kith_store *state, const kith_matrix *raw,
                                    const kith_matrix *prepared, const kith_monitor *monitor,
                                    kith_error *error);
+
+/* The share of the true donors that the stored imputation finds; NaN if its search is exact. */
+double kith_imputation_recall(const kith_store *state);
 
 /* Stores an imputation without donors: it standardises by `scale`, which is as
  * kith_measure_scale's, and a missing cell becomes 0. */

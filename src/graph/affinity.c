@@ -65,6 +65,7 @@ static kith_status find_links(const kith_affinity *kernel, const kith_matrix *co
     kith_arena arena = {0};
     kith_sweep sweep = {.cohort = cohort,
                         .guests = guests,
+                        .index = kernel->index,
                         .accept = passes,
                         .rule = kernel,
                         .links = links,

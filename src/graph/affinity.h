@@ -11,6 +11,7 @@
 typedef struct {
     double mu;
     const double *member_spreads, *guest_spreads; /* without guests, both are the cohort's */
+    const kith_cells *index;                      /* as in kith_sweep */
 } kith_affinity;
 
 /* From the first k of each row's nearest. */

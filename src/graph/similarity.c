@@ -5,10 +5,12 @@
 
 #include "base/error.h"
 #include "graph/affinity.h"
+#include "graph/approximate.h"
 #include "graph/build.h"
 #include "graph/sweep.h"
 
 enum { DEFAULT_NEIGHBORS = 20 };
+static const char INDEX[] = "graph";
 static const double paper_edges_per_row = 1.02;
 
 /* What a rule found: links, and perhaps each row's nearest, which are links too. */
@@ -16,7 +18,12 @@ typedef struct {
     kith_arena arena;
     kith_nearest nearest;
     kith_links links;
+    kith_cells cells; /* without a tuning, if the search is exact */
 } findings;
+
+static const kith_cells *index_of(const findings *found) {
+    return found->cells.tuning ? &found->cells : NULL;
+}
 
 static void free_findings(findings *found) {
     free(found->links.items);
@@ -38,10 +45,21 @@ static kith_status list_pairs(findings *found, kith_pairs *pairs, kith_error *er
     return KITH_OK;
 }
 
-static kith_status apply_knn(const kith_matrix *features, int32_t k, kith_store *store,
-                             findings *found, const kith_monitor *monitor, kith_error *error) {
+static kith_status find_nearest(const kith_matrix *features, int32_t k, kith_search search,
+                                kith_store *store, findings *found, kith_nearest *nearest,
+                                const kith_monitor *monitor, kith_error *error) {
+    if (kith_approximates(search, features->rows))
+        KITH_TRY(kith_index_cohort(features, k, search.seed, store, INDEX, &found->cells, monitor,
+                                   error));
+    const kith_sweep sweep = {.cohort = features, .index = index_of(found), .k = k};
+    return kith_sweep_pairs(&sweep, &found->arena, nearest, monitor, error);
+}
+
+static kith_status apply_knn(const kith_matrix *features, int32_t k, kith_search search,
+                             kith_store *store, findings *found, const kith_monitor *monitor,
+                             kith_error *error) {
     const kith_nearest *nearest = &found->nearest;
-    KITH_TRY(kith_find_nearest(features, k, &found->arena, &found->nearest, monitor, error));
+    KITH_TRY(find_nearest(features, k, search, store, found, &found->nearest, monitor, error));
     float *radii = kith_store_add(store, "graph.radii", KITH_FLOAT, features->rows);
     if (!radii) return kith_out_of_memory(error);
     for (int64_t r = 0; nearest->k > 0 && r < features->rows; r++)
@@ -58,12 +76,13 @@ static kith_status apply_kernel(const kith_matrix *features, const kith_similari
     const int64_t edges = kith_min(wanted, all_pairs);
     const int32_t searched = (int32_t)kith_max(k, kith_nearest_for_budget(rows, edges));
     kith_nearest nearest;
-    KITH_TRY(kith_find_nearest(features, searched, &found->arena, &nearest, monitor, error));
+    KITH_TRY(
+        find_nearest(features, searched, options->search, store, found, &nearest, monitor, error));
     double *spreads = kith_store_add(store, "graph.spreads", KITH_DOUBLE, rows);
     double *mu = kith_store_add(store, "graph.mu", KITH_DOUBLE, 1);
     if (!spreads || !mu) return kith_out_of_memory(error);
     kith_measure_spreads(&nearest, k, spreads);
-    kith_affinity kernel = {options->mu, spreads, spreads};
+    kith_affinity kernel = {options->mu, spreads, spreads, index_of(found)};
     if (options->mu > 0)
         KITH_TRY(kith_affinity_links(&kernel, features, NULL, &found->links, monitor, error));
     else
@@ -80,7 +99,7 @@ static kith_status build_graph(const kith_matrix *features, const kith_similarit
     if (!k) return kith_out_of_memory(error);
     *k = options->neighbors ? options->neighbors : DEFAULT_NEIGHBORS;
     if (options->rule == KITH_RULE_KNN)
-        KITH_TRY(apply_knn(features, *k, store, found, monitor, error));
+        KITH_TRY(apply_knn(features, *k, options->search, store, found, monitor, error));
     else
         KITH_TRY(apply_kernel(features, options, *k, store, found, monitor, error));
     kith_pairs pairs;
@@ -108,6 +127,11 @@ double kith_kernel_mu(const kith_store *store) {
     return mu ? *mu : 0;
 }
 
+double kith_graph_recall(const kith_store *store) {
+    const kith_tuning *tuning = kith_stored_tuning(store, INDEX);
+    return tuning ? tuning->recall : NAN;
+}
+
 static bool within_radius(const void *radii, kith_link link) {
     return link.distance < ((const float *)radii)[link.member];
 }
@@ -121,22 +145,21 @@ static kith_status find_guest_links(const kith_matrix *features, const kith_stor
     const double mu = kith_kernel_mu(store);
     if (!k || *k < 1 || !(radii || (spreads && mu > 0)))
         return kith_fail(error, KITH_ERR_INPUT, "the stored graph's rule is missing or damaged");
+    found->cells.cohort = *features;
+    KITH_TRY(kith_stored_cells(&found->cells, store, INDEX, error));
+    kith_sweep sweep = {.cohort = features, .guests = guests, .index = index_of(found), .k = *k};
     if (radii) {
-        const kith_sweep sweep = {.cohort = features,
-                                  .guests = guests,
-                                  .k = *k,
-                                  .accept = within_radius,
-                                  .rule = radii,
-                                  .member_reach = radii,
-                                  .links = &found->links};
+        sweep.accept = within_radius;
+        sweep.rule = sweep.member_reach = radii;
+        sweep.links = &found->links;
         return kith_sweep_pairs(&sweep, &found->arena, &found->nearest, monitor, error);
     }
     kith_nearest nearest;
-    KITH_TRY(kith_find_nearest_to(features, guests, *k, &found->arena, &nearest, monitor, error));
+    KITH_TRY(kith_sweep_pairs(&sweep, &found->arena, &nearest, monitor, error));
     double *guest_spreads = KITH_NEW(&found->arena, double, guests->rows);
     if (!guest_spreads) return kith_out_of_memory(error);
     kith_measure_spreads(&nearest, *k, guest_spreads);
-    const kith_affinity kernel = {mu, spreads, guest_spreads};
+    const kith_affinity kernel = {mu, spreads, guest_spreads, sweep.index};
     return kith_affinity_links(&kernel, features, guests, &found->links, monitor, error);
 }
 

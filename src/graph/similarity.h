@@ -4,6 +4,7 @@
 
 #include "base/store.h"
 #include "graph/csr.h"
+#include "graph/search.h"
 #include "kith/status.h"
 
 typedef enum {
@@ -16,16 +17,21 @@ typedef struct {
     int32_t neighbors; /* 0: 20. Capped at rows - 1 */
     double mu;         /* the kernel's width. 0: the one that meets the edge budget */
     int64_t edges;     /* the kernel's edge budget. 0: 1.02 for each row, as in the paper */
+    kith_search search;
 } kith_similarity_options;
 
 /* Adds the graph and its rule's state to `store`, and points `out` at the graph, which has no
- * weights. kith_stored_graph() finds it again. Time O(rows^2 x columns). */
+ * weights. kith_stored_graph() finds it again. Time O(rows^2 x columns), or O(rows^1.5 x columns)
+ * if approximate. */
 kith_status kith_similarity_graph(const kith_matrix *features,
                                   const kith_similarity_options *options, kith_store *store,
                                   kith_csr *out, const kith_monitor *monitor, kith_error *error);
 
 /* The width of the kernel that made the store's graph, or 0 if another rule made it. */
 double kith_kernel_mu(const kith_store *store);
+
+/* The share of each row's true nearest that were found; NaN if the search was exact. */
+double kith_graph_recall(const kith_store *store);
 
 /* Each guest's neighbours among the rows of `features`, by the rule that made the store's graph:
  * its own nearest and every row that would count it among its nearest, or every row that passes

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/tasks.h"
+#include "graph/approximate.h"
 #include "graph/shortlist.h"
 #include "kernels/dense.h"
 #include "kernels/distance.h"
@@ -100,8 +101,8 @@ static void update_lists(const search *s, bool of_guests, const kith_link *close
     omp_unset_lock(lock);
 }
 
-static kith_status append_links(const kith_sweep *sweep, const kith_link *added, size_t count,
-                                kith_error *error) {
+kith_status kith_append_links(const kith_sweep *sweep, const kith_link *added, size_t count,
+                              kith_error *error) {
     kith_links *links = sweep->links;
     const size_t total = links->count + count;
     if (sweep->most_links && total > sweep->most_links)
@@ -120,7 +121,7 @@ static kith_status keep_accepted(search *s, kith_link *close, int32_t count, kit
         if (s->sweep->accept(s->sweep->rule, close[i])) close[kept++] = close[i];
     if (kept == 0) return KITH_OK;
     omp_set_lock(&s->links_lock);
-    const kith_status status = append_links(s->sweep, close, kept, error);
+    const kith_status status = kith_append_links(s->sweep, close, kept, error);
     omp_unset_lock(&s->links_lock);
     return status;
 }
@@ -190,7 +191,7 @@ static kith_status run_tiles(search *s, const kith_monitor *monitor, kith_error 
         .run = run_tile,
         .user = s,
         .scratch_bytes = sizeof(workspace),
-        .stage = s->k ? "finding similar patients" : "linking patients",
+        .stage = kith_sweep_stage(s->k),
         .light = (int64_t)s->members.rows->rows * s->guests.rows->rows < LIGHT_PAIRS};
     omp_init_lock(&s->links_lock);
     for (int32_t b = 0; b < s->guests.blocks; b++) omp_init_lock(&s->guests.locks[b]);
@@ -198,6 +199,20 @@ static kith_status run_tiles(search *s, const kith_monitor *monitor, kith_error 
     for (int32_t b = 0; b < s->guests.blocks; b++) omp_destroy_lock(&s->guests.locks[b]);
     omp_destroy_lock(&s->links_lock);
     return status;
+}
+
+static kith_status sweep_tiles(search *s, kith_arena *arena, const kith_monitor *monitor,
+                               kith_error *error) {
+    KITH_TRY(prepare(s, arena, error));
+    return run_tiles(s, monitor, error);
+}
+
+static kith_status sweep_index(search *s, kith_arena *arena, const kith_monitor *monitor,
+                               kith_error *error) {
+    s->guests.rows = s->sweep->guests ? s->sweep->guests : s->sweep->cohort;
+    s->guests.lists = KITH_NEW(arena, uint64_t, (int64_t)s->guests.rows->rows * s->k);
+    if (arena->failed) return kith_out_of_memory(error);
+    return kith_sweep_index(s->sweep, s->k, s->guests.lists, monitor, error);
 }
 
 static kith_status unpack_lists(const search *s, kith_arena *arena, kith_nearest *out,
@@ -222,8 +237,7 @@ kith_status kith_sweep_pairs(const kith_sweep *sweep, kith_arena *arena, kith_ne
     const int32_t others = sweep->cohort->rows - (sweep->guests ? 0 : 1);
     search s = {.sweep = sweep, .k = (int32_t)kith_max(0, kith_min(sweep->k, others))};
     kith_arena scratch = {0};
-    kith_status status = prepare(&s, &scratch, error);
-    if (status == KITH_OK) status = run_tiles(&s, monitor, error);
+    kith_status status = (sweep->index ? sweep_index : sweep_tiles)(&s, &scratch, monitor, error);
     if (status == KITH_OK && nearest) status = unpack_lists(&s, arena, nearest, error);
     kith_arena_free(&scratch);
     return status;

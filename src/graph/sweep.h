@@ -2,6 +2,7 @@
 #ifndef KITH_GRAPH_SWEEP_H
 #define KITH_GRAPH_SWEEP_H
 
+#include "graph/cells.h"
 #include "graph/nearest.h"
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
 typedef struct {
     const kith_matrix *cohort;
     const kith_matrix *guests; /* NULL: the pairs within the cohort, each once */
+    const kith_cells *index;   /* of the cohort. If not NULL, some pairs may be missed */
     int32_t k;                 /* how many nearest to find for each guest, or else member */
 
     /* If not NULL, asked about every pair that lies within the reach of either of its rows, and
@@ -32,5 +34,13 @@ typedef struct {
 /* `nearest` lives in `arena`. Both may be NULL if k is 0. */
 kith_status kith_sweep_pairs(const kith_sweep *sweep, kith_arena *arena, kith_nearest *nearest,
                              const kith_monitor *monitor, kith_error *error);
+
+/* Adds to sweep->links, on one thread at a time. */
+kith_status kith_append_links(const kith_sweep *sweep, const kith_link *added, size_t count,
+                              kith_error *error);
+
+static inline const char *kith_sweep_stage(int32_t k) {
+    return k ? "finding similar patients" : "linking patients";
+}
 
 #endif

@@ -123,6 +123,9 @@ static const option_entry TABLE[] = {
     {{"mu", 0, "X", NULL, "the width of the kernel; without it, the width that gives 1.02 links "
                           "for each patient"},
      OPTION(GRAPH, REAL, mu), .low = 0, .high = 1},
+    {{"search", 0, "HOW", NULL, "how similar patients are found, for missing values and the graph; "
+                                "without it, approximately above 20,000 rows"},
+     OPTION(GRAPH, TEXT, search), CHOICES("exact", "approximate")},
     {{"edges", 0, "FILE", NULL, "your own graph, in place of the similarity graph: two ids on "
                                 "each line"},
      OPTION(EDGES, TEXT, edges)},

@@ -24,7 +24,7 @@ typedef struct {
     const char *positive, *split;
     kith_strings drop, keep, categorical;
 
-    const char *graph, *edges, *features;
+    const char *graph, *edges, *features, *search;
     int32_t neighbors;
     double mu;
 

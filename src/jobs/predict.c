@@ -132,6 +132,7 @@ kith_status kith_predict_table(kith_run *run, kith_results *results) {
     KITH_TRY(kith_check_units(run, results));
 
     kith_describe_cohort(run, &results->cohort);
+    kith_describe_search(run, &results->predictor.basis, &results->predictor.prepared);
     const kith_csr *links = &results->placement.guest_links;
     kith_put(run, run->summary, "edges",
              json_integer(links->rows ? links->offsets[links->rows] : 0));

@@ -1,6 +1,7 @@
 #include "jobs/prepare.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "cohort/densify.h"
@@ -42,11 +43,19 @@ static kith_status take_own_graph(kith_run *run, const kith_cohort *cohort, kith
     return kith_stored_graph(&basis->state, cohort->rows, &basis->graph, run->error);
 }
 
+static kith_search search_of(const kith_options *options) {
+    return (kith_search){!options->search                        ? KITH_SEARCH_BY_SIZE
+                         : strcmp(options->search, "exact") == 0 ? KITH_SEARCH_EXACT
+                                                                 : KITH_SEARCH_APPROXIMATE,
+                         (uint64_t)options->seed};
+}
+
 static kith_similarity_options similarity_of(const kith_options *options) {
     return (kith_similarity_options){.rule = rule_is(options, "kernel") ? KITH_RULE_KERNEL
                                                                         : KITH_RULE_KNN,
                                      .neighbors = options->neighbors,
-                                     .mu = options->mu};
+                                     .mu = options->mu,
+                                     .search = search_of(options)};
 }
 
 kith_status kith_write_out_features(kith_basis *basis, kith_error *error) {
@@ -84,8 +93,8 @@ kith_status kith_prepare_basis(kith_run *run, const kith_cohort *cohort, bool wa
     if (basis->featureless) kith_store_node_hashes(cohort, &basis->state);
     if (basis->state.arena.failed) return kith_out_of_memory(run->error);
     if (raw->columns)
-        KITH_TRY(
-            kith_fit_imputation(raw, &basis->state, &basis->features, run->monitor, run->error));
+        KITH_TRY(kith_fit_imputation(raw, search_of(options), &basis->state, &basis->features,
+                                     run->monitor, run->error));
     kith_end_stage(run, "imputation");
     if (wants_graph && !options->edges && !rule_is(options, "none"))
         KITH_TRY(link_similar_rows(run, basis));
@@ -188,7 +197,29 @@ kith_csr kith_graph_in_use(const kith_basis *basis, const kith_store *prepared) 
     return from_model ? graph : basis->graph;
 }
 
+void kith_describe_search(kith_run *run, const kith_basis *basis, const kith_store *prepared) {
+    const double donors = kith_imputation_recall(&basis->state);
+    const double neighbors =
+        kith_graph_recall(basis->graph.rows || !prepared ? &basis->state : prepared);
+    const bool exact = !isfinite(donors) && !isfinite(neighbors);
+    json_t *search = kith_put(run, run->summary, "search", json_object());
+    kith_put(run, search, "method", json_string(exact ? "exact" : "approximate"));
+    if (exact) return;
+    fputs("Similar patients were searched for approximately. In a sample, that found", run->text);
+    if (isfinite(donors)) {
+        kith_put(run, search, "imputation_recall", kith_json_number(donors));
+        fprintf(run->text, " %.0f%% of the nearest for missing values%s", 100 * donors,
+                isfinite(neighbors) ? ", and" : "");
+    }
+    if (isfinite(neighbors)) {
+        kith_put(run, search, "graph_recall", kith_json_number(neighbors));
+        fprintf(run->text, " %.0f%% of the nearest for the graph", 100 * neighbors);
+    }
+    fputs(".\n", run->text);
+}
+
 void kith_describe_basis(kith_run *run, const kith_basis *basis, const kith_store *prepared) {
+    kith_describe_search(run, basis, prepared);
     if (basis->words.words) {
         const int64_t edges = kith_describe_graph(&basis->words.graph).edges;
         kith_put(run, run->summary, "edges", json_integer(edges));

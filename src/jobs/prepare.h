@@ -50,7 +50,10 @@ kith_status kith_prepare_model(kith_run *run, const kith_model *model, kith_basi
 /* The basis's graph, or else the one that a model left in `prepared`, which may be NULL. */
 kith_csr kith_graph_in_use(const kith_basis *basis, const kith_store *prepared);
 
-/* Tells the summary and the text about that graph. */
+/* Tells the summary and the text whether similar patients are found exactly, or else how well. */
+void kith_describe_search(kith_run *run, const kith_basis *basis, const kith_store *prepared);
+
+/* The same, and about that graph. */
 void kith_describe_basis(kith_run *run, const kith_basis *basis, const kith_store *prepared);
 
 kith_feature_source kith_source_of(const kith_options *options);

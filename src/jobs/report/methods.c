@@ -7,6 +7,23 @@
 
 enum { MOST_ARGUMENTS = 200 };
 
+static void tell_of_search(kith_report *report) {
+    const json_t *search = json_object_get(report->run->summary, "search");
+    const json_t *donors = json_object_get(search, "imputation_recall");
+    const json_t *neighbors = json_object_get(search, "graph_recall");
+    if (!donors && !neighbors) return;
+    kith_page *page = &report->page;
+    kith_page_more(page,
+                   " Similar patients were found by an approximate search, whose recall in a "
+                   "random sample%s was",
+                   report->cohort->replayed ? " of the fitted cohort" : "");
+    if (donors)
+        kith_page_more(page, " %.2f for the missing values%s", json_number_value(donors),
+                       neighbors ? " and" : "");
+    if (neighbors) kith_page_more(page, " %.2f for the links", json_number_value(neighbors));
+    kith_page_more(page, ".");
+}
+
 void kith_tell_preparation(kith_report *report) {
     const json_t *graph = json_object_get(report->run->summary, "graph");
     const char *rule = json_string_value(json_object_get(graph, "rule"));
@@ -28,6 +45,7 @@ void kith_tell_preparation(kith_report *report) {
             page,
             " Each missing value was replaced by the mean of the 10 most similar patients who "
             "had it, categories were coded as indicators, and all columns were standardised.");
+    tell_of_search(report);
     if (!rule) return;
     if (strcmp(rule, "own") == 0)
         kith_page_more(page, " Patients were linked by a graph that was supplied");
@@ -52,6 +70,7 @@ static void tell_of_model(kith_report *report) {
                        " A stored model (‘%s’: %s) was applied without refitting, and the data "
                        "were prepared as those that it was fitted on.",
                        model->name, model->summary);
+        tell_of_search(report);
     } else {
         kith_tell_preparation(report);
         kith_page_more(page,

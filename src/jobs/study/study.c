@@ -88,6 +88,7 @@ static kith_status identify(kith_run *run, study_state *study) {
     kith_put(run, identity, "--epochs", json_integer(options->epochs));
     kith_put(run, identity, "--graph", json_string(options->graph ? options->graph : "knn"));
     kith_put(run, identity, "--neighbors", json_integer(options->neighbors));
+    kith_put(run, identity, "--search", kith_json_text(options->search));
     kith_put(run, identity, "--mu", json_real(options->mu));
     kith_put(run, identity, "--edges",
              study->basis.own_graph ? hash_graph(&study->basis.graph) : json_null());

@@ -25,6 +25,8 @@ typedef struct {
     bool linked;                          /* there is a graph, so no column need be left */
     kith_strings by;                      /* as `drop`: the columns of the subgroups */
     bool labels_optional; /* accept a label column with fewer than two classes so far */
+    /* For a replay of a sample: NULL, or what the notes are to count in each column. */
+    const struct kith_cohort_column *totals;
 } kith_cohort_options;
 
 typedef enum { KITH_SPLIT_NONE, KITH_SPLIT_TRAIN, KITH_SPLIT_VAL, KITH_SPLIT_TEST } kith_split;
@@ -41,7 +43,7 @@ typedef enum {
 const char *kith_type_name(kith_column_type type);
 
 /* How one column was read. Its figures count the kept rows only. */
-typedef struct {
+typedef struct kith_cohort_column {
     const char *name;
     const char *description; /* its variable label, or NULL */
     kith_column_type type;
@@ -148,8 +150,8 @@ kith_status kith_cohort_save(const kith_cohort *cohort, kith_store *store, kith_
 kith_status kith_cohort_restore(const kith_store *store, kith_cohort *cohort, kith_error *error);
 
 /* Gives new rows the features and classes of a saved cohort. Of the options it reads id, exclude,
- * group, compare, by, label and positive. Absent columns and unseen categories become missing, and
- * are noted. It uses up cells as kith_cohort_encode does. */
+ * group, compare, by, label, positive and totals. Absent columns and unseen categories become
+ * missing, and are noted. It uses up cells as kith_cohort_encode does. */
 kith_status kith_cohort_replay(kith_table *table, const kith_cohort_options *options,
                                const kith_store *store, kith_cohort *cohort,
                                const kith_monitor *monitor, kith_error *error);

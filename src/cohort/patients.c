@@ -28,10 +28,14 @@ static kith_status exclude(const kith_table *table, const char *comparison, cons
     return KITH_OK;
 }
 
+static int32_t number_of(const kith_table *table, int32_t row) {
+    return 1 + (table->file_rows ? table->file_rows[row] : row);
+}
+
 static const char *id_of(const kith_table *table, int32_t column, int32_t row,
                          kith_spelling *room) {
     if (column >= 0) return kith_cell_text(&table->columns[column], row, room);
-    *room = kith_spell_number(row + 1);
+    *room = kith_spell_number(number_of(table, row));
     return room->text;
 }
 
@@ -142,7 +146,7 @@ static void note_other_ids(const kith_table *table, kith_cohort *cohort) {
     int32_t column;
     if (kith_table_lookup(table, "id", &column, NULL) != KITH_OK || column < 0) return;
     for (int32_t row = 0; row < table->rows; row++) {
-        if (kith_cell(&table->columns[column], row).number == row + 1) continue;
+        if (kith_cell(&table->columns[column], row).number == number_of(table, row)) continue;
         KITH_NOTE(cohort,
                   "the ids in the results are row numbers, and differ from the table's column "
                   "'%s'; to use that one, give --id %s",

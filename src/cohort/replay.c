@@ -178,8 +178,8 @@ static kith_status find_sources(const kith_table *table, kith_cohort *cohort, in
     return KITH_OK;
 }
 
-static kith_status match_columns(const kith_table *table, kith_cohort *cohort, int32_t *sources,
-                                 kith_error *error) {
+static kith_status match_columns(const kith_table *table, const kith_cohort_column *totals,
+                                 kith_cohort *cohort, int32_t *sources, kith_error *error) {
     KITH_TRY(find_sources(table, cohort, sources, error));
     int32_t present = 0;
     for (int32_t c = 0; c < cohort->column_count; c++) {
@@ -195,6 +195,7 @@ static kith_status match_columns(const kith_table *table, kith_cohort *cohort, i
             const kith_tally tally = kith_tally_cells(slice);
             KITH_TRY(kith_require_numbers(slice, &tally, error));
             kith_describe_numbers(&tally, column);
+            if (totals) column->censored = totals[c].censored;
             kith_note_limits(cohort, column);
         }
     }
@@ -220,15 +221,16 @@ kith_status kith_cohort_replay(kith_table *table, const kith_cohort_options *opt
     if (own.label) KITH_TRY(kith_read_known_classes(table, &own, cohort, error));
     int32_t *sources = KITH_NEW(&cohort->arena, int32_t, cohort->column_count);
     if (!sources) return kith_out_of_memory(error);
-    KITH_TRY(match_columns(table, cohort, sources, error));
+    KITH_TRY(match_columns(table, options->totals, cohort, sources, error));
     KITH_TRY(kith_build_features(table, sources, cohort, monitor, error));
     for (int32_t c = 0; c < cohort->column_count; c++) {
-        const kith_cohort_column *column = &cohort->columns[c];
+        const kith_cohort_column *column =
+            options->totals ? &options->totals[c] : &cohort->columns[c];
         if (column->unseen == 0) continue;
         KITH_NOTE(cohort,
                   "in '%s', %d cell%s a category that the model has not seen, such as '%s': read "
                   "as missing",
-                  kith_show(column->name).text, column->unseen,
+                  kith_show(cohort->columns[c].name).text, column->unseen,
                   column->unseen == 1 ? " holds" : "s hold", kith_show(column->first_unseen).text);
     }
     return cohort->arena.failed ? kith_out_of_memory(error) : KITH_OK;

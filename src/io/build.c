@@ -69,10 +69,15 @@ kith_status kith_table_set_text(kith_table *table, int32_t column, int32_t row, 
                                                                      : kith_out_of_memory(error);
 }
 
-kith_status kith_table_check_rows(const kith_table *table, int64_t rows, kith_error *error) {
-    if (rows <= KITH_MAX_LINES) return KITH_OK;
+kith_status kith_table_check_limit(const kith_table *table, int64_t rows, int32_t limit,
+                                   kith_error *error) {
+    if (rows <= limit) return KITH_OK;
     return kith_fail(error, KITH_ERR_INPUT, "%s: it has more than kith's limit of %d %ss",
-                     table->sources->name, KITH_MAX_LINES, table->sources->row_word);
+                     table->sources->name, limit, table->sources->row_word);
+}
+
+kith_status kith_table_check_rows(const kith_table *table, int64_t rows, kith_error *error) {
+    return kith_table_check_limit(table, rows, KITH_MAX_LINES, error);
 }
 
 /* The mark that nearly all of these numbers show; else 0. */

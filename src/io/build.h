@@ -20,7 +20,9 @@ kith_status kith_table_mark_id(kith_table *table, const kith_read_options *optio
 kith_status kith_table_set_text(kith_table *table, int32_t column, int32_t row, const char *text,
                                 kith_error *error);
 
-/* Fails if `rows` is past the limit. */
+/* These fail if `rows` is past a limit: the given one, or the usual. */
+kith_status kith_table_check_limit(const kith_table *table, int64_t rows, int32_t limit,
+                                   kith_error *error);
 kith_status kith_table_check_rows(const kith_table *table, int64_t rows, kith_error *error);
 
 /* Decides each column's decimal mark and settles it; fails if there are no rows. `separator` is
@@ -30,6 +32,16 @@ kith_status kith_table_settle(kith_table *table, const kith_read_options *option
 
 /* Makes the names distinct: a second "age" becomes "age.1". */
 kith_status kith_table_name_columns(kith_table *table, kith_error *error);
+
+/* How many cells each code for missing empties in a table that is read in parts. */
+typedef struct {
+    int64_t *counts;   /* NULL, or for `missing` and then `missing_if_present` */
+    bool more_to_come; /* add to the counts and say nothing, instead of reporting them */
+} kith_emptied;
+
+/* Names the columns of a settled table, applies the codes for missing, and reads units. */
+kith_status kith_table_finish(kith_table *table, const kith_read_options *options,
+                              kith_emptied emptied, kith_error *error);
 
 /* The outer join of tables of one source each, whose cells it takes. */
 kith_status kith_table_join(kith_table *parts, int32_t count, const char *id, kith_table *table,

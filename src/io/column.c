@@ -104,25 +104,42 @@ static kith_numeral open_number(const kith_column *column, int32_t row) {
     return (kith_numeral){form, false, (int32_t)(uint32_t)bits};
 }
 
-static bool thousands_stand_out(const kith_column *column, int32_t rows, char decimal_mark) {
-    enum { FAR = 20, FEW = 4 };
-    const kith_number_form grouped = decimal_mark == '.' ? KITH_OPEN_COMMA : KITH_OPEN_POINT;
-    const int64_t count =
-        decimal_mark == '.' ? column->marks.open_commas : column->marks.open_points;
-    double least = INFINITY, greatest_other = 0;
-    int64_t others = 0;
-    for (int32_t row = 0; row < rows && count > 0; row++) {
+static void survey_sizes(const kith_column *column, int32_t rows, bool comma,
+                         kith_number_survey *survey) {
+    const kith_number_form grouped = comma ? KITH_OPEN_POINT : KITH_OPEN_COMMA;
+    kith_number_sizes sizes = survey->by_mark[comma];
+    for (int32_t row = 0; row < rows; row++) {
         const kith_numeral open = open_number(column, row);
         if (open.form == grouped) {
-            least = fmin(least, fabs(open.value));
+            if (sizes.grouped++ == 0 || fabs(open.value) < sizes.least_grouped)
+                sizes.least_grouped = fabs(open.value);
             continue;
         }
         const double other =
             open.form == KITH_NOT_A_NUMBER ? column->cells[row] : open.value / 1000;
-        others += fabs(other) > 0;
-        if (fabs(other) > greatest_other) greatest_other = fabs(other);
+        sizes.others += fabs(other) > 0;
+        if (fabs(other) > sizes.greatest_other) sizes.greatest_other = fabs(other);
     }
-    return count > 0 && others >= FEW * count && least > FAR * greatest_other;
+    survey->by_mark[comma] = sizes;
+}
+
+void kith_survey_numbers(const kith_column *column, int32_t rows, kith_number_survey *survey) {
+    survey->marks.points += column->marks.points;
+    survey->marks.commas += column->marks.commas;
+    survey->marks.open_points += column->marks.open_points;
+    survey->marks.open_commas += column->marks.open_commas;
+    survey_sizes(column, rows, false, survey);
+    survey_sizes(column, rows, true, survey);
+}
+
+static bool thousands_stand_out(const kith_column *column, int32_t rows, char decimal_mark) {
+    enum { FAR = 20, FEW = 4 };
+    const bool comma = decimal_mark != '.';
+    if ((comma ? column->marks.open_points : column->marks.open_commas) == 0) return false;
+    kith_number_survey survey = column->survey ? column->survey->numbers : (kith_number_survey){0};
+    if (!column->survey) survey_sizes(column, rows, comma, &survey);
+    const kith_number_sizes sizes = survey.by_mark[comma];
+    return sizes.others >= FEW * sizes.grouped && sizes.least_grouped > FAR * sizes.greatest_other;
 }
 
 static bool settle_open_number(kith_column *column, int32_t row, bool doubt_thousands) {

@@ -15,6 +15,29 @@ typedef struct {
     int64_t points, commas, open_points, open_commas;
 } kith_mark_counts;
 
+/* Of the open numbers that one decimal mark would make thousands, and of the others. */
+typedef struct {
+    double least_grouped, greatest_other;
+    int64_t grouped, others;
+} kith_number_sizes;
+
+/* What decides how a column's open numbers are read. Start from {0}. */
+typedef struct {
+    kith_mark_counts marks;
+    kith_number_sizes by_mark[2]; /* were the decimal mark a point, or a comma */
+} kith_number_survey;
+
+/* What is known of a column that is read in parts: see io/parts.h. */
+typedef struct {
+    kith_number_survey numbers;
+    char unit[24];
+    bool units_differ; /* or some values have none */
+    /* For finding the footer: of the parts before the last. */
+    double sum;
+    int32_t terms;
+    bool has_gap;
+} kith_column_survey;
+
 typedef struct {
     const char *name;        /* distinct within its table */
     const char *heading;     /* as the file has it, which may be empty or repeated */
@@ -31,7 +54,9 @@ typedef struct {
     kith_meaning *meanings; /* of each word */
     size_t meaning_capacity;
     kith_mark_counts marks;
-    char decimal_mark; /* by which it was settled; 0 if unknown */
+    char decimal_mark;          /* by which it was settled; 0 if unknown */
+    const char *unit;           /* that all its numbers were typed with, or NULL */
+    kith_column_survey *survey; /* NULL if it holds all its rows */
 } kith_column;
 
 #define KITH_WORD_TAG UINT64_C(0x7ffc0000)
@@ -64,6 +89,9 @@ bool kith_set_text(kith_column *column, int32_t row, const char *text, size_t le
 
 /* The same, faster, for a text that has KITH_CELL_PADDING bytes after it. */
 bool kith_set_padded_text(kith_column *column, int32_t row, const char *text, size_t length);
+
+/* Adds an unsettled column to a survey. */
+void kith_survey_numbers(const kith_column *column, int32_t rows, kith_number_survey *survey);
 
 /* Gives every word its meaning, and every open number its value by `decimal_mark` (0: unknown).
  * Unless the user `stated` the mark, a few thousands far above all else stay unread: among 1.015

@@ -30,7 +30,7 @@ struct kith_folder {
     protected_file *inputs;
     json_t *earlier;  /* the summary that the folder holds, or NULL */
     json_t *names;    /* of the files added, in order */
-    FILE *streams[2]; /* the last one or two of them, while they are open */
+    FILE *streams[3]; /* the last few of them, while they are open */
     size_t open_count;
     kith_kept *kept;
 };
@@ -265,7 +265,7 @@ static kith_status start_file(kith_folder *folder, const char *name, kith_access
     return KITH_OK;
 }
 
-kith_status kith_folder_add_second(kith_folder *folder, const char *name, kith_access access,
+kith_status kith_folder_add_beside(kith_folder *folder, const char *name, kith_access access,
                                    kith_csv_writer *csv, kith_error *error) {
     *csv = (kith_csv_writer){0};
     if (folder->kept) csv->kept = kith_keep_file(folder->kept, name, access == KITH_OWNER_ONLY);
@@ -278,7 +278,7 @@ kith_status kith_folder_add_second(kith_folder *folder, const char *name, kith_a
 kith_status kith_folder_add_table(kith_folder *folder, const char *name, kith_access access,
                                   kith_csv_writer *csv, kith_error *error) {
     KITH_TRY(finish_files(folder, error));
-    return kith_folder_add_second(folder, name, access, csv, error);
+    return kith_folder_add_beside(folder, name, access, csv, error);
 }
 
 kith_status kith_folder_add(kith_folder *folder, const char *name, kith_access access,

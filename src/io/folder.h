@@ -44,8 +44,9 @@ kith_status kith_folder_add(kith_folder *folder, const char *name, kith_access a
 kith_status kith_folder_add_table(kith_folder *folder, const char *name, kith_access access,
                                   kith_csv_writer *csv, kith_error *error);
 
-/* The same, but the file before it stays open as long as this one: for writing two side by side. */
-kith_status kith_folder_add_second(kith_folder *folder, const char *name, kith_access access,
+/* The same, but the files before it stay open as long as this one: for writing up to three side
+ * by side. */
+kith_status kith_folder_add_beside(kith_folder *folder, const char *name, kith_access access,
                                    kith_csv_writer *csv, kith_error *error);
 
 /* The names added so far, as a new array; NULL when out of memory. */

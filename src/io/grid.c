@@ -97,6 +97,15 @@ static kith_status check_length(kith_grid *grid, int32_t row, int32_t cells, int
     return KITH_OK;
 }
 
+static bool is_wanted(kith_grid *grid) {
+    const int32_t row = grid->rows_seen++;
+    if (!grid->chosen) return !grid->known_rows || row < grid->known_rows;
+    if (grid->rows_chosen == grid->chosen_count || grid->chosen[grid->rows_chosen] != row)
+        return false;
+    grid->rows_chosen++;
+    return true;
+}
+
 /* Appends the batch's patients to `patients`, and adds any unnamed columns that they reach. */
 static kith_status choose_rows(kith_grid *grid, const kith_rows *batch, patient_row *patients,
                                int32_t *count, kith_error *error) {
@@ -106,7 +115,7 @@ static kith_status choose_rows(kith_grid *grid, const kith_rows *batch, patient_
     for (; row < batch->count; row++) {
         const kith_row_span span = batch->rows[row];
         const int32_t width = kith_rows_width(batch, row), place = table->rows + *count;
-        if (width > 0) {
+        if (width > 0 && is_wanted(grid)) {
             table->sources->lines[place] = span.line;
             if (grid->separator) KITH_TRY(check_length(grid, place, span.cell_count, width, error));
             while (table->column_count < width) KITH_TRY(kith_table_add_column(table, "", error));
@@ -180,6 +189,17 @@ kith_status kith_grid_add(kith_grid *grid, const kith_rows *batches, int32_t bat
     if (status == KITH_OK) status = fill_columns(grid, patients, count, error);
     free(patients);
     return status;
+}
+
+kith_status kith_grid_pause(kith_grid *grid, const kith_rows *batches, int32_t batch_count,
+                            kith_error *error) {
+    enum { ENOUGH = 3 * KITH_LONGEST_FOOTER };
+    if (!grid->pause || grid->ragged_cells) return KITH_OK;
+    int32_t filled = 0;
+    for (int32_t b = 0; b < batch_count; b++)
+        for (int32_t row = 0; row < batches[b].count && filled < ENOUGH; row++)
+            filled += kith_rows_width(&batches[b], row) > 0;
+    return filled == ENOUGH ? grid->pause(grid->user, error) : KITH_OK;
 }
 
 /* Columns with neither a name nor a value only space a sheet out. */

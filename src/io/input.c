@@ -28,6 +28,10 @@ static int64_t size_on_disk(const kith_input *input) {
     return S_ISREG(status.st_mode) ? status.st_size : 0;
 }
 
+bool kith_can_be_read_again(const char *path) {
+    return size_on_disk(&(kith_input){.path = path, .given = kith_find_given(path)}) > 0;
+}
+
 static kith_status no_such_file(const char *path, kith_error *error) {
     const char *slash = strrchr(path, '/'), *wanted = slash ? slash + 1 : path;
     char folder[PATH_MAX], nearest[NAME_MAX + 1] = "";

@@ -36,6 +36,9 @@ typedef struct {
 kith_status kith_input_open(kith_input *input, const char *path, const char *encoding,
                             kith_error *error);
 
+/* Whether a path names a plain file, and no pipe or table in memory. */
+bool kith_can_be_read_again(const char *path);
+
 /* Reads until `text` holds `size` bytes or the input has ended, and puts a NUL after them. Bytes
  * that the encoding does not allow come out as invalid UTF-8. */
 kith_status kith_input_fill(kith_input *input, size_t size, kith_error *error);

@@ -209,21 +209,27 @@ static bool is_summary(const kith_table *table, int32_t row, const char *words) 
     return kith_is_one_of(word, words) && is_only_one(table, first, row);
 }
 
+/* What the earlier parts of a long table held, with the sum of this part's first rows added. */
+static kith_column_survey add_up(const kith_column *column, int32_t rows) {
+    kith_column_survey above = column->survey ? *column->survey : (kith_column_survey){0};
+    for (int32_t row = 0; row < rows; row++) {
+        const double term = kith_cell(column, row).number;
+        if (!(fabs(term) > 0)) continue;
+        above.sum += term;
+        above.terms++;
+    }
+    return above;
+}
+
 /* Whether each of the row's numbers is the sum of those above it, whatever the row is called. */
 static bool sums_the_rest(const kith_table *table, int32_t row) {
     int32_t proofs = 0; /* sums that could not be a patient's value by chance */
     for (int32_t c = 0; c < table->column_count; c++) {
         const double total = kith_cell(&table->columns[c], row).number;
-        double sum = 0;
-        int32_t terms = 0;
-        for (int32_t above = 0; above < row && !isnan(total); above++) {
-            const double term = kith_cell(&table->columns[c], above).number;
-            if (!(fabs(term) > 0)) continue;
-            sum += term;
-            terms++;
-        }
-        if (fabs(total - sum) > 1e-4 * fabs(sum)) return false;
-        proofs += terms >= KITH_LONGEST_FOOTER;
+        if (isnan(total)) continue;
+        const kith_column_survey above = add_up(&table->columns[c], row);
+        if (fabs(total - above.sum) > 1e-4 * fabs(above.sum)) return false;
+        proofs += above.terms >= KITH_LONGEST_FOOTER;
     }
     return proofs > 0;
 }
@@ -248,13 +254,24 @@ static bool is_remark(const kith_table *table, int32_t row, bool after_gap) {
            (space && (after_gap || (strchr(space + 1, ' ') && !any_other_has_space(first, row))));
 }
 
+static bool has_gap(const kith_table *table, int32_t c, int32_t rows) {
+    if (table->columns[c].survey && table->columns[c].survey->has_gap) return true;
+    int32_t filled = 0;
+    while (filled < rows && is_filled(table, c, filled)) filled++;
+    return filled < rows;
+}
+
+void kith_survey_for_footer(const kith_table *part, int32_t c) {
+    const kith_column *column = &part->columns[c];
+    *column->survey = add_up(column, part->rows);
+    column->survey->has_gap = has_gap(part, c, part->rows);
+}
+
 /* A row that lacks the first of the columns which every patient fills, and most of the others. */
 static bool lacks_what_all_have(const kith_table *table, int32_t patients, int32_t row) {
     int32_t complete = 0, lacking = 0;
     for (int32_t c = 0; c < table->column_count; c++) {
-        int32_t filled = 0;
-        while (filled < patients && is_filled(table, c, filled)) filled++;
-        if (filled < patients) continue;
+        if (has_gap(table, c, patients)) continue;
         if (complete++ == 0 && is_filled(table, c, row)) return false;
         lacking += !is_filled(table, c, row);
     }

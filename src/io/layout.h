@@ -33,4 +33,7 @@ bool kith_looks_like_units(const kith_rows *rows, int32_t row);
  * `after_gap` is the earliest of its last few rows to follow an empty one, or table->rows. */
 int32_t kith_find_footer(const kith_table *table, int32_t after_gap);
 
+/* Adds to the survey of a settled column what that needs to know of a part before the last. */
+void kith_survey_for_footer(const kith_table *part, int32_t column);
+
 #endif

@@ -70,7 +70,7 @@ static bool clear_code(kith_column *column, int32_t rows, const char *code, int6
 
 /* One --missing COLUMNS=CODE. The id is spared, so that *=999 can be given. */
 static kith_status apply_missing(kith_table *table, const char *rule, const char *option,
-                                 kith_error *error) {
+                                 kith_emptied emptied, int32_t index, kith_error *error) {
     const char *equals = strrchr(rule, '=');
     if (!equals)
         return kith_fail(error, KITH_ERR_USAGE,
@@ -87,14 +87,18 @@ static kith_status apply_missing(kith_table *table, const char *rule, const char
     for (int32_t c = 0; c < table->column_count && cleared; c++)
         if (chosen[c] && !table->columns[c].verbatim)
             cleared = clear_code(&table->columns[c], table->rows, code, &count);
-    if (option && cleared && count == 0 && strchr(code, ','))
+    if (!cleared) return kith_out_of_memory(error);
+    if (emptied.counts && emptied.more_to_come) emptied.counts[index] += count;
+    if (emptied.more_to_come) return KITH_OK;
+    if (emptied.counts) count = emptied.counts[index];
+    if (option && count == 0 && strchr(code, ','))
         return kith_fail(error, KITH_ERR_USAGE,
                          "--missing: no cell holds '%s'. For several codes, repeat the option",
                          kith_show(code).text);
     if (option || count)
         KITH_NOTE(table, "--missing %s emptied %lld cell%s", kith_show(rule).text, (long long)count,
                   count == 1 ? "" : "s");
-    return cleared ? KITH_OK : kith_out_of_memory(error);
+    return KITH_OK;
 }
 
 static kith_status check_options(const kith_read_options *options, kith_error *error) {
@@ -103,12 +107,14 @@ static kith_status check_options(const kith_read_options *options, kith_error *e
                      kith_show(options->decimal).text);
 }
 
-static kith_status finish(kith_table *table, const kith_read_options *options, kith_error *error) {
+kith_status kith_table_finish(kith_table *table, const kith_read_options *options,
+                              kith_emptied emptied, kith_error *error) {
     KITH_TRY(kith_table_name_columns(table, error));
     for (int32_t i = 0; i < options->missing.count; i++)
-        KITH_TRY(apply_missing(table, options->missing.items[i], "--missing", error));
+        KITH_TRY(apply_missing(table, options->missing.items[i], "--missing", emptied, i, error));
     for (int32_t i = 0; i < options->missing_if_present.count; i++)
-        KITH_TRY(apply_missing(table, options->missing_if_present.items[i], NULL, error));
+        KITH_TRY(apply_missing(table, options->missing_if_present.items[i], NULL, emptied,
+                               options->missing.count + i, error));
     for (int32_t c = 0; c < table->column_count; c++) KITH_TRY(kith_read_units(table, c, error));
     return table->arena.failed ? kith_out_of_memory(error) : KITH_OK;
 }
@@ -119,7 +125,7 @@ kith_status kith_table_read(kith_strings paths, const kith_read_options *options
     if (paths.count < 1) return kith_fail(error, KITH_ERR_USAGE, "name a table to read");
     KITH_TRY(paths.count == 1 ? read_file(paths.items[0], options, table, monitor, error)
                               : read_and_join(paths, options, table, monitor, error));
-    return finish(table, options, error);
+    return kith_table_finish(table, options, (kith_emptied){0}, error);
 }
 
 kith_status kith_table_from_memory(const kith_column_data *columns, int32_t column_count,

@@ -219,7 +219,7 @@ static kith_status read_rounds(kith_input *input, kith_grid *grid, kith_rows *ba
         block blocks[BLOCKS];
         int32_t count;
         KITH_TRY(next_blocks(input, grid, line, blocks, &count, error));
-        if (count == 0) return kith_grid_finish(grid, error);
+        if (count == 0) return KITH_OK;
 #pragma omp parallel for schedule(dynamic) if (count > 1)
         for (int32_t b = 0; b < count; b++) parse_block(&blocks[b], &batches[b], grid->separator);
 
@@ -228,19 +228,29 @@ static kith_status read_rounds(kith_input *input, kith_grid *grid, kith_rows *ba
             for (int32_t row = 0; row < batches[b].count; row++) batches[b].rows[row].line += line;
             line += blocks[b].line;
         }
-        KITH_TRY(kith_table_check_rows(grid->table, line - 1, error));
+        if (!input->ended) KITH_TRY(kith_grid_pause(grid, batches, count, error));
+        const bool in_parts = grid->known_rows || grid->rows_seen > grid->table->rows;
+        KITH_TRY(kith_table_check_limit(
+            grid->table, line - 1, in_parts ? KITH_MAX_STREAMED_LINES : KITH_MAX_LINES, error));
         KITH_TRY(kith_grid_add(grid, batches, count, error));
         kith_input_consume(input, (size_t)(blocks[count - 1].end - input->text.bytes));
         KITH_TRY(kith_progress(monitor, "reading", kith_input_progress(input), error));
     }
 }
 
-kith_status kith_read_csv(kith_input *input, const kith_read_options *options, kith_table *table,
-                          const kith_monitor *monitor, kith_error *error) {
-    table->sources->row_word = "line";
-    kith_grid grid = {.table = table, .options = options, .separator = ','};
+kith_status kith_fill_grid(kith_input *input, kith_grid *grid, const kith_monitor *monitor,
+                           kith_error *error) {
+    grid->table->sources->row_word = "line";
+    grid->separator = ',';
     kith_rows batches[BLOCKS] = {{0}};
-    const kith_status status = read_rounds(input, &grid, batches, monitor, error);
+    const kith_status status = read_rounds(input, grid, batches, monitor, error);
     for (int32_t b = 0; b < BLOCKS; b++) kith_rows_free(&batches[b]);
     return status;
+}
+
+kith_status kith_read_csv(kith_input *input, const kith_read_options *options, kith_table *table,
+                          const kith_monitor *monitor, kith_error *error) {
+    kith_grid grid = {.table = table, .options = options};
+    KITH_TRY(kith_fill_grid(input, &grid, monitor, error));
+    return kith_grid_finish(&grid, error);
 }

@@ -24,7 +24,8 @@ typedef struct {
     int32_t rows, column_count, source_count;
     kith_column *columns;
     kith_source *sources;
-    kith_notes notes; /* what the reader skipped, renamed or could not match */
+    const int32_t *file_rows; /* NULL, or each row's place in a long table: see io/parts.h */
+    kith_notes notes;         /* what the reader skipped, renamed or could not match */
     size_t column_capacity;
     kith_arena arena;
 } kith_table;

@@ -50,8 +50,7 @@ bool kith_is_marked_number(const char *text) {
            (is_unit(parts.unit) || (strlen(parts.unit) <= 2 && !strpbrk(parts.unit, "0123456789")));
 }
 
-/* "1 year" and "2 Years" have one unit. */
-static bool same_unit(const char *a, const char *b) {
+bool kith_same_unit(const char *a, const char *b) {
     const char *longer = strlen(a) > strlen(b) ? a : b;
     const bool plural = strlen(longer) > 2 && longer[strlen(longer) - 1] == 's';
     return kith_edit_distance(a, b) <= (plural && strlen(a) != strlen(b));
@@ -72,7 +71,7 @@ static bool share_a_unit(const kith_column *column, int32_t rows, quantity *firs
             continue;
         }
         if (amounts == 0) *first = parts;
-        if (!same_unit(first->unit, parts.unit)) return false;
+        if (!kith_same_unit(first->unit, parts.unit)) return false;
         amounts += word > newest; /* words are numbered as they first occur */
         if (word > newest) newest = word;
     }
@@ -82,6 +81,7 @@ static bool share_a_unit(const kith_column *column, int32_t rows, quantity *firs
 kith_status kith_read_units(kith_table *table, int32_t c, kith_error *error) {
     kith_column *column = &table->columns[c];
     quantity first, parts;
+    if (column->survey && column->survey->units_differ) return KITH_OK;
     if (column->verbatim || !share_a_unit(column, table->rows, &first)) return KITH_OK;
     for (int32_t word = 0; word < column->words.count; word++) {
         kith_meaning *meaning = &column->meanings[word];
@@ -90,6 +90,7 @@ kith_status kith_read_units(kith_table *table, int32_t c, kith_error *error) {
             !kith_interpret(parts.amount, column->decimal_mark, meaning))
             return kith_out_of_memory(error);
     }
+    column->unit = kith_arena_format(&table->arena, "%s", first.unit);
     KITH_NOTE(table, "'%s' is read as numbers, in %s", kith_show(column->name).text,
               kith_show(first.unit).text);
     return KITH_OK;

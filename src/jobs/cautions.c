@@ -116,23 +116,26 @@ static const char *lack_of_links(const kith_results *results, int32_t row, int32
     return links ? NULL : "too little data: it has no links";
 }
 
-void kith_add_cautions(kith_run *run, kith_results *results) {
+int32_t kith_add_cautions(kith_run *run, kith_results *results) {
     int32_t count = 0, guests = 0;
-    const char *last = NULL;
     for (int32_t row = 0; row < results->cohort.rows; row++) {
         const char *lack = results->cohort.featureless ? lack_of_links(results, row, &guests)
                                                        : lack_of_data(run, results, row);
         const char *distance = distance_from_cohort(run, results, row);
         if (!lack && !distance) continue;
-        last = results->predictions.cautions[row] =
+        results->predictions.cautions[row] =
             lack && distance ? kith_arena_format(&run->arena, "%s; %s", lack, distance)
             : lack           ? lack
                              : distance;
         count++;
     }
+    return count;
+}
+
+void kith_describe_cautions(kith_run *run, const kith_results *results, int32_t count) {
     kith_put(run, run->summary, "cautions", json_integer(count));
-    if (last && results->cohort.rows == 1)
-        kith_warn(run, "take this risk with caution (%s)", last);
+    if (count && results->cohort.rows == 1)
+        kith_warn(run, "take this risk with caution (%s)", results->predictions.cautions[0]);
     else if (count)
         fprintf(run->text,
                 "%d risk%s to be taken with caution; " KITH_PREDICTIONS_FILE " says why.\n", count,

@@ -9,8 +9,9 @@
 kith_status kith_learn_what_is_usual(kith_run *run, const kith_cohort *cohort,
                                      kith_predictor *predictor);
 
-/* Fills the predictions' cautions, each from its own row alone, and tells how many there are. */
-void kith_add_cautions(kith_run *run, kith_results *results);
+/* Fills the predictions' cautions, each from its own row alone, and returns how many there are. */
+int32_t kith_add_cautions(kith_run *run, kith_results *results);
+void kith_describe_cautions(kith_run *run, const kith_results *results, int32_t count);
 
 /* How far the oddest row lies from the centre, in many features at once. */
 double kith_greatest_oddness(const kith_matrix *features);

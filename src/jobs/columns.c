@@ -30,11 +30,9 @@ static void add_name(name_list *list, const char *name, const char *detail) {
     if (list->count++ == COLUMNS_NAMED) snprintf(list->text + used, room, " and more");
 }
 
-static bool is_lacking(const kith_cohort *cohort, int32_t feature) {
-    if (cohort->columns[cohort->feature_columns[feature]].absent) return true;
-    for (int32_t row = 0; row < cohort->rows; row++)
-        if (!isnan(kith_row(&cohort->features, row)[feature])) return false;
-    return cohort->rows >= MANY_ROWS;
+static bool is_lacking(const kith_cohort *whole, int32_t c) {
+    return whole->columns[c].absent ||
+           (whole->columns[c].missing == whole->rows && whole->rows >= MANY_ROWS);
 }
 
 static int32_t probed_member(const kith_basis *basis, int32_t probes, int32_t guest) {
@@ -104,7 +102,8 @@ static kith_status measure_share(kith_run *run, const kith_predictor *predictor,
     return KITH_OK;
 }
 
-kith_status kith_check_absent_columns(kith_run *run, const kith_results *results) {
+kith_status kith_check_absent_columns(kith_run *run, const kith_cohort *whole,
+                                      const kith_results *results) {
     const kith_cohort *cohort = &results->cohort;
     bool *lacking = KITH_NEW(&run->arena, bool, cohort->features.columns);
     if (!lacking) return kith_out_of_memory(run->error);
@@ -112,7 +111,7 @@ kith_status kith_check_absent_columns(kith_run *run, const kith_results *results
     name_list names = {0};
     for (int32_t f = 0; f < cohort->features.columns; f++) {
         const kith_cohort_column *column = &cohort->columns[cohort->feature_columns[f]];
-        lacking[f] = is_lacking(cohort, f);
+        lacking[f] = is_lacking(whole, cohort->feature_columns[f]);
         if (!lacking[f] || f != column->first_feature) continue;
         add_name(&names, column->name, column->absent ? "" : " (no usable value)");
         kith_push(run, list, kith_json_text(column->name));

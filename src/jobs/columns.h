@@ -4,8 +4,10 @@
 
 #include "jobs/results.h"
 
-/* Tells what share of the model the absent columns carry, and fails if it is large. */
-kith_status kith_check_absent_columns(kith_run *run, const kith_results *results);
+/* Tells what share of the model the absent columns carry, and fails if it is large. `whole` counts
+ * the missing cells: results->cohort, or the table that this is a sample of. */
+kith_status kith_check_absent_columns(kith_run *run, const kith_cohort *whole,
+                                      const kith_results *results);
 
 /* Fails if the new patients' values of a column are plainly in another unit. */
 kith_status kith_check_units(kith_run *run, const kith_results *results);

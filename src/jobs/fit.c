@@ -81,9 +81,12 @@ static kith_status learn(kith_run *run, kith_results *results) {
                                           .members = sets.twins};
     kith_assign_risks(results, predictor->logits);
     assign_roles(results);
-    kith_describe_risks(run, results);
+    kith_risk_counts counts = kith_new_risk_counts(run, cohort);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    kith_count_risks(results, &counts);
+    kith_describe_risks(run, results, &counts);
     KITH_TRY(kith_learn_what_is_usual(run, cohort, predictor));
-    kith_add_cautions(run, results);
+    kith_describe_cautions(run, results, kith_add_cautions(run, results));
     KITH_TRY(kith_assess_fit(run, &sets, &validation, &selection, results));
     KITH_TRY(kith_compare_with_score(run, results));
     KITH_TRY(kith_store_learned_rows(run, results));

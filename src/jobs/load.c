@@ -20,17 +20,22 @@ kith_status kith_load_table(kith_run *run, kith_strings paths, kith_table *table
     return kith_load_new_table(run, paths, (kith_strings){0}, run->options->text, table);
 }
 
+kith_read_options kith_read_options_of(const kith_run *run, kith_strings fitted_missing,
+                                       const char *text) {
+    const kith_options *options = run->options;
+    return (kith_read_options){.id = options->id,
+                               .text = text,
+                               .label = options->label,
+                               .sheet = options->sheet,
+                               .encoding = options->encoding,
+                               .decimal = options->decimal,
+                               .missing = options->missing,
+                               .missing_if_present = fitted_missing};
+}
+
 kith_status kith_load_new_table(kith_run *run, kith_strings paths, kith_strings fitted_missing,
                                 const char *text, kith_table *table) {
-    const kith_options *options = run->options;
-    const kith_read_options reading = {.id = options->id,
-                                       .text = text,
-                                       .label = options->label,
-                                       .sheet = options->sheet,
-                                       .encoding = options->encoding,
-                                       .decimal = options->decimal,
-                                       .missing = options->missing,
-                                       .missing_if_present = fitted_missing};
+    const kith_read_options reading = kith_read_options_of(run, fitted_missing, text);
     KITH_TRY(kith_table_read(paths, &reading, table, run->monitor, run->error));
     for (int32_t i = 0; i < table->source_count; i++)
         kith_record_input(run, table->sources[i].path, table->sources[i].hash);
@@ -157,7 +162,7 @@ static void describe_columns(kith_run *run, const kith_cohort *cohort) {
 static void describe_classes(kith_run *run, const kith_cohort *cohort) {
     int32_t *counts = KITH_NEW(&run->arena, int32_t, cohort->class_count), labelled = 0;
     if (!counts || !cohort->class_count) return;
-    for (int32_t row = 0; row < cohort->rows; row++) {
+    for (int32_t row = 0; cohort->classes && row < cohort->rows; row++) {
         if (cohort->classes[row] == KITH_UNLABELLED) continue;
         counts[cohort->classes[row]]++;
         labelled++;

@@ -14,6 +14,8 @@ kith_status kith_load_table(kith_run *run, kith_strings paths, kith_table *table
 kith_status kith_load_new_table(kith_run *run, kith_strings paths, kith_strings fitted_missing,
                                 const char *text, kith_table *table);
 
+kith_read_options kith_read_options_of(const kith_run *run, kith_strings fitted_missing,
+                                       const char *text);
 kith_cohort_options kith_cohort_options_of(const kith_run *run);
 
 /* Reads the run's inputs, encodes them, and leaves out the columns that leak the label. The caller

@@ -49,33 +49,42 @@ static void write_risks(kith_csv_writer *csv, const kith_cohort *cohort, const d
         kith_write_number(csv, risks[k], digits_for(risks[k]));
 }
 
-kith_status kith_write_predictions(kith_run *run, const kith_cohort *cohort,
-                                   const kith_predictions *predictions) {
-    kith_csv_writer csv = {0};
-    KITH_TRY(kith_folder_add_table(run->folder, KITH_PREDICTIONS_FILE, KITH_OWNER_ONLY, &csv,
-                                   run->error));
-    kith_write_text(&csv, "id");
-    kith_write_text(&csv, "predicted");
-    write_risk_names(run, &csv, cohort, "");
-    kith_write_text(&csv, "label");
-    kith_write_text(&csv, "role");
-    write_risk_names(run, &csv, cohort, "cv_");
-    kith_write_text(&csv, "caution");
-    kith_end_row(&csv);
+void kith_write_prediction_heading(kith_run *run, kith_csv_writer *csv, const kith_cohort *cohort) {
+    kith_write_text(csv, "id");
+    kith_write_text(csv, "predicted");
+    write_risk_names(run, csv, cohort, "");
+    kith_write_text(csv, "label");
+    kith_write_text(csv, "role");
+    write_risk_names(run, csv, cohort, "cv_");
+    kith_write_text(csv, "caution");
+    kith_end_row(csv);
+}
 
+kith_status kith_write_prediction_rows(kith_run *run, kith_csv_writer *csv,
+                                       const kith_cohort *cohort,
+                                       const kith_predictions *predictions) {
     for (int32_t row = 0; row < cohort->rows; row++) {
         if (row % 4096 == 0)
             KITH_TRY(
                 kith_progress(run->monitor, "writing", (double)row / cohort->rows, run->error));
         const int32_t known = cohort->classes[row];
-        kith_write_text(&csv, cohort->ids[row]);
-        kith_write_text(&csv, cohort->class_names[kith_predicted_class(cohort, predictions, row)]);
-        write_risks(&csv, cohort, predictions->risks, row);
-        kith_write_text(&csv, known == KITH_UNLABELLED ? NULL : cohort->class_names[known]);
-        kith_write_text(&csv, predictions->roles[row]);
-        write_risks(&csv, cohort, predictions->held_out, row);
-        kith_write_text(&csv, predictions->cautions[row]);
-        kith_end_row(&csv);
+        kith_write_text(csv, cohort->ids[row]);
+        kith_write_text(csv, cohort->class_names[kith_predicted_class(cohort, predictions, row)]);
+        write_risks(csv, cohort, predictions->risks, row);
+        kith_write_text(csv, known == KITH_UNLABELLED ? NULL : cohort->class_names[known]);
+        kith_write_text(csv, predictions->roles[row]);
+        write_risks(csv, cohort, predictions->held_out, row);
+        kith_write_text(csv, predictions->cautions[row]);
+        kith_end_row(csv);
     }
     return KITH_OK;
+}
+
+kith_status kith_write_predictions(kith_run *run, const kith_cohort *cohort,
+                                   const kith_predictions *predictions) {
+    kith_csv_writer csv;
+    KITH_TRY(kith_folder_add_table(run->folder, KITH_PREDICTIONS_FILE, KITH_OWNER_ONLY, &csv,
+                                   run->error));
+    kith_write_prediction_heading(run, &csv, cohort);
+    return kith_write_prediction_rows(run, &csv, cohort, predictions);
 }

@@ -26,4 +26,10 @@ int32_t kith_predicted_class(const kith_cohort *cohort, const kith_predictions *
 kith_status kith_write_predictions(kith_run *run, const kith_cohort *cohort,
                                    const kith_predictions *predictions);
 
+/* The same in steps, for a table that comes in parts. */
+void kith_write_prediction_heading(kith_run *run, kith_csv_writer *csv, const kith_cohort *cohort);
+kith_status kith_write_prediction_rows(kith_run *run, kith_csv_writer *csv,
+                                       const kith_cohort *cohort,
+                                       const kith_predictions *predictions);
+
 #endif

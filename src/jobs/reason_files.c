@@ -43,7 +43,7 @@ kith_status kith_start_reason_files(const kith_explainer *explainer, kith_reason
     write_heading(explainer, &files->whole);
     if (explainer->method != KITH_SHAPLEY || !reads_neighbors(&explainer->results->predictor))
         return KITH_OK;
-    KITH_TRY(kith_folder_add_second(run->folder, NEIGHBORS_FILE, KITH_OWNER_ONLY, &files->neighbors,
+    KITH_TRY(kith_folder_add_beside(run->folder, NEIGHBORS_FILE, KITH_OWNER_ONLY, &files->neighbors,
                                     run->error));
     files->has_neighbors = true;
     write_heading(explainer, &files->neighbors);

@@ -150,7 +150,8 @@ static void add_to_view(kith_results *results, const kith_explanations *block) {
 static kith_status stream(stage *self) {
     kith_run *run = self->run;
     kith_reason_files files;
-    KITH_TRY(kith_start_reason_files(&self->explainer, &files));
+    const bool written = self->results->sampled_from > 0;
+    if (!written) KITH_TRY(kith_start_reason_files(&self->explainer, &files));
     for (int32_t first = 0; first < self->chosen.count; first += self->block) {
         KITH_TRY(kith_progress(run->monitor, "explaining", (double)first / self->chosen.count,
                                run->error));
@@ -160,7 +161,7 @@ static kith_status stream(stage *self) {
         const kith_status status =
             kith_explain_rows(&self->explainer, self->chosen.rows + first, count, &arena, &block);
         if (status == KITH_OK) {
-            kith_write_reasons(&files, &self->results->cohort, &block);
+            if (!written) kith_write_reasons(&files, &self->results->cohort, &block);
             add_to_view(self->results, &block);
         }
         kith_arena_free(&arena);
@@ -203,7 +204,8 @@ static void describe(const stage *self) {
     const bool masks = self->explainer.method == KITH_GNNEXPLAINER;
     json_t *facts = kith_put(run, run->summary, "explanations", json_object());
     kith_put(run, facts, "method", json_string(masks ? "gnnexplainer" : "shapley"));
-    kith_put(run, facts, "rows", json_integer(self->chosen.count));
+    kith_put(run, facts, "rows",
+             json_integer(kith_max(self->chosen.count, self->results->sampled_from)));
     if (masks) kith_put(run, facts, "narrowed", json_integer(self->explainer.narrowed));
     if (self->explainer.narrowed)
         kith_remark(run,

@@ -10,7 +10,9 @@
 
 /* Start from {0}. It points into the run's arena. */
 typedef struct {
-    kith_cohort cohort; /* the rows that the run was given */
+    kith_cohort cohort;   /* the rows that the run was given */
+    int32_t sampled_from; /* if not 0, they are a random sample of so many, whose explanations are
+                             written */
     kith_predictor predictor;
     kith_placement placement;
     kith_predictions predictions;

@@ -161,20 +161,19 @@ static void print_origin(FILE *text, const kith_predictor *predictor, int32_t k)
 }
 
 static void describe_two_classes(kith_run *run, const kith_results *results, json_t *prevalence,
-                                 const int32_t *predicted) {
+                                 const kith_risk_counts *counts) {
+    const int32_t *predicted = counts->predicted;
     const kith_predictor *predictor = &results->predictor;
     const kith_cohort *cohort = &results->cohort;
     const double assumed = predictor->calibration.prevalence[1];
-    double mean = 0;
-    for (int64_t row = 0; row < cohort->rows; row++)
-        mean += results->predictions.risks[2 * row + 1] / cohort->rows;
+    const double mean = counts->mean;
     put_share(run, prevalence, &predictor->calibration, 1);
     kith_put(run, run->summary, "threshold", kith_json_number(predictor->threshold));
     kith_put(run, run->summary, "mean_risk", kith_json_number(mean));
 
     fprintf(run->text, "The risks assume a prevalence of %.1f%%, ", 100 * assumed);
     print_origin(run->text, predictor, 1);
-    if (cohort->rows == 1)
+    if (counts->rows == 1)
         fprintf(run->text, ".\nThis %s's risk is %.1f%%. The threshold is %.4g%%.\n",
                 kith_row_noun(run), 100 * mean, 100 * predictor->threshold);
     else
@@ -194,7 +193,8 @@ static void describe_two_classes(kith_run *run, const kith_results *results, jso
 }
 
 static void describe_each_class(kith_run *run, const kith_results *results, json_t *prevalence,
-                                const int32_t *predicted) {
+                                const kith_risk_counts *counts) {
+    const int32_t *predicted = counts->predicted;
     const kith_predictor *predictor = &results->predictor;
     json_t *classes = kith_put(run, prevalence, "classes", json_object());
     fprintf(run->text,
@@ -214,20 +214,30 @@ static void describe_each_class(kith_run *run, const kith_results *results, json
                     results->cohort.class_names[0], results->cohort.class_names[1]);
 }
 
-void kith_describe_risks(kith_run *run, const kith_results *results) {
+kith_risk_counts kith_new_risk_counts(kith_run *run, const kith_cohort *cohort) {
+    return (kith_risk_counts){cohort->rows, KITH_NEW(&run->arena, int32_t, cohort->class_count)};
+}
+
+void kith_count_risks(const kith_results *results, kith_risk_counts *counts) {
     const kith_cohort *cohort = &results->cohort;
-    int32_t *predicted = KITH_NEW(&run->arena, int32_t, cohort->class_count);
-    if (!predicted) return;
-    for (int32_t row = 0; row < cohort->rows; row++)
-        predicted[kith_predicted_class(cohort, &results->predictions, row)]++;
-    json_t *counts = kith_put(run, run->summary, "predicted", json_object());
+    for (int32_t row = 0; row < cohort->rows; row++) {
+        counts->predicted[kith_predicted_class(cohort, &results->predictions, row)]++;
+        if (cohort->has_positive)
+            counts->mean += results->predictions.risks[2 * (int64_t)row + 1] / counts->rows;
+    }
+}
+
+void kith_describe_risks(kith_run *run, const kith_results *results,
+                         const kith_risk_counts *counts) {
+    const kith_cohort *cohort = &results->cohort;
+    json_t *predicted = kith_put(run, run->summary, "predicted", json_object());
     for (int32_t k = 0; k < cohort->class_count; k++)
-        kith_put(run, counts, cohort->class_names[k], json_integer(predicted[k]));
+        kith_put(run, predicted, cohort->class_names[k], json_integer(counts->predicted[k]));
 
     json_t *prevalence = kith_put(run, run->summary, "prevalence", json_object());
     kith_put(run, prevalence, "source",
              json_string(results->predictor.prevalence_stated ? "given" : "estimated"));
     fputc('\n', run->text);
     (cohort->has_positive ? describe_two_classes : describe_each_class)(run, results, prevalence,
-                                                                        predicted);
+                                                                        counts);
 }

@@ -18,7 +18,19 @@ kith_status kith_calibrate_fit(kith_run *run, const kith_label_sets *sets,
 /* Fills the predictions' risks from each row's logits. */
 void kith_assign_risks(kith_results *results, const float *logits);
 
+/* What the risks of `rows` rows come to. Those may be counted a part at a time. */
+typedef struct {
+    int32_t rows;
+    int32_t *predicted; /* how many for each class */
+    double mean;        /* of the positive class, if there is one */
+} kith_risk_counts;
+
+/* Check run->arena.failed before use. */
+kith_risk_counts kith_new_risk_counts(kith_run *run, const kith_cohort *cohort);
+void kith_count_risks(const kith_results *results, kith_risk_counts *counts);
+
 /* Tells the summary and the text the prevalence that the risks assume, and what they come to. */
-void kith_describe_risks(kith_run *run, const kith_results *results);
+void kith_describe_risks(kith_run *run, const kith_results *results,
+                         const kith_risk_counts *counts);
 
 #endif

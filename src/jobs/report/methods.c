@@ -195,9 +195,10 @@ void kith_report_methods(kith_report *report) {
     kith_page *page = &report->page;
     kith_page_add(page, KITH_HEADING, "Methods");
     kith_page_add(page, KITH_QUOTATION, "The data");
-    if (report->cohort->rows >= report->least)
-        kith_page_more(page, " of %d patients", report->cohort->rows);
+    const int32_t all = report->results->sampled_from, rows = report->cohort->rows;
+    if (rows >= report->least) kith_page_more(page, " of %d patients", all ? all : rows);
     kith_page_more(page, " were analysed with kith " KITH_VERSION ".");
+    if (all) kith_page_more(page, " The tables and figures describe a random sample of %d.", rows);
     tell_of_model(report);
     tell_of_testing(report);
     tell_of_reasons(report);

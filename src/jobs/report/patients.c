@@ -199,6 +199,7 @@ static kith_status prepare(writer *self, const char *title) {
                        .classes = {cohort->class_count, cohort->class_names},
                        .patient_count = (int32_t)json_integer_value(
                            json_object_get(json_object_get(run->summary, "explanations"), "rows")),
+                       .sampled = results->sampled_from ? cohort->rows : 0,
                        .threshold = cohort->has_positive ? results->predictions.threshold : NAN,
                        .has_masks = results->explanations.method == KITH_GNNEXPLAINER,
                        .cards_name_reasons = results->explanations.columns.leading,

@@ -1,0 +1,50 @@
+/* A CSV file that is too long to hold, read a part at a time.
+ *
+ * How a cell is read can depend on its whole column: the decimal mark, a unit, a row of totals. So
+ * a first pass surveys the file, and later ones read each cell as kith_table_read() would. */
+#ifndef KITH_IO_PARTS_H
+#define KITH_IO_PARTS_H
+
+#include "io/table.h"
+
+/* Rows are enough once they reach either figure. Parts end between rounds of 2 MB. */
+typedef struct {
+    int32_t rows;
+    int64_t cells;
+} kith_table_size;
+
+/* Set the first four fields, and leave the others zero. */
+typedef struct {
+    const char *path;
+    kith_read_options options;
+    kith_table_size whole, part; /* the most that is held whole, and else at a time */
+
+    int32_t rows; /* 0 if the table was held whole */
+    int32_t column_count;
+    uint64_t hash;
+    kith_column_survey *columns;
+    size_t column_capacity;
+    int64_t *emptied; /* by each code for missing */
+    kith_notes notes;
+    kith_arena arena;
+} kith_long_table;
+
+/* Surveys the file. If it is short, no CSV, or cannot be read twice, this fills `table` instead.
+ * The caller frees both, even after a failure. */
+kith_status kith_survey_table(kith_long_table *file, kith_table *table, const kith_monitor *monitor,
+                              kith_error *error);
+
+/* A part may be used up. Its notes mean nothing. */
+typedef kith_status kith_part_reader(void *user, kith_table *part);
+
+/* Hands over each part in turn, and reports progress as `stage`. */
+kith_status kith_read_parts(kith_long_table *file, kith_part_reader *read, void *user,
+                            const char *stage, const kith_monitor *monitor, kith_error *error);
+
+/* Some rows, which rise from 0, with the notes of the whole file. Frees as kith_table_read. */
+kith_status kith_read_rows(kith_long_table *file, const int32_t *rows, int32_t count,
+                           kith_table *table, const kith_monitor *monitor, kith_error *error);
+
+void kith_long_table_free(kith_long_table *file);
+
+#endif

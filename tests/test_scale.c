@@ -1,0 +1,194 @@
+/* What changes with size: the search that a fit chooses, and tables that are read in parts. */
+#include <stdio.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "base/random.h"
+#include "io/parts.h"
+#include "io/repeats.h"
+#include "support/tables.h"
+
+static void a_fit_reports_its_search_and_predict_follows_it(void **state) {
+    (void)state;
+    write_table("t.csv", (table_recipe){500, 8, .shift = 1, .prevalence = 0.4, .labelled = 60});
+    assert_runs("fit t.csv --label y --id id --folds 1 --no-report -o exact");
+    assert_string_equal(json_string_value(summary_value("exact", "search.method")), "exact");
+    assert_contains(assert_runs("fit t.csv --label y --id id --folds 1 --search approximate -o m"),
+                    "searched for approximately");
+    assert_near(summary_number("m", "search.graph_recall"), 0.97, 0.03);
+    assert_contains(read_whole("m/report.html", NULL), "found by an approximate search");
+    assert_runs("predict m/model.kith t.csv --id id --no-report -o p");
+    assert_near(summary_number("p", "recognised"), 500, 0);
+    assert_near(summary_number("p", "search.graph_recall"),
+                summary_number("m", "search.graph_recall"), 0);
+}
+
+typedef struct {
+    kith_table whole;
+    int32_t parts, rows;
+} comparison;
+
+static kith_status compare_part(void *user, kith_table *part) {
+    comparison *self = user;
+    self->parts++;
+    assert_int_equal(part->column_count, self->whole.column_count);
+    for (int32_t row = 0; row < part->rows; row++, self->rows++) {
+        const int32_t place = part->file_rows[row];
+        assert_int_equal(kith_table_line(part, 0, row), kith_table_line(&self->whole, 0, place));
+        for (int32_t c = 0; c < part->column_count; c++) {
+            const kith_meaning a = kith_cell(&part->columns[c], row);
+            const kith_meaning b = kith_cell(&self->whole.columns[c], place);
+            assert_true(a.kind == b.kind && (a.number == b.number || isnan(b.number)));
+        }
+    }
+    return KITH_OK;
+}
+
+/* Each column but the last, which fills the file, would be read otherwise from one part alone. */
+static void write_awkward_table(const char *path, int32_t rows, bool totals) {
+    FILE *file = fopen(path, "w");
+    fputs("A title\nid;late_mark;slip;weight;two_units;coded;sum;once_empty;padding\n", file);
+    for (int32_t row = 0; row < rows; row++) {
+        const bool late = row > rows - 20;
+        fprintf(file, "p%d;%s;%s;%d kg;%d %s;%d;2;%s;%0900d\n", row, late ? "1.5" : "1.250",
+                row == 7 ? "1.020"
+                : late   ? "2,5"
+                         : "",
+                50 + row % 40, row % 9, row < 3000 ? "kg" : "lb", row % 1000 ? 1 : 999,
+                row == 3 ? "" : "1", 0);
+    }
+    if (totals) fprintf(file, "everyone;;;;;;%d;;\n", 2 * rows);
+    fclose(file);
+}
+
+static void parts_are_read_as_the_whole_is(void **state) {
+    (void)state;
+    enum { ROWS = 7000 };
+    write_awkward_table("t.csv", ROWS, true);
+    kith_error error;
+    kith_long_table file = {"t.csv", {.id = "id", .missing = STRINGS("coded=999")}, {1, 1}, {1, 1}};
+    comparison self = {0};
+    kith_table table = {0};
+    assert_ok(kith_table_read(STRINGS("t.csv"), &file.options, &self.whole, NULL, &error), error);
+    assert_ok(kith_survey_table(&file, &table, NULL, &error), error);
+    assert_int_equal(self.whole.rows, ROWS);
+    assert_int_equal(file.rows, ROWS);
+    assert_ok(kith_read_parts(&file, compare_part, &self, NULL, NULL, &error), error);
+    assert_true(self.parts >= 3 && self.rows == ROWS);
+
+    const int32_t chosen[] = {0, 7, 4000, ROWS - 1};
+    assert_ok(kith_read_rows(&file, chosen, 4, &table, NULL, &error), error);
+    compare_part(&self, &table);
+    const kith_note *note = table.notes.first;
+    for (const kith_note *wanted = self.whole.notes.first; wanted; wanted = wanted->next) {
+        assert_string_equal(note ? note->text : "", wanted->text);
+        note = note ? note->next : NULL;
+    }
+    assert_null(note);
+
+    write_awkward_table("t.csv", ROWS, false);
+    assert_int_equal(kith_read_parts(&file, compare_part, &self, NULL, NULL, &error),
+                     KITH_ERR_INPUT);
+    assert_contains(error.message, "changed while it was being read");
+    kith_table_free(&table);
+    kith_table_free(&self.whole);
+    kith_long_table_free(&file);
+}
+
+static void the_first_repeat_is_found_in_any_memory(void **state) {
+    (void)state;
+    kith_error error;
+    kith_repeats repeats = {0};
+    int32_t places[2];
+    for (int32_t i = 0; i < 5000; i++) {
+        char text[16];
+        snprintf(text, sizeof text, "%d", i < 4000 ? i : i - 3983);
+        assert_ok(kith_add_text(&repeats, text, &error), error);
+    }
+    for (int32_t held = 100; held <= 10000; held *= 10) {
+        assert_ok(kith_find_repeat(&repeats, held, places, NULL, &error), error);
+        assert_true(places[0] == 17 && places[1] == 4000);
+    }
+    kith_repeats_free(&repeats);
+}
+
+/* The last 2 MB never start a part, so a long table has that much past 100,000 rows. */
+enum { LONG_ROWS = 103000, PADDED_ROWS = 2500 };
+
+static void write_long_table(const char *path, const char *last_line) {
+    gzFile file = gzopen(path, strstr(path, ".gz") ? "w1" : "wT");
+    kith_random random = {.key = 1};
+    gzputs(file, "id,x0,x1,sex,remark\n");
+    for (int32_t row = 0; row < LONG_ROWS; row++) {
+        gzprintf(file, "p%d,%d,", row, kith_below(&random, 5) + 8);
+        gzprintf(file,
+                 row % 5000 == 1 ? "<%d"
+                 : row % 50      ? "%de-2"
+                                 : "",
+                 1000 + kith_below(&random, 99));
+        gzprintf(file, ",%s,%*s\n",
+                 row % 40000 == 9 ? "x"
+                 : row % 2        ? "f"
+                                  : "m",
+                 row < LONG_ROWS - PADDED_ROWS ? 0 : 2000, "");
+    }
+    gzputs(file, last_line);
+    gzclose(file);
+}
+
+static const char *sex_of(int32_t patient, bool ill) {
+    (void)ill;
+    return patient % 2 ? "f," : "m,";
+}
+
+static void fit_small_model(void) {
+    write_table("t.csv", (table_recipe){24, 2, .shift = 1, .prevalence = 0.5, .labelled = 12,
+                                        .extra_names = "sex,", .extra = sex_of});
+    assert_runs("fit t.csv --label y --id id --neighbors 2 --no-report -o m");
+}
+
+/* An exclusion, even one that nobody meets, makes kith read a table whole. */
+static void a_long_table_gets_the_results_of_one_read_whole(void **state) {
+    (void)state;
+    fit_small_model();
+    write_long_table("long.csv.gz", "");
+    assert_contains(assert_runs("predict m/model.kith long.csv.gz --by sex -o parts"),
+                    "describe a random 20000 of its 103000 rows");
+    assert_runs("predict m/model.kith long.csv.gz --exclude x0>99 -o whole");
+    const char *files[] = {"predictions.csv", "explanations.csv", "explanations_neighbors.csv"};
+    for (int i = 0; i < KITH_COUNT(files); i++)
+        assert_true(!strcmp(read_whole(spelled("parts/%s", files[i]), NULL),
+                            read_whole(spelled("whole/%s", files[i]), NULL)));
+    const char *keys[] = {"rows",     "missing_cells", "predicted", "mean_risk",   "classes",
+                          "cautions", "recognised",    "inputs",    "explanations"};
+    for (int i = 0; i < KITH_COUNT(keys); i++)
+        assert_true(json_equal(summary_value("parts", keys[i]), summary_value("whole", keys[i])));
+    assert_contains(read_whole("parts/summary.json", NULL), "21 values are limits");
+    assert_contains(read_whole("parts/summary.json", NULL), "3 cells hold a category");
+    assert_contains(read_whole("parts/report.html", NULL), "describes a random 20000 of them");
+    assert_contains(read_whole("parts/patients.html", NULL), "chosen from a random 20000");
+}
+
+static void a_fault_at_the_end_of_a_long_table_leaves_nothing(void **state) {
+    (void)state;
+    fit_small_model();
+    const char *cases[][2] = {{"p5,1,1,f,\n", "line 7"}, {"q,1,high,f,\n", "'high' is not a"}};
+    for (int i = 0; i < KITH_COUNT(cases); i++) {
+        write_long_table("long.csv", cases[i][0]);
+        const char *message =
+            assert_refused(1, cases[i][1], "predict m/model.kith long.csv --id id -o out");
+        assert_string_equal(listing("out"), "absent");
+        assert_refused(1, message, "predict m/model.kith long.csv --id id --exclude x0>99 -o out");
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(a_fit_reports_its_search_and_predict_follows_it),
+        scratch_test(parts_are_read_as_the_whole_is),
+        scratch_test(the_first_repeat_is_found_in_any_memory),
+        scratch_test(a_long_table_gets_the_results_of_one_read_whole),
+        scratch_test(a_fault_at_the_end_of_a_long_table_leaves_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -202,20 +202,18 @@ static void a_join_of_several_formats(void **state) {
 
 int main(void) {
     json_set_alloc_funcs(allocate_json, free);
-    const struct CMUnitTest tests[] =
-        {
-            scratch_test(the_default_fit), scratch_test(a_neural_fit_on_a_users_graph),
-            scratch_test(a_prediction),    scratch_test(sparse_features),
-            scratch_test(notes),           scratch_test(a_ranking),
-            scratch_test(a_job_in_memory), scratch_test(a_join_of_several_formats),
-        }
-
-    scratch_test(the_default_fit),
-                            scratch_test(a_neural_fit_on_a_users_graph), scratch_test(a_prediction),
-                            scratch_test(sparse_features), scratch_test(notes),
-                            scratch_test(a_ranking), scratch_test(walks_and_a_tree),
-                            scratch_test(walks_and_noise), scratch_test(an_embedding_by_line),
-                            scratch_test(a_join_of_several_formats),
-};
-return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest tests[] = {
+        scratch_test(the_default_fit),
+        scratch_test(a_neural_fit_on_a_users_graph),
+        scratch_test(a_prediction),
+        scratch_test(sparse_features),
+        scratch_test(notes),
+        scratch_test(a_ranking),
+        scratch_test(a_job_in_memory),
+        scratch_test(walks_and_a_tree),
+        scratch_test(walks_and_noise),
+        scratch_test(an_embedding_by_line),
+        scratch_test(a_join_of_several_formats),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -29,15 +29,6 @@ typedef struct {
     float *mean;            /* of the rows that it maps */
 } factorisation;
 
-static void set_lengths(const kith_matrix *rows, float length) {
-#pragma omp parallel for if (rows->rows > 4000)
-    for (int32_t r = 0; r < rows->rows; r++) {
-        float *row = kith_row(rows, r);
-        const float squares = kith_dense()->dot(rows->columns, row, row);
-        kith_scale(rows->columns, squares > 1e-20f ? length / sqrtf(squares) : 0, row);
-    }
-}
-
 /* The rows of all chosen nodes if they fit, or else of one from each of as many stretches of them.
  */
 static kith_status take_sample(factorisation *f, double share_of_work, kith_matrix *sample) {
@@ -54,7 +45,7 @@ static kith_status take_sample(factorisation *f, double share_of_work, kith_matr
                    KITH_PAD * sizeof(float));
         }
     }
-    set_lengths(sample, 1);
+    kith_set_lengths(sample, 1);
     kith_centre_columns(sample, f->mean);
     return KITH_OK;
 }
@@ -158,7 +149,7 @@ static kith_status place_nodes(factorisation *f, const kith_matrix *out) {
     for (int32_t i = 0; f->count < out->rows && i < RANDOM_SMOOTHINGS; i++)
         kith_smooth_rows(&f->visits, out);
     if (f->count > 0) KITH_TRY(factorise(f, out));
-    set_lengths(out, 1);
+    kith_set_lengths(out, 1);
     kith_smooth_rows(&f->visits, out);
     return KITH_OK;
 }
@@ -229,9 +220,10 @@ static kith_status embed(const kith_embed_problem *problem, kith_arena *arena, k
                                    ? embed_directed(problem, &scratch, &out->vectors, error)
                                    : embed_symmetric(problem, problem->graph, &out->vectors, error);
     kith_arena_free(&scratch);
-    set_lengths(&out->vectors, LENGTH);
+    kith_set_lengths(&out->vectors, LENGTH);
     return status;
 }
 
 const kith_embed_method kith_embed_auto = {
-    "auto", "factorises what DeepWalk's walks would show, without drawing them", true, embed};
+    "auto", "a factorisation of where random walks lead, after NetMF (Qiu et al. 2018)", true,
+    embed};

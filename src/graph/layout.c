@@ -97,14 +97,14 @@ static void divide(const plane *on, uint64_t *words, int32_t count, int32_t axis
     divide(on, words + half, count - half, !axis);
 }
 
-static void fit_to_square(const kith_group_layout *layout, int32_t axis) {
+void kith_fit_to_square(int32_t count, double (*places)[2], int32_t axis) {
     double low = INFINITY, high = -INFINITY;
-    for (int32_t g = 0; g < layout->count; g++) {
-        low = fmin(low, layout->places[g][axis]);
-        high = fmax(high, layout->places[g][axis]);
+    for (int32_t g = 0; g < count; g++) {
+        low = fmin(low, places[g][axis]);
+        high = fmax(high, places[g][axis]);
     }
-    for (int32_t g = 0; g < layout->count; g++)
-        layout->places[g][axis] = high > low ? (layout->places[g][axis] - low) / (high - low) : 0.5;
+    for (int32_t g = 0; g < count; g++)
+        places[g][axis] = high > low ? (places[g][axis] - low) / (high - low) : 0.5;
 }
 
 /* Groups x groups; 0 where two are not to be linked. */
@@ -157,7 +157,7 @@ kith_group_layout kith_lay_out_groups(const kith_matrix *features, const kith_cs
         smooth(graph, on.along[pass % 2], scratch);
     for (int32_t row = 0; row < rows; row++) on.words[row] = (uint64_t)row;
     divide(&on, on.words, rows, 0);
-    for (int32_t axis = 0; axis < 2; axis++) fit_to_square(&layout, axis);
+    for (int32_t axis = 0; axis < 2; axis++) kith_fit_to_square(layout.count, layout.places, axis);
     measure_ties(&layout, graph, ties);
     link_groups(&layout, ties);
     return layout;

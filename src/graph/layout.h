@@ -21,4 +21,7 @@ typedef struct {
 kith_group_layout kith_lay_out_groups(const kith_matrix *features, const kith_csr *graph,
                                       int32_t least, kith_arena *arena);
 
+/* Stretches one axis of the places to run from 0 to 1. */
+void kith_fit_to_square(int32_t count, double (*places)[2], int32_t axis);
+
 #endif

@@ -3,22 +3,25 @@
 #include "jobs/commands.h"
 #include "jobs/edge_list.h"
 #include "jobs/embedding.h"
-#include "jobs/label_test.h"
+#include "jobs/report/embedding_page.h"
+#include "jobs/report/pages.h"
 
 static void put_numbers(kith_run *run, const char *key, const double *numbers, int32_t count) {
     for (int32_t i = 0; numbers && i < count; i++)
         kith_push(run, kith_summary_list(run, key), json_real(numbers[i]));
 }
 
-static void describe(kith_run *run, const kith_embed_problem *problem,
-                     const kith_embedding *embedding) {
+/* Returns its first sentence, or NULL when out of memory. */
+static const char *describe(kith_run *run, const kith_embed_problem *problem,
+                            const kith_embedding *embedding) {
     const kith_csr *graph = problem->graph;
     const int32_t dimensions = problem->settings.dimensions;
     const long long edges = graph->offsets[graph->rows] / (problem->directed ? 1 : 2);
-    fprintf(run->text, "%d nodes and %lld %s%s edge%s, embedded in %d dimension%s by %s.\n",
-            graph->rows, edges, graph->weights ? "weighted, " : "",
-            problem->directed ? "directed" : "undirected", kith_plural(edges), dimensions,
-            kith_plural(dimensions), run->options->embed_method);
+    const char *answer = kith_arena_format(
+        &run->arena, "%d nodes and %lld %s%s edge%s, embedded in %d dimension%s by %s", graph->rows,
+        edges, graph->weights ? "weighted, " : "", problem->directed ? "directed" : "undirected",
+        kith_plural(edges), dimensions, kith_plural(dimensions), run->options->embed_method);
+    if (answer) fprintf(run->text, "%s.\n", answer);
     put_numbers(run, "eigenvalues", embedding->eigenvalues, dimensions);
     put_numbers(run, "proximity_eigenvalues", embedding->proximities, dimensions);
     if (dimensions > graph->rows)
@@ -27,6 +30,31 @@ static void describe(kith_run *run, const kith_embed_problem *problem,
     if (embedding->rough)
         kith_warn_openly(run, "The eigenvectors had not settled when their search met its limit, "
                               "so the last columns are approximate");
+    return answer;
+}
+
+static kith_status check_options(kith_run *run, const kith_embed_method *method) {
+    const kith_options *options = run->options;
+    const struct {
+        const char *name, *methods;
+        bool given;
+    } own[] = {{"walks", "deepwalk|node2vec", options->walks != 0},
+               {"length", "deepwalk|node2vec", options->length != 0},
+               {"window", "deepwalk|node2vec", options->window != 0},
+               {"negatives", "deepwalk|node2vec|line", options->negatives != 0},
+               {"p", "node2vec", options->p > 0},
+               {"q", "node2vec", options->q > 0},
+               {"order-weights", "arope", options->order_weights != NULL},
+               {"katz", "arope", options->katz > 0}};
+    for (int32_t i = 0; i < KITH_COUNT(own); i++)
+        if (own[i].given && !kith_is_one_of(method->name, own[i].methods))
+            kith_warn_openly(run, "--%s was ignored: it is for --method %s, and the method is %s",
+                             own[i].name, own[i].methods, method->name);
+    if (!options->directed || method->takes_directed) return KITH_OK;
+    return kith_fail(run->error, KITH_ERR_USAGE,
+                     "%s needs edges that lead both ways; leave out --directed, or choose another "
+                     "--method",
+                     method->name);
 }
 
 static kith_status run_stages(kith_run *run, kith_edge_list *list) {
@@ -38,13 +66,10 @@ static kith_status run_stages(kith_run *run, kith_edge_list *list) {
                                   .key = kith_derive_named((uint64_t)options->seed, "embedding"),
                                   .monitor = run->monitor,
                                   .vectors_only = true};
-    if (options->directed && !method->takes_directed)
-        return kith_fail(run->error, KITH_ERR_USAGE,
-                         "%s needs edges that lead both ways; leave out --directed, or choose "
-                         "another --method",
-                         method->name);
+    KITH_TRY(check_options(run, method));
     KITH_TRY(kith_embed_settings_of(run, &problem.settings));
     KITH_TRY(kith_folder_check(run->folder, KITH_EMBEDDING_FILE, run->error));
+    if (!options->no_report) KITH_TRY(kith_folder_check(run->folder, KITH_REPORT_FILE, run->error));
     KITH_TRY(kith_load_edge_list(run, list));
     KITH_TRY(kith_graph_of_list(run, list, &graph));
     kith_edges_free(&list->edges);
@@ -54,9 +79,13 @@ static kith_status run_stages(kith_run *run, kith_edge_list *list) {
     kith_embedding embedding = {0};
     KITH_TRY(method->embed(&problem, &run->arena, &embedding, run->error));
     kith_end_stage(run, "embedding");
-    describe(run, &problem, &embedding);
+    const char *answer = describe(run, &problem, &embedding);
+    if (!answer) return kith_out_of_memory(run->error);
     if (options->node_labels) KITH_TRY(kith_run_label_test(run, &embedding.vectors, &test));
-    return kith_write_embedding(run, &list->ids, &embedding.vectors);
+    KITH_TRY(kith_write_embedding(run, &list->ids, &embedding.vectors));
+    if (options->no_report) return KITH_OK;
+    return kith_write_embedding_page(run, answer, &graph, &embedding.vectors,
+                                     options->node_labels ? &test : NULL);
 }
 
 kith_status kith_run_embed(kith_run *run) {

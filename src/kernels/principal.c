@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/random.h"
+#include "kernels/algebra.h"
 #include "kernels/dense.h"
 #include "kernels/symmetric.h"
 
@@ -53,6 +54,15 @@ void kith_multiply_tall(const kith_matrix *a, bool transposed, const kith_matrix
             product.accumulate = deep > 0;
             kith_dense()->multiply(&product);
         }
+    }
+}
+
+void kith_set_lengths(const kith_matrix *rows, float length) {
+#pragma omp parallel for if (rows->rows > 4000)
+    for (int32_t r = 0; r < rows->rows; r++) {
+        float *row = kith_row(rows, r);
+        const float squares = kith_dense()->dot(rows->columns, row, row);
+        kith_scale(rows->columns, squares > 1e-30f ? length / sqrtf(squares) : 0, row);
     }
 }
 

@@ -22,6 +22,9 @@ void kith_add_product(const kith_matrix *a, const kith_matrix *b, const kith_mat
 void kith_multiply_tall(const kith_matrix *a, bool transposed, const kith_matrix *b,
                         const kith_matrix *c);
 
+/* Scales each row to this length. One of zeros stays so. */
+void kith_set_lengths(const kith_matrix *rows, float length);
+
 /* Takes from each column its mean, and notes that. */
 void kith_centre_columns(const kith_matrix *a, float *means);
 

@@ -8,7 +8,8 @@
 enum { KITH_MAP_KINDS = KITH_DISTINCT_COLOURS - 1 };
 
 typedef struct {
-    const char *title, *subtitle, *x_title, *y_title;
+    const char *title, *subtitle;
+    const char *x_title, *y_title; /* NULL if the axes mean nothing */
     const kith_group_layout *layout;
     /* Each group's. With kinds, it is the number of one, or -1 for any other. */
     const double *values;

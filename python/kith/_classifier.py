@@ -207,15 +207,19 @@ class Classifier(ClassifierMixin, BaseEstimator):
         columns = dict(fit.tables["predictions.csv"].columns)
         ids, read = columns["id"], columns["label"]
         assert isinstance(ids, Texts) and isinstance(read, Texts)
-        given = labels.codes[cohort.rows_of(ids)]
-        places = [
-            np.bincount(given[read.codes == read.texts.index(name)]).argmax()
-            for name in model.facts["classes"]
-        ]
-        for other in np.setdiff1d(given[given >= 0], places):
+        given, spelt = labels.codes[cohort.rows_of(ids)], list(labels.column().texts)
+        places = []
+        for name in model.facts["classes"]:
+            if name in spelt:
+                places.append(spelt.index(name))
+            elif cohort.has_distinct_ids():
+                places.append(int(given[read.codes == read.texts.index(name)][0]))
+            else:
+                raise InputError(f"where ids repeat, write the label {name!r} exactly so")
+        for other in np.setdiff1d(given[given >= 0], places) if cohort.has_distinct_ids() else ():
             code = read.codes[given == other][0]
             meaning = repr(read.texts[code]) if code >= 0 else "not diagnosed"
-            warn(f"the label {labels.classes.tolist()[other]!r} was read as {meaning}")
+            warn(f"the label {spelt[other]!r} was read as {meaning}")
         return labels.classes[places]
 
     def _adopt(self, model: Fitted, classes: NDArray[Any]) -> None:
@@ -230,6 +234,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
             for name in {"predicted", "label", "class"}.intersection(frame.columns):
                 if frame[name].dtype.kind == "O":
                     frame[name] = frame[name].map(self._class_named)
+            if cohort.ids and (frame.columns[0] == "source" or "from_row" in frame):
+                objects = dict(zip(cohort.ids.texts, cohort.ids.objects.tolist(), strict=True))
+                for name in {"source", "target", "from", "to"}.intersection(frame.columns):
+                    frame[name] = frame[name].map(objects)
             return indexed_by(cohort.ids)(frame)
 
         return restore
@@ -312,7 +320,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _fitted_cohort(self) -> Cohort:
         check_is_fitted(self)
         if not hasattr(self, "_cohort"):
-            raise UsageError("a loaded or unpickled Classifier does not hold its table; pass X")
+            raise UsageError(
+                "a loaded, unpickled or copied Classifier does not hold its table; pass X"
+            )
         return self._cohort
 
     def explain(
@@ -337,9 +347,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         job.set({**more, "patients": cohort.ids.texts_of_option(more.get("patients"))})
         outcome = job.run()
         reasons = Explanation._of(outcome, "explanations", self._restorer(cohort))
-        reasons._patients = cohort.cells(
-            outcome.tables["explanations.csv"].columns[0][1], self._model.facts["columns"]
+        ids, columns = (
+            outcome.tables["explanations.csv"].columns[0][1],
+            self._model.facts["columns"],
         )
+        reasons._patients = cohort.cells(ids, columns) if cohort.has_distinct_ids() else None
         return reasons
 
     def suggest(

@@ -97,7 +97,7 @@ class Cohort:
             return graph.table(texts_among(None, graph.nodes))
         if sparse.issparse(edges):
             rows = self._inputs[0].rows
-            if not len(graph.nodes) == rows == len(self.ids.texts):
+            if len(graph.nodes) != rows or not self.has_distinct_ids():
                 raise InputError(
                     f"the matrix of edges has {len(graph.nodes)} rows, and needs one for each of "
                     f"the table's {rows}, whose ids must be distinct"
@@ -111,6 +111,10 @@ class Cohort:
         same = copy.copy(self)
         same._options = {**self._options, "label": None}
         return same
+
+    def has_distinct_ids(self) -> bool:
+        """They may repeat where `exclude` leaves one row of each."""
+        return self.ids is not None and len(self.ids.texts) == self._inputs[0].rows
 
     def rows_of(self, ids: Column) -> NDArray[Any]:
         """Where the ids of a result lie in the table. Of those that repeat, the last."""

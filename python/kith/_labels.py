@@ -54,4 +54,6 @@ class Labels:
             self.classes = pd.Series(self.classes).infer_objects().to_numpy()
 
     def column(self) -> Texts:
-        return Texts(self.codes, [spell(value) for value in self.classes.tolist()])
+        values = self.classes.tolist()
+        plain = [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
+        return Texts(self.codes, [spell(value) for value in plain])

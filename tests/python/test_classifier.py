@@ -155,6 +155,11 @@ def test_labels_come_back_as_given(model, X, y, healthy, ill, unknown, kind):
     assert other.predictions_["predicted"].tolist() == other.predict(X).tolist()
 
 
+def test_a_label_that_is_no_class_is_named(X, y):
+    with pytest.warns(kith.KithWarning, match="'unknown' was read as not diagnosed"):
+        kith.Classifier().fit(X, y.map({0: "no ", 1: "yes"}).fillna("unknown"))
+
+
 def test_minus_one_and_the_positive_class(model, X, y):
     known = y.notna()
     signs = kith.Classifier().fit(X[known], 2 * y[known] - 1)
@@ -169,6 +174,14 @@ def test_minus_one_and_the_positive_class(model, X, y):
     assert named.classes_.tolist() == ["case", "control"]
     assert named.predict_proba(X)[:, 0].tolist() == model.predictions_["risk"].tolist()
     assert ((named.predict(X) == "case") == (model.predictions_["risk"] >= 0.1)).all()
+
+
+def test_an_exclusion_can_pick_one_visit_of_each_id(X, y):
+    visits = X.assign(patient=np.arange(len(X)) // 2, visit=np.arange(len(X)) % 2)
+    model = kith.Classifier(id="patient", exclude="visit=1", write_graph=True).fit(visits, y)
+    assert model.predictions_.index.tolist() == list(range(150))
+    assert model.predictions_["label"].dropna().tolist() == y[::2].dropna().tolist()
+    assert set(model.predictions_.tables["edges"]["source"]) <= set(range(150))
 
 
 def test_it_works_in_a_search_on_two_processes(X, y):

@@ -32,10 +32,8 @@ class Page:
         save(path, self.html.encode(), confidential=self._confidential)
 
     def _repr_html_(self) -> str:
-        # Without a base of its own, a link to a section would lead to the notebook's address.
-        page = self.html.replace("<head>", '<head><base href="about:srcdoc">', 1)
         return (
-            f'<iframe sandbox="allow-scripts" title="kith" srcdoc="{html.escape(page)}" '
+            f'<iframe sandbox="allow-scripts" title="kith" srcdoc="{html.escape(self.html)}" '
             'style="width:100%;height:44rem;border:1px solid #ccc;background:#fff"></iframe>'
         )
 

@@ -115,6 +115,15 @@ static kith_status read_weight(kith_edge_reader *reader, int32_t count, kith_sub
         (int)kith_valid_length(text.text, (size_t)kith_min((int64_t)text.length, 80)), text.text);
 }
 
+static kith_status keep_edge(kith_edge_reader *reader, const int32_t ends[2], double weight,
+                             kith_error *error) {
+    if (ends[0] >= reader->kept_ids || ends[1] >= reader->kept_ids)
+        reader->edges->left_out++;
+    else if (weight > 0 && !append_edge(reader, ends, weight))
+        return kith_out_of_memory(error);
+    return KITH_OK;
+}
+
 static kith_status add_weighed(kith_edge_reader *reader, const int32_t ends[2], int32_t count,
                                kith_substring weight_text, kith_error *error) {
     if (reader->preamble > 0) return kith_fail(error, KITH_ERR_INPUT, "%s", reader->doubt.message);
@@ -122,11 +131,7 @@ static kith_status add_weighed(kith_edge_reader *reader, const int32_t ends[2], 
     reader->width = count;
     double weight = 0;
     KITH_TRY(read_weight(reader, count, weight_text, &weight, error));
-    if (ends[0] >= reader->kept_ids || ends[1] >= reader->kept_ids)
-        reader->edges->left_out++;
-    else if (weight > 0 && !append_edge(reader, ends, weight))
-        return kith_out_of_memory(error);
-    return KITH_OK;
+    return keep_edge(reader, ends, weight, error);
 }
 
 kith_status kith_add_edge(kith_edge_reader *reader, const int32_t ends[2], int32_t count,
@@ -248,6 +253,45 @@ static kith_status read_row(kith_edge_reader *reader, const kith_table *table, i
     return reader->read_fields(reader, count, error);
 }
 
+/* In a given table, a row of two known ids and a plain weight need not be spelt out. `numbers` has
+ * each end's ids plus 1, by the words of its column. False for any other row. */
+static bool is_plain_row(const kith_edge_reader *reader, const kith_table *table, int32_t row,
+                         int32_t *const numbers[2], int32_t ends[2], double *weight) {
+    for (int32_t end = 0; end < 2; end++) {
+        const kith_column *column = &table->columns[reader->places[end]];
+        const int32_t word = kith_cell_word(column, row);
+        if (word < 0) return false;
+        if (!numbers[end][word]) {
+            const char *id = kith_dictionary_text(&column->words, word);
+            numbers[end][word] = 1 + kith_dictionary_find(reader->ids, id, strlen(id));
+        }
+        if ((ends[end] = numbers[end][word] - 1) < 0) return false;
+    }
+    *weight = reader->weighted ? table->columns[reader->places[KITH_EDGE_WEIGHT]].cells[row] : 1;
+    return *weight >= 0;
+}
+
+static kith_status read_rows(kith_edge_reader *reader, kith_table *table,
+                             const kith_monitor *monitor, kith_error *error) {
+    int32_t *numbers[2] = {0}, ends[2];
+    for (int32_t row = -1; row < table->rows; row++) {
+        double weight;
+        KITH_TRY(numbers[0] && is_plain_row(reader, table, row, numbers, ends, &weight)
+                     ? keep_edge(reader, ends, weight, error)
+                     : read_row(reader, table, row, error));
+        if (row % 65536 == 0)
+            KITH_TRY(kith_progress(monitor, "reading edges", (double)row / table->rows, error));
+        if (row != 0 || !reader->input.given || !reader->ids || !reader->had_edge ||
+            table->column_count != 2 + reader->weighted)
+            continue;
+        for (int32_t end = 0; end < 2; end++)
+            numbers[end] =
+                KITH_NEW(&table->arena, int32_t, table->columns[reader->places[end]].words.count);
+        if (table->arena.failed) return kith_out_of_memory(error);
+    }
+    return KITH_OK;
+}
+
 /* A workbook, a file of SAS, SPSS or Stata, or a given table. */
 static kith_status read_table(kith_edge_reader *reader, kith_reader *format,
                               const kith_monitor *monitor, kith_error *error) {
@@ -256,11 +300,7 @@ static kith_status read_table(kith_edge_reader *reader, kith_reader *format,
     reader->row_word = "row";
     kith_status status = kith_table_start(&table, reader->name, error);
     if (status == KITH_OK) status = format(&reader->input, &options, &table, monitor, error);
-    for (int32_t row = -1; row < table.rows && status == KITH_OK; row++) {
-        status = read_row(reader, &table, row, error);
-        if (status == KITH_OK && row % 65536 == 0)
-            status = kith_progress(monitor, "reading edges", (double)row / table.rows, error);
-    }
+    if (status == KITH_OK) status = read_rows(reader, &table, monitor, error);
     kith_table_free(&table);
     return status;
 }

@@ -48,7 +48,8 @@ def test_graphs_that_cannot_be_read_say_why():
         (sparse.csr_array(np.ones((2, 3))), "must be square"),
         (np.eye(5), "SciPy sparse"),
         ([(1, 2), (3, None)], "row 2 of the edges lacks an id"),
-        ([(1, 2, -1.0)], "'-1' is not a weight"),
+        ([(1, 2, 1.0), (2, 1, -1.0)], "row 2: '-1' is not a weight"),
+        ([(1, 2, 1.0), (2, 1, np.nan)], "row 2: some edges have a weight"),
         ([(1, 2, "binds")], "holds no weights"),
         (nx.empty_graph(3), "empty"),
     ]:

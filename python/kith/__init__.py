@@ -11,7 +11,8 @@ from ._pages import Page, PatientBrowser, Report
 from ._results import Explanation, Result
 
 if TYPE_CHECKING:
-    from ._classifier import Classifier, LabelledScorer
+    from ._classifier import Classifier
+    from ._scorer import LabelledScorer
 
 __version__: str = _library.version().decode()
 __all__ = [
@@ -43,9 +44,9 @@ if not TYPE_CHECKING:
         """scikit-learn takes a second to import, so that waits until it is needed."""
         if name not in __all__:
             raise AttributeError(f"module 'kith' has no attribute {name!r}")
-        from . import _classifier
+        from . import _classifier, _scorer
 
-        return getattr(_classifier, name)
+        return getattr(_classifier if name == "Classifier" else _scorer, name)
 
     def __dir__() -> list[str]:
         return __all__

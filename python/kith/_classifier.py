@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics import accuracy_score, get_scorer
-from sklearn.utils import Tags, _safe_indexing, check_array, check_random_state
+from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -19,7 +19,7 @@ from ._cohort import Cohort, frame_of_array
 from ._errors import InputError, UsageError, warn
 from ._ids import from_file
 from ._job import Fitted, Job, Outcome, StrPath
-from ._labels import Labels, MinusOne
+from ._labels import Labels, MinusOne, labelled_rows, labels_like
 from ._options import Option, describe, options
 from ._pages import Report, save
 from ._results import Explanation, Result, indexed_by
@@ -49,16 +49,28 @@ _ONLY_LEAKS = "every column, such as"
 _FEW_ROWS = 32  # are scored before anyone could press Ctrl-C
 
 
-def _labels_like(y: Any, classes: NDArray[Any]) -> Labels:
-    """In them, -1 means what it meant in the fit."""
-    return Labels(y, "class" if {-1, "-1"}.intersection(classes.tolist()) else "unlabelled")
+def _classes_of(model: Fitted, fit: Outcome, cohort: Cohort, labels: Labels) -> NDArray[Any]:
+    """The user's own label for each of the model's classes.
 
-
-def _labelled_rows(y: Any, classes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Their places and their labels."""
-    labels = _labels_like(y, classes)
-    rows = np.flatnonzero(labels.codes >= 0)
-    return rows, labels.classes[labels.codes[rows]]
+    The library reads labels as it does a file's, so "Yes" is "yes" and "unknown" is no label.
+    """
+    columns = dict(fit.tables["predictions.csv"].columns)
+    ids, read = columns["id"], columns["label"]
+    assert isinstance(ids, Texts) and isinstance(read, Texts)
+    given, spelt = labels.codes[cohort.rows_of(ids)], list(labels.column().texts)
+    places = []
+    for name in model.facts["classes"]:
+        if name in spelt:
+            places.append(spelt.index(name))
+        elif cohort.has_distinct_ids():
+            places.append(int(given[read.codes == read.texts.index(name)][0]))
+        else:
+            raise InputError(f"where ids repeat, write the label {name!r} exactly so")
+    for other in np.setdiff1d(given[given >= 0], places) if cohort.has_distinct_ids() else ():
+        code = read.codes[given == other][0]
+        meaning = repr(read.texts[code]) if code >= 0 else "not diagnosed"
+        warn(f"the label {spelt[other]!r} was read as {meaning}")
+    return labels.classes[places]
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -183,7 +195,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             outcome = self._fit_without_report(cohort, chosen)
 
         model = Fitted(outcome.files.pop("model.kith"))
-        self._adopt(model, self._classes_of(model, outcome, cohort, labels))
+        self._adopt(model, _classes_of(model, outcome, cohort, labels))
         self._cohort, self._fit_options = cohort, chosen
         self.predictions_ = Result._of(outcome, "predictions", self._restorer(cohort))
         self.n_features_in_ = table.shape[1]
@@ -197,30 +209,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _fit_without_report(self, cohort: Cohort, chosen: dict[str, Any]) -> Outcome:
         needed = {name: value for name, value in chosen.items() if name not in _OF_THE_REPORT}
         return self._job("fit", cohort, {**needed, "no_report": True}).run()
-
-    @staticmethod
-    def _classes_of(model: Fitted, fit: Outcome, cohort: Cohort, labels: Labels) -> NDArray[Any]:
-        """The user's own label for each of the model's classes.
-
-        The library reads labels as it does a file's, so "Yes" is "yes" and "unknown" is no label.
-        """
-        columns = dict(fit.tables["predictions.csv"].columns)
-        ids, read = columns["id"], columns["label"]
-        assert isinstance(ids, Texts) and isinstance(read, Texts)
-        given, spelt = labels.codes[cohort.rows_of(ids)], list(labels.column().texts)
-        places = []
-        for name in model.facts["classes"]:
-            if name in spelt:
-                places.append(spelt.index(name))
-            elif cohort.has_distinct_ids():
-                places.append(int(given[read.codes == read.texts.index(name)][0]))
-            else:
-                raise InputError(f"where ids repeat, write the label {name!r} exactly so")
-        for other in np.setdiff1d(given[given >= 0], places) if cohort.has_distinct_ids() else ():
-            code = read.codes[given == other][0]
-            meaning = repr(read.texts[code]) if code >= 0 else "not diagnosed"
-            warn(f"the label {spelt[other]!r} was read as {meaning}")
-        return labels.classes[places]
 
     def _adopt(self, model: Fitted, classes: NDArray[Any]) -> None:
         """`classes` are in the model's order, which puts the positive one last."""
@@ -262,7 +250,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _new_cohort(self, table: Any, y: Any = None, **parts: Any) -> Cohort:
         id = self.id if self.id in getattr(table, "columns", ()) else None
-        labels = None if y is None else _labels_like(y, self.classes_)
+        labels = None if y is None else labels_like(y, self.classes_)
         return Cohort(table, labels, id=id, **parts)
 
     def _predict(self, X: Any, edges: Any, features: Any) -> dict[str, Any]:
@@ -313,7 +301,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a label."""
         predicted = self.predict(X)
-        rows, labels = _labelled_rows(y, self.classes_)
+        rows, labels = labelled_rows(y, self.classes_)
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
         return float(accuracy_score(labels, predicted[rows], sample_weight=weights))
 
@@ -436,14 +424,3 @@ Classifier.__init__.__signature__ = inspect.Signature(  # type: ignore[attr-defi
 Classifier.__doc__ = (
     f"{inspect.cleandoc(Classifier.__doc__ or '')}\n{describe(_PARAMETERS.values())}"
 )
-
-
-class LabelledScorer:
-    """One of scikit-learn's scorers, such as "roc_auc", that passes over unlabelled rows."""
-
-    def __init__(self, scoring: Any) -> None:
-        self.scorer = get_scorer(scoring)
-
-    def __call__(self, estimator: Any, X: Any, y: Any) -> float:
-        rows, labels = _labelled_rows(y, estimator.classes_)
-        return float(self.scorer(estimator, _safe_indexing(X, rows), labels))

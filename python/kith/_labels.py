@@ -57,3 +57,15 @@ class Labels:
         values = self.classes.tolist()
         plain = [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
         return Texts(self.codes, [spell(value) for value in plain])
+
+
+def labels_like(y: Any, classes: NDArray[Any]) -> Labels:
+    """In them, -1 means what it meant in the fit."""
+    return Labels(y, "class" if {-1, "-1"}.intersection(classes.tolist()) else "unlabelled")
+
+
+def labelled_rows(y: Any, classes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Their places and their labels."""
+    labels = labels_like(y, classes)
+    rows = np.flatnonzero(labels.codes >= 0)
+    return rows, labels.classes[labels.codes[rows]]

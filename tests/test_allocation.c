@@ -123,6 +123,23 @@ static void notes(void **state) {
         (const char *[]){"fit", "n.csv", "label=y", "text=note", "folds=1", "output=out", NULL});
 }
 
+static void new_links(void **state) {
+    (void)state;
+    const char *lines = "";
+    for (int32_t i = 0; i < 100; i++)
+        if (i % 7 > 2) lines = spelled("%s%d,%d\n", lines, i / 10, i % 10);
+    write_string("g.csv", lines);
+    fail_each_allocation((const char *[]){"links", "g.csv", "method=arope", "dim=2", "sides=2",
+                                          "repeats=1", "from=1", "output=out", NULL});
+}
+
+static void links_by_the_blend(void **state) {
+    (void)state;
+    write_string("g.csv", "a,b\nb,c\nc,a\nc,d\nd,e\n");
+    write_string("p.csv", "a,d\n");
+    fail_each_allocation((const char *[]){"links", "g.csv", "pairs=p.csv", "output=out", NULL});
+}
+
 static void a_ranking(void **state) {
     (void)state;
     write_string("g.tsv", "a b 2\nb c 1\n");
@@ -209,6 +226,8 @@ int main(void) {
         scratch_test(sparse_features),
         scratch_test(notes),
         scratch_test(a_ranking),
+        scratch_test(new_links),
+        scratch_test(links_by_the_blend),
         scratch_test(a_job_in_memory),
         scratch_test(walks_and_a_tree),
         scratch_test(walks_and_noise),

@@ -227,6 +227,8 @@ static const option_entry TABLE[] = {
      OPTION(LINKS, LIST, to)},
     {{"pairs", 0, "FILE", NULL, "score these pairs, in their order, in place of listing the best"},
      OPTION(LINKS, TEXT, pairs)},
+    {{"directed", 0, NULL, NULL, "refused, as links have no direction here; see --sides"},
+     OPTION(LINKS, FLAG, directed)},
     {{"sides", 0, "N", NULL, "2: the columns hold different kinds, such as drugs and diseases, even "
                              "where ids are alike. 1: any two nodes may link. Without it, the "
                              "links decide"},

@@ -70,7 +70,7 @@ static void record_test(kith_run *run, const kith_link_test *test) {
 
 const char *kith_popularity_verdict(const kith_link_figures *method) {
     const bool specific = method->matched.gain.low > 0 && method->matched.auc.low > 0.5;
-    if (method->random.gain.low > 0)
+    if (method->random.gain.low > 0 && method->random.auc.low > 0.5)
         return specific ? "It finds more than which nodes are popular"
                         : "It may only be finding which nodes are popular";
     return specific
@@ -103,10 +103,8 @@ static void print_test(FILE *text, const kith_link_test *test) {
 
 static void print_proposals(FILE *text, const kith_proposals *proposals) {
     if (proposals->count == 0) return;
-    fprintf(text,
-            proposals->asked ? "\nThe first of the %lld asked about:\n"
-                             : "\nThe best of %lld new links:\n",
-            (long long)proposals->count);
+    fprintf(text, "\nThe %s of the %lld in " KITH_LINKS_FILE ":\n",
+            proposals->asked ? "first" : "best", (long long)proposals->count);
     for (int64_t i = 0; i < kith_min(proposals->count, SHOWN); i++) {
         const kith_proposal link = proposals->at(proposals->user, i);
         fprintf(text, isnan(link.score) ? "           " : "  %9.4g", link.score);

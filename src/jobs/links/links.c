@@ -83,16 +83,30 @@ static const char *describe_scores(const kith_link_method *method) {
     return "A higher score is a likelier link; it is not a probability.";
 }
 
-static kith_status run_stages(kith_run *run, kith_link_input *input) {
+static kith_status read_options(kith_run *run, kith_link_method *method) {
     const kith_options *options = run->options;
     if (options->pairs && (options->from.count || options->to.count))
         return kith_fail(run->error, KITH_ERR_USAGE, "give --pairs or --%s, not both",
                          options->from.count ? "from" : "to");
-    kith_link_method method = {strcmp(options->embed_method, "auto") == 0
-                                   ? NULL
-                                   : kith_find_embed_method(options->embed_method)};
+    if (options->directed)
+        return kith_fail(
+            run->error, KITH_ERR_USAGE,
+            "links takes a pair and its reverse as one link. To tell a node as a source from the "
+            "same node as a target, give --sides 2 in place of --directed");
+    if (strcmp(options->embed_method, "auto") != 0)
+        method->method = kith_find_embed_method(options->embed_method);
+    else if (options->dimensions || options->walks || options->length || options->window ||
+             options->negatives || options->p > 0 || options->q > 0 || options->order_weights ||
+             options->katz > 0)
+        kith_remark(run, "auto chooses its own settings: --dim and the like need another --method");
+    return kith_embed_settings_of(run, &method->settings);
+}
+
+static kith_status run_stages(kith_run *run, kith_link_input *input) {
+    const kith_options *options = run->options;
+    kith_link_method method = {NULL};
     bool *origins;
-    KITH_TRY(kith_embed_settings_of(run, &method.settings));
+    KITH_TRY(read_options(run, &method));
     KITH_TRY(kith_check_link_files(run));
     KITH_TRY(kith_read_link_input(run, input));
     KITH_TRY(kith_mark_link_origins(run, input, &origins));

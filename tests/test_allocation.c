@@ -130,7 +130,8 @@ static void new_links(void **state) {
         if (i % 7 > 2) lines = spelled("%s%d,%d\n", lines, i / 10, i % 10);
     write_string("g.csv", lines);
     fail_each_allocation((const char *[]){"links", "g.csv", "method=arope", "dim=2", "sides=2",
-                                          "repeats=1", "from=1", "output=out", NULL});
+                                          "repeats=1", "from=1", "no-report=true", "output=out",
+                                          NULL});
 }
 
 static void links_by_the_blend(void **state) {

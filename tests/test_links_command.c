@@ -64,6 +64,7 @@ static void planted_links_are_found_at_any_thread_count(void **state) {
     assert_string_equal(read_whole("one/links.csv", NULL), read_whole("three/links.csv", NULL));
     assert_string_equal(read_whole("one/report.html", NULL), read_whole("three/report.html", NULL));
     assert_contains(read_whole("one/report.html", NULL), "plays the part of common neighbours");
+    assert_contains(read_whole("one/map.svg", NULL), "second column");
     struct stat facts;
     assert_true(stat("one/report.html", &facts) == 0 && !(facts.st_mode & 077));
 }
@@ -175,7 +176,7 @@ static void odd_graphs_get_an_answer_or_an_error(void **state) {
     }
     assert_refused(2, "'d', which has no link", "links e.csv --from d -o x");
     assert_refused(2, "--sides 2", "links e.csv --directed -o x");
-    assert_contains(assert_runs("links e.csv --dim 8 -o out"), "auto chooses its own settings");
+    assert_contains(assert_runs("links e.csv --dim 8 -o out"), "--dim was ignored");
     write_string("e.csv", "a,a\n");
     assert_refused(1, "no edge joins two different nodes", "links e.csv -o x");
     write_string("e.csv", "");

@@ -35,21 +35,7 @@ static const char *describe(kith_run *run, const kith_embed_problem *problem,
 
 static kith_status check_options(kith_run *run, const kith_embed_method *method) {
     const kith_options *options = run->options;
-    const struct {
-        const char *name, *methods;
-        bool given;
-    } own[] = {{"walks", "deepwalk|node2vec", options->walks != 0},
-               {"length", "deepwalk|node2vec", options->length != 0},
-               {"window", "deepwalk|node2vec", options->window != 0},
-               {"negatives", "deepwalk|node2vec|line", options->negatives != 0},
-               {"p", "node2vec", options->p > 0},
-               {"q", "node2vec", options->q > 0},
-               {"order-weights", "arope", options->order_weights != NULL},
-               {"katz", "arope", options->katz > 0}};
-    for (int32_t i = 0; i < KITH_COUNT(own); i++)
-        if (own[i].given && !kith_is_one_of(method->name, own[i].methods))
-            kith_warn_openly(run, "--%s was ignored: it is for --method %s, and the method is %s",
-                             own[i].name, own[i].methods, method->name);
+    kith_warn_of_unused_settings(run);
     if (!options->directed || method->takes_directed) return KITH_OK;
     return kith_fail(run->error, KITH_ERR_USAGE,
                      "%s needs edges that lead both ways; leave out --directed, or choose another "

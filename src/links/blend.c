@@ -123,12 +123,12 @@ static kith_status boost(const kith_regression *line, float doubt, int32_t links
     return KITH_OK;
 }
 
-static kith_status learn(kith_scorer *scorer, uint64_t key, float *weights, kith_formula *formula,
-                         kith_link_context context) {
+static kith_status learn(const kith_network *network, uint64_t key, float *weights,
+                         kith_formula *formula, kith_link_context context) {
     kith_link_examples examples;
-    kith_usual_weights(scorer->network, weights);
-    KITH_TRY(kith_draw_link_examples(scorer->network, key, &examples, context));
-    if ((scorer->learned_from = examples.links) == 0) return KITH_OK;
+    kith_usual_weights(network, weights);
+    KITH_TRY(kith_draw_link_examples(network, key, &examples, context));
+    if (examples.links == 0) return KITH_OK;
     const kith_matrix rows = {examples.count, WIDTH, WIDTH, examples.rows};
     const kith_regression line = {kith_transposed(context.arena, &rows),
                                   examples.targets,
@@ -160,7 +160,7 @@ kith_status kith_fit_blend(const kith_network *network, uint64_t key, kith_score
     *out = (kith_scorer){"auto", network, model, score, shortlist, .gives_log_odds = true};
     kith_arena scratch = {0};
     kith_formula formula = {0};
-    kith_status status = learn(out, kith_derive_named(key, "blend"), model->weights, &formula,
+    kith_status status = learn(network, kith_derive_named(key, "blend"), model->weights, &formula,
                                (kith_link_context){&scratch, context.monitor, context.error});
     kith_arena_free(&scratch);
     if (status == KITH_OK) status = keep_trees(&formula, model, context);

@@ -18,9 +18,8 @@ struct kith_scorer {
      */
     kith_status (*shortlist)(const kith_scorer *scorer, int32_t wanted, kith_links *out,
                              bool *exact, kith_link_context context);
-    bool gives_log_odds;  /* of being a link that is missing */
-    kith_matrix vectors;  /* of the nodes, for a map; a baseline has none */
-    int32_t learned_from; /* `auto`: how many hidden links taught its blend */
+    bool gives_log_odds; /* of being a link that is missing */
+    kith_matrix vectors; /* of the nodes, for a map; a baseline has none */
 };
 
 /* The product of the two degrees. */

@@ -3,6 +3,7 @@
 #include "jobs/commands.h"
 #include "jobs/embedding.h"
 #include "jobs/links/listing.h"
+#include "jobs/report/node_map.h"
 #include "links/holdout.h"
 
 enum { SMALL_GRAPH = 2000, SMALL_REPEATS = 5 };
@@ -78,9 +79,21 @@ static const char *describe_method(kith_run *run, const kith_network *network,
 
 static const char *describe_scores(const kith_link_method *method) {
     if (!method->method)
-        return "A score lies between 0 and 1. It is a rough chance that the pair is a true link, "
-               "if the known links are a random sample of the true ones.";
+        return "A score lies between 0 and 1, and a higher one is a likelier link. It is not a "
+               "calibrated probability: go by the precision on hidden links.";
     return "A higher score is a likelier link; it is not a probability.";
+}
+
+/* Coloured by side, or else by degree. */
+static kith_status draw_map(kith_run *run, const kith_scorer *scorer, kith_node_map *map) {
+    const kith_csr *graph = &scorer->network->graph;
+    const int32_t second = scorer->network->second_side;
+    int32_t *values = KITH_NEW(&run->arena, int32_t, graph->rows);
+    if (!values) return kith_out_of_memory(run->error);
+    for (int32_t a = 0; a < graph->rows; a++)
+        values[a] = second ? a >= second : kith_degree(graph, a);
+    const kith_node_colours colours = {values, second ? 2 : 0, {"first column", "second column"}};
+    return kith_map_nodes(run, &scorer->vectors, &colours, map);
 }
 
 static kith_status read_options(kith_run *run, kith_link_method *method) {
@@ -95,10 +108,9 @@ static kith_status read_options(kith_run *run, kith_link_method *method) {
             "same node as a target, give --sides 2 in place of --directed");
     if (strcmp(options->embed_method, "auto") != 0)
         method->method = kith_find_embed_method(options->embed_method);
-    else if (options->dimensions || options->walks || options->length || options->window ||
-             options->negatives || options->p > 0 || options->q > 0 || options->order_weights ||
-             options->katz > 0)
-        kith_remark(run, "auto chooses its own settings: --dim and the like need another --method");
+    else if (options->dimensions)
+        kith_warn_openly(run, "--dim was ignored: auto chooses its own");
+    kith_warn_of_unused_settings(run);
     return kith_embed_settings_of(run, &method->settings);
 }
 
@@ -127,6 +139,10 @@ static kith_status run_stages(kith_run *run, kith_link_input *input) {
     kith_end_stage(run, "refitting");
     KITH_TRY(kith_list_links(run, input, refit ? &scorer : NULL, origins, &findings.proposals));
     kith_end_stage(run, "listing");
+    kith_node_map map = {{NULL}};
+    if (refit && !options->no_report) KITH_TRY(draw_map(run, &scorer, &map));
+    findings.map = map.picture.map ? &map.picture : NULL;
+    findings.map_caption = map.caption;
     if (run->arena.failed) return kith_out_of_memory(run->error);
     return kith_write_link_findings(run, &findings);
 }

@@ -138,9 +138,8 @@ static void tell_proposals(kith_page *page, const kith_link_findings *findings) 
     kith_page_add(page, KITH_HEADING, "%s",
                   proposals->asked ? "The links asked about" : "The best new links");
     kith_page_add(page, KITH_PARAGRAPH,
-                  "The first %d of the %.0f in " KITH_LINKS_FILE
-                  ", after a refit on all known links. %s",
-                  shown, (double)proposals->count, findings->scores);
+                  "These come from a refit on all known links. " KITH_LINKS_FILE " lists %.0f. %s",
+                  (double)proposals->count, findings->scores);
     for (int32_t e = 0; e < proposals->ends; e++)
         kith_page_add(page, e ? KITH_TEXT_HEAD : KITH_CORNER, "%.40s", proposals->headings[e]);
     kith_page_add(page, KITH_NUMBER_HEAD, "score");
@@ -212,7 +211,7 @@ kith_status kith_write_link_page(kith_run *run, const kith_link_findings *findin
     if (apart && findings->proposals.count)
         KITH_TRY(write_page(run, findings, curves, apart, true));
     const kith_picture *const saved[] = {tested ? &curves[0] : NULL, tested ? &curves[1] : NULL,
-                                         findings->sparsity};
+                                         findings->sparsity, findings->map};
     for (int32_t i = 0; i < KITH_COUNT(saved); i++) {
         if (!saved[i]) continue;
         FILE *stream = NULL;

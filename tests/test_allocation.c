@@ -209,6 +209,25 @@ static void an_embedding_by_line(void **state) {
     embed_with("method=line", "samples=1");
 }
 
+static void write_bare_graph(void) {
+    write_string("g.csv", "y\n0\n1\nNA\n");
+    write_string("g.tsv", "1 3\n");
+}
+
+static void auto_on_a_graph(void **state) {
+    (void)state;
+    write_bare_graph();
+    fail_each_allocation((const char *[]){"fit", "g.csv", "label=y", "edges=g.tsv", "folds=1",
+                                          "no-report=true", "output=out", NULL});
+}
+
+static void advice(void **state) {
+    (void)state;
+    write_bare_graph();
+    fail_each_allocation(
+        (const char *[]){"advise", "g.csv", "label=y", "edges=g.tsv", "output=out", NULL});
+}
+
 static void a_join_of_several_formats(void **state) {
     (void)state;
     write_string("t.csv", "id;crp\n101;<1,5\n102;2\n103;3,5\n105;x\n");
@@ -234,6 +253,8 @@ int main(void) {
         scratch_test(walks_and_noise),
         scratch_test(an_embedding_by_line),
         scratch_test(a_join_of_several_formats),
+        scratch_test(auto_on_a_graph),
+        scratch_test(advice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

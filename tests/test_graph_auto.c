@@ -37,6 +37,34 @@ static void reasons_add_up_and_name_the_links(void **state) {
     assert_contains(read_whole("out/patients.html", NULL), "\"(links)\"");
 }
 
+static const char *age_of(int32_t patient, bool ill) {
+    (void)ill;
+    return spelled("%d,%d,", patient / 10, patient / 10 + patient % 3);
+}
+
+/* Two columns follow the links closely, and neither says anything of the label. */
+static void links_that_only_follow_the_features_do_no_harm(void **state) {
+    (void)state;
+    write_table("t.csv", (table_recipe){.rows = 400,
+                                        .columns = 5,
+                                        .shift = 1,
+                                        .prevalence = 0.5,
+                                        .labelled = 40,
+                                        .seed = 3,
+                                        .extra_names = "age,years,",
+                                        .extra = age_of});
+    const char *const *ids = column_of("t.csv", "id");
+    FILE *edges = fopen("e.txt", "w");
+    for (int row = 0; row < 397; row++)
+        for (int step = 1; step <= 3; step++) fprintf(edges, "%s %s\n", ids[row], ids[row + step]);
+    fclose(edges);
+    assert_runs(
+        "fit t.csv --id id --label y --edges e.txt --epochs 30 --folds 1 --no-report -o out");
+    assert_true(summary_number("out", "model_details.blend.columns") >
+                5 * (summary_number("out", "model_details.blend.smoothed") +
+                     summary_number("out", "model_details.blend.self_taught")));
+}
+
 /* A table of the fitted nodes, last first, and of `copy`, which has the links of node 1. */
 static void add_a_copy(void) {
     FILE *nodes = fopen("new.csv", "w"), *edges = fopen("new.tsv", "w");
@@ -91,9 +119,11 @@ static void threads_change_nothing(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        scratch_test(the_signal_is_found_where_it_lies),
-        scratch_test(reasons_add_up_and_name_the_links), scratch_test(a_graph_needs_no_features),
-        scratch_test(no_label_leaks_through_the_links), scratch_test(threads_change_nothing)};
+    const struct CMUnitTest tests[] = {scratch_test(the_signal_is_found_where_it_lies),
+                                       scratch_test(links_that_only_follow_the_features_do_no_harm),
+                                       scratch_test(reasons_add_up_and_name_the_links),
+                                       scratch_test(a_graph_needs_no_features),
+                                       scratch_test(no_label_leaks_through_the_links),
+                                       scratch_test(threads_change_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

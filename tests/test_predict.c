@@ -174,7 +174,7 @@ static void a_users_graph_is_matched_node_by_node(void **state) {
     assert_string_not_equal(risks[6], risks[7]);
 
     write_string("e.csv", LINKS "n,f\nm,a\nn,m\n");
-    assert_contains(assert_runs(PREDICT " --edges e.csv"), "1 link between two new patients");
+    assert_contains(assert_runs(PREDICT " --edges e.csv"), "1 link between two new nodes");
     assert_string_equal(predicted("risk")[6], risks[6]);
 
     /* Only the new patient and its neighbour; then a newcomer with a known patient's values. */

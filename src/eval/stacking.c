@@ -58,7 +58,7 @@ static bool try_move(search *self, int32_t from, int32_t to, float amount) {
     return false;
 }
 
-void kith_weigh_stack(const kith_stack *stack, float *weights, float *scratch) {
+double kith_weigh_stack(const kith_stack *stack, float *weights, float *scratch) {
     search self = {stack, weights, scratch};
     self.cost = cost_of(&self);
     for (int halving = 0; halving < HALVINGS; halving++) {
@@ -70,4 +70,5 @@ void kith_weigh_stack(const kith_stack *stack, float *weights, float *scratch) {
                     moved |= try_move(&self, from, to, ldexpf(1, -halving));
         }
     }
+    return self.cost;
 }

@@ -16,7 +16,7 @@ typedef struct {
 
 /* Moves `weights`, which start as the prior ones, to the non-negative ones whose sum of logits is
  * likeliest. A classifier that adds less than its price gets 0, but never all do. `scratch` has
- * room for one classifier's logits. */
-void kith_weigh_stack(const kith_stack *stack, float *weights, float *scratch);
+ * room for one classifier's logits. Returns minus the log-posterior. */
+double kith_weigh_stack(const kith_stack *stack, float *weights, float *scratch);
 
 #endif

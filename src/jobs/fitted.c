@@ -27,8 +27,9 @@ static void describe(kith_run *run, const kith_predictor *predictor, const kith_
         kith_push(run, columns, kith_json_text(cohort->columns[c].name));
     const char *text = kith_saved_text_column(&predictor->basis.state);
     kith_put(run, facts, "text", kith_json_text(text));
-    kith_put(run, facts, "sparse_features",
-             json_integer(text ? 0 : predictor->basis.sparse.columns));
+    kith_put(
+        run, facts, "sparse_features",
+        json_integer(text || predictor->basis.featureless ? 0 : predictor->basis.sparse.columns));
     kith_put(run, facts, "own_graph", json_boolean(predictor->basis.own_graph));
 }
 

@@ -1,6 +1,7 @@
 /* Groups of patients are numbered from 1, and groups of columns are lettered from A. */
 #include "jobs/groups.h"
 
+#include "jobs/load.h"
 #include <math.h>
 
 #include "io/csv_writer.h"
@@ -115,12 +116,13 @@ static void describe(kith_run *run, const kith_results *results) {
              json_integer(view->size));
     describe_axis(run, facts, "columns", &view->columns);
 
-    fprintf(run->text, "\nThe %spatients, grouped by their reasons (%s):\n",
-            view->correct_only ? "correctly predicted " : "",
+    fprintf(run->text, "\nThe %s%ss, grouped by their reasons (%s):\n",
+            view->correct_only ? "correctly predicted " : "", kith_row_noun(run),
             results->explanations.method == KITH_SHAPLEY ? "mean log-odds" : "mean masks");
     for (int32_t g = 0; g < view->patients.group_count; g++) {
         const kith_patient_group *group = &view->groups[g];
-        fprintf(run->text, "  %d: %d patient%s", g + 1, group->size, kith_plural(group->size));
+        fprintf(run->text, "  %d: %d %s%s", g + 1, group->size, kith_row_noun(run),
+                kith_plural(group->size));
         if (results->cohort.has_positive)
             fprintf(run->text, ", mean risk %.0f%%", 100 * group->mean_risk);
         const char *class = kith_class_of_group(results, g);

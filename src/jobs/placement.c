@@ -20,7 +20,7 @@ static kith_status check_edges_option(kith_run *run, const kith_predictor *predi
     if (needed && !run->options->edges)
         return kith_fail(run->error, KITH_ERR_USAGE,
                          "this model was fitted on your own graph, so give the links of these "
-                         "patients with --edges");
+                         "nodes with --edges");
     if (!needed && run->options->edges)
         kith_warn(run, "%s was not read, as the model was not fitted on a graph of your own",
                   run->options->edges);
@@ -72,7 +72,7 @@ static kith_status link_by_edges(kith_run *run, const kith_csr *given, int32_t m
     }
     if (unused)
         kith_warn(run,
-                  "left out %" PRId64 " link%s between two new patients: only links to the fitted "
+                  "left out %" PRId64 " link%s between two new nodes: only links to the fitted "
                   "cohort count. To use them all, fit on the whole graph",
                   unused / 2, kith_plural(unused / 2));
     const kith_pairs pairs = {count, from, to, weights};

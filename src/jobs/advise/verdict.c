@@ -14,6 +14,8 @@ static const char *const MIXING_NAMES[] = {NULL, "alike", "unlike", "as by chanc
 
 /* In AUC. Folds share their training rows, so the intervals alone would find too much. */
 static const double least_signal = 0.55, least_gain = 0.003;
+/* Too large to throw away, even where chance could have given it. */
+static const double promising_gain = 0.01;
 /* An interval that reaches this high leaves room for a useful model. */
 static const double useful = 0.65;
 /* Of the way from chance to all links alike, or to none. */
@@ -35,7 +37,9 @@ static verdict decide(const kith_source_evidence *evidence) {
     if (evidence->folds == 0) return TOO_FEW;
     const bool in_features = has_signal(features), in_links = has_signal(links);
     const bool links_add = falls_short(features), features_add = falls_short(links);
-    if (has_signal(both) && links_add && features_add) return BOTH;
+    /* What adds to the other and says nothing alone can only work through it. */
+    if (has_signal(both) && (links_add ? features_add || !in_links : features_add && !in_features))
+        return BOTH;
     if (in_features && in_links) return links_add ? LINKS : features_add ? FEATURES : EITHER;
     if (in_features || in_links) return in_features ? FEATURES : LINKS;
     if (has_signal(both)) return TOO_FEW;
@@ -167,9 +171,14 @@ void kith_give_verdict(kith_run *run, const kith_source_evidence *evidence) {
                                       : "The features predict the label, and reading similar rows "
                                         "adds to them.";
     }
-    const char *family = family_of(found, kind, own_graph);
+    const kith_interval gain = evidence->sources[KITH_FEATURES_ALONE].gain;
+    const bool may_add = own_graph && found == FEATURES && gain.value >= promising_gain;
+    const char *family = may_add ? "More labels might show that they do. Use the default, auto, "
+                                   "which keeps them as far as they\nhelp."
+                                 : family_of(found, kind, own_graph);
     /* With --features, leaving the edges out would only put a similarity graph in their place. */
-    const char *command = command_for(run, found == FEATURES && !run->options->features);
+    const char *command =
+        command_for(run, found == FEATURES && !may_add && !run->options->features);
     json_t *advice = kith_put(run, run->summary, "advice", json_object());
     kith_put(run, advice, "signal", json_string(VERDICT_NAMES[found]));
     kith_put(run, advice, "links_from_features", json_boolean(!own_graph));

@@ -12,7 +12,7 @@
 #include "models/trust/votes.h"
 #include "models/trust/weigh.h"
 
-enum { FOLDS = 3, FEWEST_HELD_OUT = 16, FEWEST_OF_A_CLASS = 2, AMPLE_HELD_OUT = 400 };
+enum { FOLDS = 3, FEWEST_VAL_ROWS = 16, FEWEST_OF_A_CLASS = 2, AMPLE_HELD_OUT = 400 };
 
 /* Guesses help while under one row in this many has a label. */
 enum { ROWS_PER_SCARCE_LABEL = 5 };
@@ -165,9 +165,9 @@ static kith_status compete(contest *self, const kith_labels *labels, kith_arena 
     if (arena->failed) return kith_out_of_memory(error);
 
     const bool on_val =
-        val->count >= kith_max(kith_min(train->count / 5, AMPLE_HELD_OUT), FEWEST_HELD_OUT);
+        val->count >= kith_max(kith_min(train->count / 5, AMPLE_HELD_OUT), FEWEST_VAL_ROWS);
     if (!on_val) self->labels.val = (kith_examples){0};
-    if (!on_val && train->count >= kith_max(FEWEST_HELD_OUT, FEWEST_OF_A_CLASS * classes))
+    if (!on_val && train->count >= FEWEST_OF_A_CLASS * classes)
         KITH_TRY(cross_validate(self, train, arena, &held, error));
     const bool folded = held.count > 0;
     if (!folded) KITH_TRY(train_candidates(self, train, error));

@@ -1,6 +1,6 @@
 /* Block power iteration on the balanced links. It finds the eigenvalues that are largest in size,
- * so classes that shun their own kind stand out as well as communities do. The methods of
- * `kith embed` keep neighbours close, and would miss them. */
+ * so classes that shun their own kind stand out as well as communities do, and an embedding that
+ * keeps neighbours close would miss them. A classifier needs only their span, and that roughly. */
 #include "models/trust/places.h"
 
 #include <math.h>

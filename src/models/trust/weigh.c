@@ -11,6 +11,14 @@ static const float PRIOR[KITH_TRUST_COUNT] = {
     [KITH_SMOOTHED] = 0.75f, [KITH_SELF_TAUGHT] = 1,       [KITH_COLUMNS] = 0.75f,
     [KITH_EMBEDDING] = 0.5f, [KITH_SPREAD_LABELS] = 0.25f, [KITH_PAIRED_LABELS] = 0.125f};
 
+/* The table's own default model is mostly the better of the two. */
+static const float linear_beside_columns = 0.125f;
+
+/* The prior log-odds that links which follow the features say more about the label than those do.
+ */
+static const double table_log_odds = -2, sparse_log_odds = 1;
+static const double least_belief = 0.03; /* a blend that is less likely is not worth running */
+
 /* In log-likelihood: what a candidate must add to be kept. Among so many, a few labels always
  * favour some by chance, so one that nothing else speaks for starts at 0 and pays more. */
 static const float believed_price = 0.1f, plausible_price = 1.5f, doubted_price = 3;
@@ -49,31 +57,54 @@ double kith_likeness_along_links(const kith_csr *graph, const kith_scores *score
     return squares > 0 ? sum / sqrt(squares) : 0;
 }
 
-static float price_of(kith_trust candidate, double likeness) {
-    const bool reads_links = candidate >= KITH_CONTRASTED && candidate != KITH_COLUMNS;
-    if (!reads_links || likeness >= clear_likeness) return believed_price;
+static float price_of_links(kith_trust candidate, double likeness) {
+    if (likeness >= clear_likeness) return believed_price;
     const bool allows_unlike = candidate == KITH_CONTRASTED || candidate == KITH_EMBEDDING ||
                                candidate == KITH_PAIRED_LABELS;
     return allows_unlike && likeness <= -clear_likeness ? plausible_price : doubted_price;
 }
 
-void kith_weigh_trust(const kith_held_out *held, double likeness, float *weights,
-                      kith_arena *arena) {
-    const bool has_features = weights[KITH_LINEAR] > 0;
-    float prices[KITH_TRUST_COUNT], prior[KITH_TRUST_COUNT];
-    for (int32_t c = 0; c < KITH_TRUST_COUNT; c++) {
-        prices[c] = weights[c] == 0 ? INFINITY
-                    : has_features  ? price_of((kith_trust)c, likeness)
-                                    : believed_price;
-        weights[c] = prior[c] = prices[c] == believed_price ? PRIOR[c] : 0;
-    }
+static bool reads_links(int32_t candidate) {
+    return candidate >= KITH_CONTRASTED && candidate != KITH_COLUMNS;
+}
+
+/* Returns the cost of the weights that it finds. */
+static double stack_up(const kith_held_out *held, const float *prices, float *weights,
+                       kith_arena *arena) {
+    float prior[KITH_TRUST_COUNT];
+    for (int32_t c = 0; c < KITH_TRUST_COUNT; c++)
+        prior[c] = prices[c] == believed_price ? PRIOR[c] : 0;
+    if (prior[KITH_COLUMNS] > 0) prior[KITH_LINEAR] = linear_beside_columns;
+    memcpy(weights, prior, sizeof prior);
     float *usual = KITH_NEW(arena, float, held->class_count);
     float *scratch = KITH_NEW(arena, float, (int64_t)held->count * held->class_count);
-    if (arena->failed || held->count == 0) return;
+    if (arena->failed || held->count == 0) return 0;
     const kith_examples scored = {held->count, NULL, held->classes};
     kith_measure_shares(&scored, held->class_count, usual);
     for (int32_t k = 0; k < held->class_count; k++) usual[k] = logf(usual[k]);
     const kith_stack stack = {
         KITH_TRUST_COUNT, held->class_count, held->logits, &scored, usual, prices, prior};
-    kith_weigh_stack(&stack, weights, scratch);
+    return kith_weigh_stack(&stack, weights, scratch);
+}
+
+void kith_weigh_trust(const kith_held_out *held, double likeness, float *weights,
+                      kith_arena *arena) {
+    const bool has_features = weights[KITH_LINEAR] > 0, of_table = weights[KITH_COLUMNS] > 0;
+    float prices[KITH_TRUST_COUNT], unlinked[KITH_TRUST_COUNT];
+    for (int32_t c = 0; c < KITH_TRUST_COUNT; c++)
+        prices[c] = weights[c] == 0                  ? INFINITY
+                    : has_features && reads_links(c) ? price_of_links((kith_trust)c, likeness)
+                                                     : believed_price;
+    const double cost = stack_up(held, prices, weights, arena);
+    if (!has_features || likeness < clear_likeness) return;
+
+    /* Links may follow the features and not the label, as when they join people of one age. So the
+     * blend with them and the blend without are mixed by how likely each is. */
+    for (int32_t c = 0; c < KITH_TRUST_COUNT; c++)
+        if (reads_links(c)) prices[c] = INFINITY;
+    const double gain = stack_up(held, prices, unlinked, arena) - cost;
+    double belief = 1 / (1 + exp(-gain - (of_table ? table_log_odds : sparse_log_odds)));
+    if (fmin(belief, 1 - belief) < least_belief) belief = round(belief);
+    for (int32_t c = 0; c < KITH_TRUST_COUNT; c++)
+        weights[c] = (float)(belief * weights[c] + (1 - belief) * unlinked[c]);
 }

@@ -35,6 +35,20 @@ static void reasons_add_up_and_name_the_links(void **state) {
                         column_of("out/explanations_neighbors.csv", "(links)")[0]);
     assert_contains(read_whole("out/report.html", NULL), "its place in the graph");
     assert_contains(read_whole("out/patients.html", NULL), "\"(links)\"");
+
+    /* Two new nodes with the same value, one linked to a case and one to a control. */
+    const char *const *labels = column_of("g/nodes.csv", "label"), *const *values = column_of(
+                                                                       "g/nodes.csv", "x1");
+    int ends[2] = {0, 0};
+    while (strcmp(labels[ends[0]], "block1") != 0) ends[0]++;
+    while (strcmp(labels[ends[1]], "block2") != 0) ends[1]++;
+    write_string("new.csv", spelled("id,x1\na,0.1\nb,0.1\ncase,%s\ncontrol,%s\n", values[ends[0]],
+                                    values[ends[1]]));
+    write_string("new.tsv", "a case\nb control\n");
+    assert_runs("predict out/model.kith new.csv --id id --edges new.tsv -o new");
+    assert_true(assert_reasons_add_up("new") < 0.5);
+    const char *const *links = column_of("new/explanations.csv", "(links)");
+    assert_true(number_in(links[0]) > number_in(links[1]));
 }
 
 static const char *age_of(int32_t patient, bool ill) {

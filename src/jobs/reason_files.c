@@ -22,7 +22,8 @@ static void write_heading(const kith_explainer *explainer, kith_csv_writer *csv)
     for (int32_t i = 0; i < fixed_count; i++) kith_write_text(csv, fixed[i]);
     for (int32_t c = 0; c < explainer->columns.count && !leading; c++) {
         const char *name = explainer->columns.names[c];
-        bool taken = false;
+        bool taken = explainer->columns.links && c + 1 < explainer->columns.count &&
+                     strcmp(name, KITH_LINKS_REASON) == 0;
         for (int32_t i = 0; i < fixed_count; i++) taken |= strcmp(name, fixed[i]) == 0;
         kith_write_text(csv, taken ? kith_arena_format(&explainer->run->arena, "%s (column)", name)
                                    : name);

@@ -83,8 +83,7 @@ static const char *finding_of(verdict found, bool featureless) {
         [FEATURES] =
             "The signal lies in the features: the links add nothing that these labels show.",
         [LINKS] = "The signal lies in the links: the features add nothing that these labels show.",
-        [EITHER] = "The features and the links each predict the label, and these labels show no "
-                   "gain from\nhaving both.",
+        [EITHER] = "The features and the links each predict the label. Having both shows no gain.",
         [BOTH] = "The signal lies in the features and the links together: each adds to the other."};
     if (featureless && found == LINKS) return "The links predict the label.";
     if (featureless && found == NEITHER)

@@ -7,9 +7,9 @@ static const double clear_likeness = 3;
 
 /* Where the weights start, and stay if the labels are too few to move them. */
 static const float PRIOR[KITH_TRUST_COUNT] = {
-    [KITH_LINEAR] = 0.5f,    [KITH_PERCEPTRON] = 0.125f,   [KITH_CONTRASTED] = 0.25f,
-    [KITH_SMOOTHED] = 0.75f, [KITH_SELF_TAUGHT] = 1,       [KITH_COLUMNS] = 0.75f,
-    [KITH_EMBEDDING] = 0.5f, [KITH_SPREAD_LABELS] = 0.25f, [KITH_PAIRED_LABELS] = 0.125f};
+    [KITH_LINEAR] = 0.5f,         [KITH_CONTRASTED] = 0.25f,    [KITH_SMOOTHED] = 0.75f,
+    [KITH_SELF_TAUGHT] = 1,       [KITH_COLUMNS] = 0.75f,       [KITH_EMBEDDING] = 0.5f,
+    [KITH_SPREAD_LABELS] = 0.25f, [KITH_PAIRED_LABELS] = 0.125f};
 
 /* The table's own default model is mostly the better of the two. */
 static const float linear_beside_columns = 0.125f;
@@ -17,6 +17,7 @@ static const float linear_beside_columns = 0.125f;
 /* The prior log-odds that links which follow the features say more about the label than those do.
  */
 static const double table_log_odds = -2, sparse_log_odds = 1;
+static const double other_log_odds = -1; /* other links have paid their price already */
 static const double least_belief = 0.03; /* a blend that is less likely is not worth running */
 
 /* In log-likelihood: what a candidate must add to be kept. Among so many, a few labels always
@@ -57,15 +58,16 @@ double kith_likeness_along_links(const kith_csr *graph, const kith_scores *score
     return squares > 0 ? sum / sqrt(squares) : 0;
 }
 
-static float price_of_links(kith_trust candidate, double likeness) {
-    if (likeness >= clear_likeness) return believed_price;
+static bool reads_links(int32_t candidate) {
+    return candidate >= KITH_CONTRASTED && candidate != KITH_COLUMNS;
+}
+
+static float price_of(kith_trust candidate, double likeness) {
+    if (candidate == KITH_PERCEPTRON) return plausible_price; /* it needs many labels */
+    if (!reads_links(candidate) || likeness >= clear_likeness) return believed_price;
     const bool allows_unlike = candidate == KITH_CONTRASTED || candidate == KITH_EMBEDDING ||
                                candidate == KITH_PAIRED_LABELS;
     return allows_unlike && likeness <= -clear_likeness ? plausible_price : doubted_price;
-}
-
-static bool reads_links(int32_t candidate) {
-    return candidate >= KITH_CONTRASTED && candidate != KITH_COLUMNS;
 }
 
 /* Returns the cost of the weights that it finds. */
@@ -92,18 +94,21 @@ void kith_weigh_trust(const kith_held_out *held, double likeness, float *weights
     const bool has_features = weights[KITH_LINEAR] > 0, of_table = weights[KITH_COLUMNS] > 0;
     float prices[KITH_TRUST_COUNT], unlinked[KITH_TRUST_COUNT];
     for (int32_t c = 0; c < KITH_TRUST_COUNT; c++)
-        prices[c] = weights[c] == 0                  ? INFINITY
-                    : has_features && reads_links(c) ? price_of_links((kith_trust)c, likeness)
-                                                     : believed_price;
+        prices[c] = weights[c] == 0 ? INFINITY
+                    : has_features  ? price_of((kith_trust)c, likeness)
+                                    : believed_price;
     const double cost = stack_up(held, prices, weights, arena);
-    if (!has_features || likeness < clear_likeness) return;
+    if (!has_features) return;
 
     /* Links may follow the features and not the label, as when they join people of one age. So the
      * blend with them and the blend without are mixed by how likely each is. */
     for (int32_t c = 0; c < KITH_TRUST_COUNT; c++)
         if (reads_links(c)) prices[c] = INFINITY;
     const double gain = stack_up(held, prices, unlinked, arena) - cost;
-    double belief = 1 / (1 + exp(-gain - (of_table ? table_log_odds : sparse_log_odds)));
+    const double log_odds = likeness < clear_likeness ? other_log_odds
+                            : of_table                ? table_log_odds
+                                                      : sparse_log_odds;
+    double belief = 1 / (1 + exp(-gain - log_odds));
     if (fmin(belief, 1 - belief) < least_belief) belief = round(belief);
     for (int32_t c = 0; c < KITH_TRUST_COUNT; c++)
         weights[c] = (float)(belief * weights[c] + (1 - belief) * unlinked[c]);

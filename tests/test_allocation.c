@@ -228,6 +228,16 @@ static void advice(void **state) {
         (const char *[]){"advise", "g.csv", "label=y", "edges=g.tsv", "output=out", NULL});
 }
 
+static void tuples(void **state) {
+    (void)state;
+    const char *text = "who,what,why\n";
+    for (int32_t i = 0; i < 30; i++) text = spelled("%sp%d,%d,%d\n", text, i % 5, i % 6, i % 4);
+    write_string("t.csv", text);
+    fail_each_allocation((const char *[]){"links", "t.csv", "hyper=true", "method=dhne", "dim=2",
+                                          "epochs=1", "repeats=1", "from=p1", "top=2", "output=out",
+                                          NULL});
+}
+
 static void a_join_of_several_formats(void **state) {
     (void)state;
     write_string("t.csv", "id;crp\n101;<1,5\n102;2\n103;3,5\n105;x\n");
@@ -248,6 +258,7 @@ int main(void) {
         scratch_test(a_ranking),
         scratch_test(new_links),
         scratch_test(links_by_the_blend),
+        scratch_test(tuples),
         scratch_test(a_job_in_memory),
         scratch_test(walks_and_a_tree),
         scratch_test(walks_and_noise),

@@ -12,7 +12,7 @@ typedef struct {
     const kith_hypergraph *graph; /* it has a tuple, and outlasts the model */
     const char *method;
     kith_embed_settings settings; /* here `dimensions` may be 0 too */
-    int32_t epochs;               /* 0: as validation tuples decide */
+    int32_t epochs;               /* DHNE's, or the tensor's sweeps; 0: until they gain no more */
     bool for_vectors;             /* the vectors are wanted, and not the scores */
     uint64_t key;                 /* the same key gives the same model, at any thread count */
     const kith_monitor *monitor;

@@ -20,32 +20,42 @@ static const double SETTLED = 1e-5;
 typedef struct {
     const kith_hypergraph *graph;
     kith_matrix factors;
+    int32_t *others; /* for each entry of the incidence matrix, the rest of its tuple */
     kith_matrix grams[KITH_MAX_ARITY]; /* F' F of each column's factors */
     kith_matrix system, root, inverse, part_grams[PARTS];
     float *scales;
-    double part_fits[PARTS]; /* their sum is that of the known tuples' scores */
+    double part_fits[PARTS]; /* after a sweep, their sum is that of the known tuples' scores */
     int32_t column;
     bool solving; /* false: the factors stay, and only their Gram matrix is found */
 } decomposition;
 
-/* sum (+)= a' a. */
-static void multiply_by_itself(const kith_matrix *a, const kith_matrix *sum, bool accumulate) {
-    kith_dense()->multiply(&(kith_product){sum->rows, a->stride, a->rows, a->values, 1, a->stride,
-                                           a->values, a->stride, sum->values, sum->stride,
-                                           .accumulate = accumulate});
+/* Adds a' a to `sum`, on and below its diagonal. */
+static void add_lower_square(const kith_matrix *a, const kith_matrix *sum) {
+    for (int32_t first = 0; first < sum->rows; first += KITH_PAD)
+        kith_dense()->multiply(&(kith_product){sum->rows - first, KITH_PAD, a->rows,
+                                               a->values + first, 1, a->stride, a->values + first,
+                                               a->stride, kith_row(sum, first) + first, sum->stride,
+                                               .accumulate = true});
+}
+
+static void mirror(const kith_matrix *square) {
+    for (int32_t r = 0; r < square->rows; r++)
+        for (int32_t c = 0; c < r; c++) kith_row(square, c)[r] = kith_row(square, r)[c];
+}
+
+static void clear(const kith_matrix *matrix) {
+    memset(matrix->values, 0, (size_t)matrix->rows * matrix->stride * sizeof(float));
 }
 
 static double solve_block(const decomposition *d, int32_t first, const kith_matrix *block,
                           float *sums) {
-    const kith_sparse_matrix *incidence = &d->graph->incidence;
-    const kith_tuples *tuples = &d->graph->known.list;
     const int32_t stride = block->stride;
-    for (int32_t r = 0; r < block->rows; r++)
-        kith_tuple_loops()->sum_products(
-            &d->factors, tuples->arity, tuples->nodes, kith_tuple_degree(d->graph, first + r),
-            incidence->indices + incidence->offsets[first + r], d->column, sums + r * stride);
+    kith_tuple_loops()->sum_products(&d->factors, d->graph->ranges.arity - 1, d->others,
+                                     d->graph->incidence.offsets + first,
+                                     &(kith_matrix){block->rows, block->columns, stride, sums});
     kith_dense()->multiply(&(kith_product){block->rows, stride, block->columns, sums, stride, 1,
                                            d->inverse.values, stride, block->values, stride});
+    if (d->column < d->graph->ranges.arity - 1) return 0;
     return kith_dense()->dot((int64_t)block->rows * stride, sums, block->values);
 }
 
@@ -57,13 +67,13 @@ static kith_status update_part(void *user, int64_t part, void *scratch, kith_err
     const int64_t end = start + size * (part + 1) / PARTS;
     const kith_matrix *gram = &d->part_grams[part];
     const uint64_t mode = kith_flush_denormals();
-    memset(gram->values, 0, (size_t)gram->rows * gram->stride * sizeof(float));
+    clear(gram);
     d->part_fits[part] = 0;
     for (int64_t first = start + size * part / PARTS; first < end; first += BLOCK) {
         const kith_matrix block = {(int32_t)kith_min(BLOCK, end - first), d->factors.columns,
                                    d->factors.stride, kith_row(&d->factors, first)};
         if (d->solving) d->part_fits[part] += solve_block(d, (int32_t)first, &block, scratch);
-        multiply_by_itself(&block, gram, true);
+        add_lower_square(&block, gram);
     }
     kith_restore_float_mode(mode);
     return KITH_OK;
@@ -92,7 +102,9 @@ static void invert_system(decomposition *d) {
         }
     kith_cholesky(&d->system, 1e-6f * (float)rank);
     kith_solve_lower(&d->system, &d->root);
-    multiply_by_itself(&d->root, &d->inverse, false);
+    clear(&d->inverse);
+    add_lower_square(&d->root, &d->inverse);
+    mirror(&d->inverse);
 }
 
 static kith_status update_column(decomposition *d, int32_t column, const kith_monitor *monitor,
@@ -103,9 +115,10 @@ static kith_status update_column(decomposition *d, int32_t column, const kith_mo
                               .light = d->graph->known.list.count < 5000};
     KITH_TRY(kith_run_tasks(&tasks, monitor, error));
     const int64_t entries = (int64_t)d->factors.columns * d->factors.stride;
-    memset(d->grams[column].values, 0, (size_t)entries * sizeof(float));
+    clear(&d->grams[column]);
     for (int32_t part = 0; part < PARTS; part++)
         kith_dense()->add_scaled(entries, 1, d->part_grams[part].values, d->grams[column].values);
+    mirror(&d->grams[column]);
     return KITH_OK;
 }
 
@@ -135,12 +148,22 @@ static void balance(const decomposition *d, float *norms) {
     }
 }
 
+static void list_others(const kith_hypergraph *graph, int32_t *others) {
+    const kith_tuples *known = &graph->known.list;
+    for (int64_t at = 0; at < kith_entry_count(&graph->incidence); at++)
+        for (int32_t c = 0; c < known->arity; c++)
+            if (c != at / known->count)
+                *others++ = kith_tuple(known, graph->incidence.indices[at])[c];
+}
+
 static kith_status alternate(const kith_hyper_problem *problem, const kith_matrix *factors,
                              int32_t sweeps, kith_arena *scratch, kith_error *error) {
     const kith_node_ranges *ranges = &problem->graph->ranges;
     const int32_t rank = factors->columns;
     decomposition d = {problem->graph,
                        *factors,
+                       KITH_NEW(scratch, int32_t,
+                                kith_entry_count(&problem->graph->incidence) * (ranges->arity - 1)),
                        .system = kith_new_matrix(scratch, rank, rank),
                        .root = kith_new_matrix(scratch, rank, rank),
                        .inverse = kith_new_matrix(scratch, rank, rank),
@@ -149,6 +172,8 @@ static kith_status alternate(const kith_hyper_problem *problem, const kith_matri
     for (int32_t c = 0; c < ranges->arity; c++) d.grams[c] = kith_new_matrix(scratch, rank, rank);
     for (int32_t p = 0; p < PARTS; p++) d.part_grams[p] = kith_new_matrix(scratch, rank, rank);
     if (scratch->failed) return kith_out_of_memory(error);
+
+    list_others(problem->graph, d.others);
 
     /* The first column is solved for before it is read. */
     kith_random random = {.key = kith_derive_named(problem->key, "factors")};
@@ -164,7 +189,7 @@ static kith_status alternate(const kith_hyper_problem *problem, const kith_matri
             KITH_TRY(update_column(&d, c, problem->monitor, error));
         const double current = squared_error(&d);
         balance(&d, norms);
-        if (fabs(previous - current) < SETTLED * current) break;
+        if (!problem->epochs && fabs(previous - current) < SETTLED * current) break;
         previous = current;
     }
     return KITH_OK;
@@ -174,7 +199,9 @@ static void score(const kith_hyper_model *model, const kith_tuples *tuples, floa
                   void *scratch) {
     const kith_matrix *factors = &model->vectors;
     for (int32_t t = 0; t < tuples->count; t++) {
-        kith_tuple_loops()->sum_products(factors, tuples->arity, tuples->nodes, 1, &t, 0, scratch);
+        kith_tuple_loops()->sum_products(
+            factors, tuples->arity - 1, kith_tuple(tuples, t) + 1, (int64_t[]){0, 1},
+            &(kith_matrix){1, factors->columns, factors->stride, scratch});
         scores[t] = kith_dense()->dot(factors->stride, scratch,
                                       kith_row(factors, kith_tuple(tuples, t)[0]));
     }
@@ -192,6 +219,10 @@ kith_status kith_decompose_tensor(const kith_hyper_problem *problem, int32_t ran
     return status;
 }
 
+static int32_t sweeps_of(const kith_hyper_problem *problem) {
+    return problem->epochs ? problem->epochs : MOST_SWEEPS;
+}
+
 /* Leaves `rank` as it is if there are too few tuples to tell. */
 static kith_status choose_rank(const kith_hyper_problem *problem, kith_arena *scratch,
                                int32_t *rank, kith_error *error) {
@@ -203,7 +234,7 @@ static kith_status choose_rank(const kith_hyper_problem *problem, kith_arena *sc
          tried *= 2) {
         kith_hyper_model model;
         double auc;
-        KITH_TRY(kith_decompose_tensor(&rest, tried, MOST_SWEEPS, scratch, &model, error));
+        KITH_TRY(kith_decompose_tensor(&rest, tried, sweeps_of(problem), scratch, &model, error));
         KITH_TRY(kith_trial_auc(&model, &held.trial, &auc, problem->monitor, error));
         if (auc > best) *rank = tried;
         best = fmax(best, auc);
@@ -216,7 +247,7 @@ static kith_status fit(const kith_hyper_problem *problem, kith_arena *arena, kit
     int32_t rank = kith_hyper_dimensions(problem);
     const bool chooses = !problem->settings.dimensions && !problem->for_vectors;
     if (chooses) KITH_TRY(choose_rank(problem, scratch, &rank, error));
-    KITH_TRY(kith_decompose_tensor(problem, rank, MOST_SWEEPS, arena, out, error));
+    KITH_TRY(kith_decompose_tensor(problem, rank, sweeps_of(problem), arena, out, error));
     if (chooses) out->chosen = kith_arena_format(arena, "rank %d", rank);
     return KITH_OK;
 }

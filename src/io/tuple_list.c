@@ -95,7 +95,7 @@ static kith_status choose_columns(tuple_reader *reader, kith_error *error) {
     if (list->arity >= KITH_MIN_ARITY) return KITH_OK;
     return KITH_FAIL_AT_LINE(&reader->lines, error,
                              "a tuple needs three ids or more, separated by tabs, commas or "
-                             "spaces. For pairs, leave out --hyper");
+                             "spaces. For pairs, leave out --hyper; before a title, put #");
 }
 
 static kith_status read_first(tuple_reader *reader, int32_t count, kith_error *error) {

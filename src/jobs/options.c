@@ -245,7 +245,7 @@ static const option_entry TABLE[] = {
     {{"columns", 0, "A,B,C", NULL, "with --hyper: the tuples' columns, by name or number, if the "
                                    "file has others"},
      OPTION(EMBEDDING, LIST, tuple_columns)},
-    {{"epochs", 0, "N", NULL, "train dhne for exactly this many epochs"},
+    {{"epochs", 0, "N", NULL, "with --hyper: train dhne or tensor for exactly this many passes"},
      OPTION(EMBEDDING, INTEGER, epochs), .low = 1, .high = 10000},
     {{"complete", 0, "A,B,?", NULL, "with --hyper: list the best ids for the place of the ?; may "
                                     "be repeated"},

@@ -40,10 +40,10 @@ typedef struct {
     void (*rmsprop)(const kith_rmsprop_step *step, int64_t count, const float *gradient,
                     float *squares, float *values);
 
-    /* sums = the sum, over the tuples that `numbers` picks, of the product of their rows but for
-     * the one in place `skipped`. */
-    void (*sum_products)(const kith_matrix *factors, int32_t arity, const int32_t *tuples,
-                         int32_t count, const int32_t *numbers, int32_t skipped, float *sums);
+    /* `groups` is a list of tuples of `size` rows, two or more. Row r of `sums` becomes the sum,
+     * over those from offsets[r] to before offsets[r + 1], of the product of their rows. */
+    void (*sum_products)(const kith_matrix *factors, int32_t size, const int32_t *groups,
+                         const int64_t *offsets, const kith_matrix *sums);
 
     /* One step of HEBE for each noise node in turn, against the member in place `target`. `room`
      * holds two rows. */

@@ -9,6 +9,7 @@
 #include "jobs/hyper/patterns.h"
 #include "jobs/hyper/test.h"
 
+#define NAMED_PAGE "tuples.html"
 enum { MOST_LISTED = 10000000 };
 
 typedef struct {
@@ -147,7 +148,11 @@ static kith_status read_inputs(tuple_job *job) {
     if ((options->pairs != NULL) + (options->from.count > 0) + (options->complete.count > 0) > 1)
         return kith_fail(run->error, KITH_ERR_USAGE,
                          "give only one of --pairs, --from and --complete");
+    if (options->test && options->repeats > 1)
+        return kith_fail(run->error, KITH_ERR_USAGE,
+                         "--test is one fixed split; leave out --repeats");
     KITH_TRY(kith_check_link_files(run));
+    if (!options->no_report) KITH_TRY(kith_folder_check(run->folder, NAMED_PAGE, run->error));
     KITH_TRY(kith_load_tuples(run, &job->known));
     if (options->test)
         KITH_TRY(
@@ -195,7 +200,7 @@ static kith_status run_stages(tuple_job *job) {
     kith_run *run = job->run;
     const kith_options *options = run->options;
     KITH_TRY(read_inputs(job));
-    kith_link_findings findings = {job->known.description, .confidential_page = "tuples.html"};
+    kith_link_findings findings = {job->known.description, .confidential_page = NAMED_PAGE};
     const kith_tuple_test test = {&job->known, options->test ? &job->tested : NULL,
                                   open_column(job)};
     KITH_TRY(kith_test_tuples(run, &test, &findings.test));

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "jobs/commands.h"
+#include "jobs/edge_list.h"
 #include "jobs/embedding.h"
 
 typedef struct {
@@ -39,8 +40,8 @@ static kith_status check_options(const kith_run *run) {
     const char *name = first_given(only_pairs, KITH_COUNT(only_pairs));
     if (name)
         return kith_fail(run->error, KITH_ERR_USAGE, "%s is for pairs, and not for --hyper", name);
-    if (options->epochs && strcmp(method, "dhne") != 0)
-        return kith_fail(run->error, KITH_ERR_USAGE, "--epochs is for --method dhne");
+    if (options->epochs && !kith_is_one_of(method, "dhne|tensor"))
+        return kith_fail(run->error, KITH_ERR_USAGE, "--epochs is for --method dhne or tensor");
     if (options->scoring && !kith_scores_by_pairs(method))
         return kith_fail(
             run->error, KITH_ERR_USAGE,
@@ -122,6 +123,9 @@ static void describe(kith_run *run, kith_known_tuples *known) {
     kith_put(run, run->summary, "rows", json_integer(kith_node_count(&known->graph.ranges)));
     kith_put(run, run->summary, "edges", json_integer(count));
     kith_put(run, run->summary, "repeated_edges", json_integer(repeats));
+    if (list->arity > KITH_MIN_ARITY && !run->options->tuple_columns.count)
+        kith_remark(run, "A tuple was read as all %d columns. --columns chooses fewer",
+                    list->arity);
     if (repeats)
         kith_remark(run, "Left out: %d repeat%s of a tuple", repeats, kith_plural(repeats));
 }
@@ -135,6 +139,7 @@ kith_status kith_load_tuples(kith_run *run, kith_known_tuples *known) {
     for (int32_t c = 0; c < list->arity; c++) {
         ranges.first[c + 1] = ranges.first[c] + list->ids[c].count;
         known->names[c] = kith_dictionary_text(&list->names, c);
+        KITH_TRY(kith_warn_of_lookalikes(run, &list->ids[c]));
     }
     const kith_tuples tuples = {list->arity, list->count, list->members};
     for (int32_t t = 0; t < tuples.count; t++)

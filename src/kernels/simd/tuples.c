@@ -4,7 +4,7 @@
 
 #include "kernels/simd/vector.h"
 
-enum { AHEAD = 8, GROUP = 32 };
+enum { AHEAD = 8, GROUP = 32, PANEL_VECTORS = LANES == 16 ? 4 : 8 };
 
 static inline vector hyperbolic_tangent(vector x) {
     return 1 - 2 / (1 + bounded_exp(2 * x));
@@ -104,23 +104,42 @@ static void rmsprop(const kith_rmsprop_step *step, int64_t count, const float *g
     }
 }
 
-static void sum_products(const kith_matrix *factors, int32_t arity, const int32_t *tuples,
-                         int32_t count, const int32_t *numbers, int32_t skipped, float *sums) {
-    const kith_matrix rows = *factors;
-    for (int32_t i = 0; i < rows.stride; i += LANES) store(sums + i, splat(0));
-    for (int32_t t = 0; t < count; t++) {
-        const int32_t *tuple = tuples + (int64_t)numbers[t] * arity;
-        const int32_t *later = tuples + (int64_t)numbers[kith_min(t + AHEAD, count - 1)] * arity;
-        for (int32_t c = 0; c < arity && count > AHEAD; c++)
-            if (c != skipped) prefetch_row(&rows, later[c]);
-        const float *a = kith_row(&rows, tuple[skipped < 1]);
-        const float *b = kith_row(&rows, tuple[1 + (skipped < 2)]);
-        for (int32_t i = 0; i < rows.stride; i += LANES) {
-            vector product = load(a + i) * load(b + i);
-            for (int32_t c = 2; c < arity - 1; c++)
-                product *= load(kith_row(&rows, tuple[c + (skipped <= c)]) + i);
-            add_to(sums + i, product);
+SPECIALISED void sum_panel(const float *factors, ptrdiff_t stride, const int size,
+                           const int32_t *groups, const int64_t *offsets, int32_t rows, float *to,
+                           const int vectors) {
+    for (int32_t r = 0; r < rows; r++, to += stride) {
+        vector sums[PANEL_VECTORS];
+        UNROLLED for (int v = 0; v < vectors; v++) sums[v] = splat(0);
+        for (int64_t at = offsets[r]; at < offsets[r + 1]; at++) {
+            const int32_t *group = groups + at * size;
+            const int32_t *later = groups + kith_min(at + AHEAD, offsets[rows] - 1) * size;
+            UNROLLED for (int i = 0; i < vectors * LANES; i += KITH_PAD) {
+                __builtin_prefetch(factors + later[0] * stride + i);
+                __builtin_prefetch(factors + later[1] * stride + i);
+            }
+            UNROLLED for (int v = 0; v < vectors; v++) {
+                vector product = load(factors + group[0] * stride + v * LANES);
+                for (int c = 1; c < size; c++)
+                    product *= load(factors + group[c] * stride + v * LANES);
+                sums[v] += product;
+            }
         }
+        UNROLLED for (int v = 0; v < vectors; v++) store(to + v * LANES, sums[v]);
+    }
+}
+
+static void sum_products(const kith_matrix *factors, int32_t size, const int32_t *groups,
+                         const int64_t *offsets, const kith_matrix *sums) {
+    const int32_t stride = factors->stride;
+    for (int32_t i = 0; i < stride;) {
+        const bool wide = size == 2 && stride - i >= PANEL_VECTORS * LANES;
+        if (wide)
+            sum_panel(factors->values + i, stride, 2, groups, offsets, sums->rows, sums->values + i,
+                      PANEL_VECTORS);
+        else
+            sum_panel(factors->values + i, stride, size, groups, offsets, sums->rows,
+                      sums->values + i, KITH_PAD / LANES);
+        i += wide ? PANEL_VECTORS * LANES : KITH_PAD;
     }
 }
 

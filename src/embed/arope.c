@@ -40,17 +40,34 @@ static int32_t count_safe(const search *s, const double *values, int32_t count) 
     return safe;
 }
 
+static bool suffice(const search *s, const double *values, int32_t count) {
+    return fabs(values[count - 1]) <= NOISE * fabs(values[0]) ||
+           count_safe(s, values, count) >= s->dimensions;
+}
+
+static int32_t most_pairs(const search *s) {
+    return MOST_PAIRS_PER_DIMENSION * s->dimensions + 64;
+}
+
 static int32_t pairs_needed(void *user, const double *values, int32_t known) {
     const search *s = user;
     for (int32_t count = s->dimensions; count <= known; count++)
-        if (fabs(values[count - 1]) <= NOISE * fabs(values[0]) ||
-            count_safe(s, values, count) >= s->dimensions)
-            return count;
+        if (suffice(s, values, count)) return count;
     /* A clique has one positive value, and is not to be searched for others to its end. */
     const int64_t guess =
         (int64_t)known * s->dimensions / kith_max(1, count_safe(s, values, known));
-    return (int32_t)kith_min(kith_max(guess, known + 1),
-                             (int64_t)MOST_PAIRS_PER_DIMENSION * s->dimensions + 64);
+    return (int32_t)kith_min(kith_max(guess, known + 1), most_pairs(s));
+}
+
+/* Odd powers alone treat both signs alike. Otherwise some negative pairs are found to no purpose.
+ */
+static int32_t first_guess(const search *s) {
+    bool favours_positive = !s->proximity || s->proximity->katz > 0;
+    for (int32_t i = 1; s->proximity && i < s->proximity->order; i += 2)
+        favours_positive |= s->proximity->weights[i] > 0;
+    return !s->proximity      ? 2 * s->dimensions
+           : favours_positive ? s->dimensions * 3 / 2
+                              : s->dimensions;
 }
 
 kith_status kith_arope_spectrum(const kith_embed_problem *problem, const kith_proximity *proximity,
@@ -61,13 +78,15 @@ kith_status kith_arope_spectrum(const kith_embed_problem *problem, const kith_pr
     const kith_eigen_problem eigen = {.size = problem->graph->rows,
                                       .apply = apply,
                                       .user = &s,
-                                      .count = proximity ? s.dimensions : s.dimensions * 3 / 2,
+                                      .count = first_guess(&s),
                                       .by_magnitude = true,
                                       .needed = pairs_needed,
                                       .key = problem->key};
     const kith_status status =
         scratch.failed ? kith_out_of_memory(error)
                        : kith_find_eigenpairs(&eigen, arena, out, problem->monitor, error);
+    if (status == KITH_OK && out->count >= most_pairs(&s) && out->count < out->size)
+        out->converged &= suffice(&s, out->values, out->count);
     for (int32_t i = 0; status == KITH_OK && i < out->count; i++) out->values[i] *= s.unit;
     kith_arena_free(&scratch);
     return status;

@@ -21,6 +21,8 @@ static const double MOST_SWAMPING = 30; /* of a vector by the leading ones, afte
 static const double DEPENDENT = 1e-5, WELL_APART = 0.05; /* shares of a squared length */
 static const double LEAST_GAIN = 3; /* the logarithm of what a filter does for the last pair */
 static const double TIE = 2e-5;
+/* A long sum at a hub rounds more than NOISE allows for: so near the goal, no progress ends it. */
+enum { NEAR_ENOUGH = 100, MOST_STALLS = 3 };
 
 typedef struct {
     double value, residual;
@@ -79,7 +81,7 @@ static void randomise(solver *s, int32_t first, int32_t end) {
 /* Spare vectors keep the unwanted values away from the wanted. A basis that would be half of the
  * whole space may as well be all of it, which takes one round. */
 static int32_t width_for(const solver *s, int32_t wanted) {
-    const int32_t width = kith_padded(wanted + (int32_t)kith_max(LEAST_SPARE, wanted / 6));
+    const int32_t width = kith_padded(wanted + (int32_t)kith_max(LEAST_SPARE, wanted / 5));
     return 2 * (int64_t)width >= s->basis.rows ? s->basis.rows : width;
 }
 
@@ -123,7 +125,8 @@ static kith_status factor_basis(solver *s) {
         for (int32_t p = 0; p < s->basis.count; p++)
             enter_overlaps(s, p, s->basis.panels[p], s->gram);
         for (int64_t c = 0; c < s->width; c++) s->values[c] = s->gram[c * s->width + c];
-        kith_symmetric()->factor(s->width, s->gram, DEPENDENT);
+        /* Many barely independent vectors can make a sound one look dependent. */
+        kith_symmetric()->factor(s->width, s->gram, fmin(DEPENDENT * pow(10, attempt), WELL_APART));
         bool whole = s->orthonormal = true;
         for (int32_t c = 0; c < s->width; c++) {
             const double pivot = s->gram[(int64_t)c * s->width + c];
@@ -142,8 +145,12 @@ static int by_falling_merit(const void *first, const void *second) {
 }
 
 static void sort_pairs(const solver *s) {
-    for (estimate *pair = s->pairs; pair < s->pairs + s->width; pair++)
-        pair->merit = s->problem->by_magnitude ? hypot(pair->value, pair->residual) : pair->value;
+    for (estimate *pair = s->pairs; pair < s->pairs + s->width; pair++) {
+        /* Of a value and its negative, the positive one leads, whatever the rounding. */
+        const double magnitude =
+            hypot(pair->value, pair->residual) * (pair->value > 0 ? 1 + TIE / 8 : 1);
+        pair->merit = s->problem->by_magnitude ? magnitude : pair->value;
+    }
     qsort(s->pairs, (size_t)s->width, sizeof *s->pairs, by_falling_merit);
 }
 
@@ -275,28 +282,25 @@ static kith_status filter_panel(const solver *s, const filter *f, int32_t p, int
 
 /* No filter by magnitude parts a value from its negative, so where more vectors share a magnitude
  * than the basis holds, they stay mixtures. Ax + |Ax| x is such a mixture's positive part. */
-static bool part_mixtures(const solver *s) {
+static void part_mixtures(const solver *s) {
     const double last = s->pairs[s->wanted - 1].merit;
-    if (!s->problem->by_magnitude || last - s->pairs[s->width - 1].merit > TIE * last) return false;
-    bool any = false;
+    if (!s->problem->by_magnitude || last - s->pairs[s->width - 1].merit > TIE * last) return;
     for (int32_t p = 0; p < s->basis.count; p++) {
         apply(s, s->basis.panels[p], s->image);
         for (const estimate *pair = s->pairs; pair < s->pairs + s->width; pair++) {
             if (pair->column / KITH_PAD != p || pair->merit - last > TIE * last ||
-                pair->residual < 0.02 * pair->merit || excess(s, pair) <= 1)
+                excess(s, pair) <= 1)
                 continue;
             const float factor = (float)((pair->value < -0.95 * last ? -1 : 1) / pair->merit);
             for (int64_t at = pair->column % KITH_PAD; at < (int64_t)s->basis.rows * KITH_PAD;
                  at += KITH_PAD)
                 s->basis.panels[p][at] += factor * s->image[at];
-            any = true;
         }
     }
-    return any;
 }
 
 static kith_status filter_basis(const solver *s, int32_t highest) {
-    if (part_mixtures(s)) return KITH_OK;
+    part_mixtures(s);
     const filter f = choose_filter(s, highest);
     /* From the last, so that the vectors that are taken out stay as they are. */
     for (int32_t p = s->basis.count - 1; p >= f.deflated / KITH_PAD; p--) {
@@ -339,18 +343,22 @@ static kith_status solve(solver *s, kith_eigen_pairs *out) {
     s->older = KITH_NEW(&s->lasting, float, entries);
     if (s->lasting.failed) return kith_out_of_memory(s->error);
     KITH_TRY(widen(s, width_for(s, s->wanted)));
-    int32_t highest = FIRST_DEGREE;
+    int32_t highest = FIRST_DEGREE, stalls = 0;
+    double best = INFINITY;
     for (int32_t round = 1;; round++) {
         KITH_TRY(find_best_vectors(s));
         bool widened = false;
         if (round < MOST_ROUNDS) KITH_TRY(review_count(s, &widened));
         if (widened) continue;
         const double worst = worst_excess(s);
-        out->converged = s->width == s->basis.rows || (worst <= 1 && s->orthonormal);
+        stalls = worst < NEAR_ENOUGH && worst > 0.7 * best ? stalls + 1 : 0;
+        best = worst < NEAR_ENOUGH ? fmin(best, worst) : INFINITY;
+        const bool settled = worst <= 1 || stalls >= MOST_STALLS;
+        out->converged = s->width == s->basis.rows || (settled && s->orthonormal);
         if (out->converged || round >= MOST_ROUNDS) break;
         const double progress = fmax(0, 1 - log(worst + 1) / -log(USUAL_TOLERANCE));
         KITH_TRY(kith_progress(s->monitor, "eigenvectors", progress, s->error));
-        if (worst > 1) KITH_TRY(filter_basis(s, highest));
+        if (!settled) KITH_TRY(filter_basis(s, highest));
         highest = (int32_t)kith_min(2 * highest, HIGHEST_DEGREE);
     }
     out->count = s->wanted;

@@ -28,8 +28,8 @@ static const char *describe(kith_run *run, const kith_embed_problem *problem,
         kith_remark(run, "%d nodes need at most %d dimensions: the others add nothing", graph->rows,
                     graph->rows);
     if (embedding->rough)
-        kith_warn_openly(run, "The eigenvectors had not settled when their search met its limit, "
-                              "so the last columns are approximate");
+        kith_warn_openly(run, "The search for eigenvectors met its limit, so the last columns may "
+                              "not be the best ones");
     return answer;
 }
 

@@ -23,6 +23,18 @@ static void a_fit_reports_its_search_and_predict_follows_it(void **state) {
                 summary_number("m", "search.graph_recall"), 0);
 }
 
+/* Past 50,000 rows without a label, the folds' fits score only a sample of those. */
+static void a_large_cohort_is_still_calibrated(void **state) {
+    (void)state;
+    write_table("t.csv",
+                (table_recipe){60000, 2, .shift = 1.5, .prevalence = 0.3, .labelled = 500});
+    assert_runs("fit t.csv --label y --id id --model diffusion --graph none --no-report -o m");
+    assert_string_equal(json_string_value(summary_value("m", "search.method")), "approximate");
+    assert_near(summary_number("m", "mean_risk"), 0.3, 0.03);
+    assert_near(summary_number("m", "metrics.auc"), 0.933, 0.03); /* Phi(1.5) */
+    assert_near(summary_number("m", "metrics.calibration_slope"), 1, 0.15);
+}
+
 typedef struct {
     kith_table whole;
     int32_t parts, rows;
@@ -185,6 +197,7 @@ static void a_fault_at_the_end_of_a_long_table_leaves_nothing(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_fit_reports_its_search_and_predict_follows_it),
+        scratch_test(a_large_cohort_is_still_calibrated),
         scratch_test(parts_are_read_as_the_whole_is),
         scratch_test(the_first_repeat_is_found_in_any_memory),
         scratch_test(a_long_table_gets_the_results_of_one_read_whole),

@@ -69,7 +69,7 @@ kith_status kith_check_shareable(kith_run *run, const kith_cohort *cohort) {
 }
 
 /* One row stands for each patient, so that a figure of 10 rows is a figure of 10 patients. */
-static kith_status choose_rows(imitation *self) {
+static kith_status choose_rows(imitation *self, const kith_validation *validation) {
     const kith_cohort *cohort = &self->results->cohort;
     int32_t last_group = 0;
     for (int32_t row = 0; cohort->groups && row < cohort->rows; row++)
@@ -79,7 +79,7 @@ static kith_status choose_rows(imitation *self) {
     if (self->run->arena.failed) return kith_out_of_memory(self->run->error);
     int32_t count = 0;
     for (int32_t row = 0; row < cohort->rows; row++) {
-        if (self->results->placement.members[row] != row) continue;
+        if (validation->stand_ins[row] != row) continue;
         if (cohort->groups && seen[cohort->groups[row]]) continue;
         if (cohort->groups) seen[cohort->groups[row]] = true;
         self->rows[count++] = row;
@@ -200,7 +200,7 @@ static kith_status save(imitation *self, const kith_validation *validation) {
 static kith_status run_stages(imitation *self, const kith_validation *validation) {
     kith_run *run = self->run;
     const kith_results *results = self->results;
-    KITH_TRY(choose_rows(self));
+    KITH_TRY(choose_rows(self, validation));
     KITH_TRY(kith_coarsen(&results->cohort, results->predictor.relevance,
                           (int32_t)kith_min(MOST_FEATURES, self->count / ROWS_PER_FEATURE),
                           self->rows, self->count, &run->arena, &self->coarse, run->error));

@@ -20,6 +20,11 @@ enum { AMPLE_VAL_ROWS = 100 };
  * labels, what two numbers could learn of it through the other folds' fits is too little to see. */
 enum { MOST_NESTED_LABELS = 1000 };
 
+/* Of the rows without a known label, a fold's fit needs only how their scores are spread. A sample
+ * of this many, or of this many for each label, shows that far better than the labels show the
+ * rest. */
+enum { SCORED_ROWS = 50000, SCORED_PER_LABEL = 10 };
+
 /* Shows one fit's progress as a part of all the fits'. */
 typedef struct {
     const kith_monitor *whole;
@@ -37,9 +42,9 @@ static bool part_cancelled(void *user) {
     return kith_cancelled(((const progress_part *)user)->whole);
 }
 
-/* Fits, and scores every row. Twins can have different neighbours, so all take the first's score.
- */
-static kith_status fit_and_score(kith_run *run, const kith_label_sets *sets,
+/* Fits, and gives every row the score of its stand-in. Twins can have different neighbours, so
+ * they all have the first for that. */
+static kith_status fit_and_score(kith_run *run, const int32_t *stand_ins,
                                  const kith_predictor *predictor, const kith_labels *labels,
                                  kith_store *fitted, float *logits, const kith_monitor *monitor) {
     const kith_model *model = predictor->model;
@@ -48,15 +53,18 @@ static kith_status fit_and_score(kith_run *run, const kith_label_sets *sets,
     KITH_TRY(model->fit(model, &data, labels, &settings, fitted, monitor, run->error));
 
     const int64_t rows = data.features->rows, classes = labels->class_count;
-    int32_t *everyone = KITH_ALLOCATE(int32_t, rows);
-    if (!everyone) return kith_out_of_memory(run->error);
-    for (int32_t row = 0; row < rows; row++) everyone[row] = row;
-    const kith_query query = {.count = (int32_t)rows, .members = everyone};
+    int32_t *scored = KITH_ALLOCATE(int32_t, rows);
+    if (!scored) return kith_out_of_memory(run->error);
+    kith_query query = {.members = scored};
+    for (int32_t row = 0; row < rows; row++)
+        if (stand_ins[row] == row) scored[query.count++] = row;
     const kith_status status = kith_score(run, predictor, fitted, &query, logits, monitor);
-    free(everyone);
+    const size_t bytes = (size_t)classes * sizeof *logits;
+    for (int64_t i = query.count - 1; i >= 0; i--)
+        memmove(logits + scored[i] * classes, logits + i * classes, bytes);
     for (int64_t row = 0; row < rows; row++)
-        memmove(logits + row * classes, logits + sets->twins[row] * classes,
-                (size_t)classes * sizeof *logits);
+        memmove(logits + row * classes, logits + stand_ins[row] * classes, bytes);
+    free(scored);
     return status;
 }
 
@@ -69,7 +77,7 @@ kith_status kith_train_predictor(kith_run *run, const kith_label_sets *sets,
     predictor->logits = KITH_NEW(&run->arena, float,
                                  (int64_t)predictor->basis.features.rows * predictor->class_count);
     if (!predictor->logits) return kith_out_of_memory(run->error);
-    KITH_TRY(fit_and_score(run, sets, predictor, &sets->labels, &predictor->fitted,
+    KITH_TRY(fit_and_score(run, sets->twins, predictor, &sets->labels, &predictor->fitted,
                            predictor->logits, run->monitor));
     kith_end_stage(run, "training");
     return KITH_OK;
@@ -146,6 +154,30 @@ static kith_status plan_folds(kith_run *run, const kith_cohort *cohort, const ki
     return KITH_OK;
 }
 
+static kith_status choose_stand_ins(kith_run *run, const kith_label_sets *sets, int32_t rows,
+                                    kith_validation *validation) {
+    validation->stand_ins = sets->twins;
+    const int64_t wanted = kith_max(SCORED_ROWS, (int64_t)SCORED_PER_LABEL * sets->known.count);
+    if (rows - sets->known.count <= wanted) return KITH_OK;
+    bool *known = KITH_NEW(&run->arena, bool, rows);
+    int32_t *others = KITH_NEW(&run->arena, int32_t, rows), count = 0;
+    int32_t *stand_ins = KITH_NEW(&run->arena, int32_t, rows);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    for (int32_t i = 0; i < sets->known.count; i++) known[sets->known.rows[i]] = true;
+    for (int32_t row = 0; row < rows; row++)
+        if (!known[row]) others[count++] = row;
+    kith_random random = {.key = kith_derive_named((uint64_t)run->options->seed, "stand-ins")};
+    kith_shuffle(&random, others, count);
+    memcpy(stand_ins, sets->twins, (size_t)rows * sizeof *stand_ins);
+    for (int64_t i = wanted; i < count; i++) stand_ins[others[i]] = sets->twins[others[i % wanted]];
+    /* The first of some twins may stand in, although it was not drawn itself. */
+    for (int64_t i = 0; i < wanted; i++) known[others[i]] = true;
+    for (int32_t row = 0; row < rows; row++)
+        if (known[row]) stand_ins[sets->twins[row]] = sets->twins[row];
+    validation->stand_ins = stand_ins;
+    return KITH_OK;
+}
+
 int32_t kith_fit_without(const kith_validation *validation, int32_t first, int32_t second) {
     if (first == second) return 1 + first;
     const int64_t high = kith_max(first, second);
@@ -174,9 +206,10 @@ static kith_status fit_folds(const fold_work *work, int32_t task, const kith_mon
     labels.train =
         kith_examples_outside(&labels.train, validation->folds, first, second, &own.arena);
     float *logits = validation->fits[kith_fit_without(validation, first, second)].scores;
-    const kith_status status = own.arena.failed ? kith_out_of_memory(error)
-                                                : fit_and_score(&own, work->sets, work->predictor,
-                                                                &labels, &fitted, logits, monitor);
+    const kith_status status = own.arena.failed
+                                   ? kith_out_of_memory(error)
+                                   : fit_and_score(&own, validation->stand_ins, work->predictor,
+                                                   &labels, &fitted, logits, monitor);
     kith_store_free(&fitted);
     kith_arena_free(&own.arena);
     return status;
@@ -210,6 +243,7 @@ kith_status kith_cross_validate(kith_run *run, const kith_cohort *cohort,
                                 const kith_label_sets *sets, const kith_predictor *predictor,
                                 kith_validation *validation) {
     KITH_TRY(plan_folds(run, cohort, sets, predictor->model, validation));
+    KITH_TRY(choose_stand_ins(run, sets, cohort->rows, validation));
     const int32_t folds = validation->fold_count, classes = cohort->class_count;
     const int64_t cells = (int64_t)cohort->rows * classes;
     validation->fit_count = 1 + folds + (validation->nested ? folds * (folds - 1) / 2 : 0);

@@ -14,6 +14,9 @@ typedef struct {
     bool nested;        /* there is also a fit without each pair of folds */
     int32_t fit_count;
     kith_scoring *fits; /* the one on all the labels first; see kith_fit_without */
+    /* For each row, the one whose score it takes in the folds' fits: itself, a twin or, in a large
+     * cohort and without a known label, a random one of a sample. */
+    const int32_t *stand_ins;
 } kith_validation;
 
 /* Fills the predictor's `prepared`, `fitted` and `logits`. */

@@ -1,4 +1,5 @@
-/* Times the approximate search for each row's nearest, for scale.py, and prints the seconds.
+/* Times the approximate search for each row's nearest, for scale.py, and prints the seconds
+ * and the CPU seconds.
  *
  *     nearest ROWS COLUMNS K POINTS NEIGHBORS
  *
@@ -26,9 +27,8 @@ static kith_status run(char **argv, kith_store *store, kith_error *error) {
     const clock_t cpu_start = clock();
     kith_cells cells;
     kith_nearest nearest;
-    KITH_TRY(kith_index_cohort(&points, k, 0, store, "graph", &cells, NULL, error));
-    const kith_sweep sweep = {.cohort = &points, .index = &cells, .k = k};
-    KITH_TRY(kith_sweep_pairs(&sweep, &store->arena, &nearest, NULL, error));
+    KITH_TRY(kith_find_near(&(kith_near_search){&points, k}, store, "graph", &cells, &store->arena,
+                            &nearest, NULL, error));
     printf("%g %g\n", kith_seconds() - start, (double)(clock() - cpu_start) / CLOCKS_PER_SEC);
 
     file = fopen(argv[5], "wb");

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """A biobank's size: the stages of a default fit, or the neighbour graph beside its peers.
 
-    bench/scale.py fit nhanes_liver.csv      50,000 and 500,000 rows; about 3 minutes, and 4 GB of disk
+    bench/scale.py fit nhanes_liver.csv      50,000 and 500,000 rows; it needs 3 GB of disk
     bench/scale.py graph nhanes_liver.csv    beside FAISS and PyNNDescent, at 100,000 rows
     bench/scale.py exact nhanes_liver.csv    the AUC beside the exact search's, at 50,000 rows
 
@@ -65,7 +65,9 @@ def run_kith(args: argparse.Namespace, output: str, *words: object) -> Run:
 
 def fit(args: argparse.Namespace, rows: int, *options: object) -> Run:
     table = cohort(args, rows)
-    return run_kith(args, f"fit{rows}", "fit", table, "--label", "disease", "--drop", "truth", *options)
+    return run_kith(
+        args, f"fit{rows}", "fit", table, "--label", "disease", "--drop", "truth", *options
+    )
 
 
 def print_table(heading: list[str], lines: list[list[str]]) -> None:
@@ -85,13 +87,18 @@ def compare_sizes(args: argparse.Namespace) -> None:
         figures |= {"all, s": run.seconds, "all, CPU s": run.cpu, "peak memory, GB": run.gigabytes}
         for name in "report.html", "patients.html", "model.kith":
             figures[f"{name}, MB"] = (folder / name).stat().st_size / 1e6
-        figures |= {k.replace("_", " "): v for k, v in run.summary["search"].items() if k != "method"}
+        figures |= {
+            k.replace("_", " "): v for k, v in run.summary["search"].items() if k != "method"
+        }
         columns.append(figures | {"`predict` for one patient, s": one.seconds})
     print_table(
         ["", *(f"{rows:,} rows" for rows in sizes), "ratio"],
         [
-            [name, *(f"{c.get(name, np.nan):.2f}" for c in columns),
-             f"{last / max(columns[0].get(name, np.nan), 1e-4):.1f}"]
+            [
+                name,
+                *(f"{c.get(name, np.nan):.2f}" for c in columns),
+                f"{last / max(columns[0].get(name, np.nan), 1e-4):.1f}",
+            ]
             for name, last in columns[-1].items()
         ],
     )
@@ -103,7 +110,9 @@ def compare_with_exact(args: argparse.Namespace) -> None:
     unlabelled = known.disease.isna()
     lines = []
     for search in "exact", "approximate":
-        run = fit(args, rows, "--search", search, "--model", args.model, "--no-report", "--folds", 1)
+        run = fit(
+            args, rows, "--search", search, "--model", args.model, "--no-report", "--folds", 1
+        )
         risks = pd.read_csv(args.folder / f"fit{rows}/predictions.csv").risk
         auc = roc_auc_score(known.truth[unlabelled], risks[unlabelled])
         lines.append([search, f"{100 * auc:.2f}", f"{run.cpu:.1f}"])
@@ -133,7 +142,9 @@ def timed(work: Callable[..., Any], *given: Any, **named: Any) -> tuple[Any, np.
     return work(*given, **named), np.array([time.perf_counter(), time.process_time()]) - start
 
 
-def search_with_kith(args: argparse.Namespace, points: np.ndarray, judge: Judge) -> Iterator[Search]:
+def search_with_kith(
+    args: argparse.Namespace, points: np.ndarray, judge: Judge
+) -> Iterator[Search]:
     given, found = args.folder / "points", args.folder / "neighbors"
     points.tofile(given)
     command = [args.build / "bench/nearest", *map(str, (*points.shape, K)), given, found]
@@ -142,7 +153,9 @@ def search_with_kith(args: argparse.Namespace, points: np.ndarray, judge: Judge)
     yield Search("kith", seconds, cpu, judge.recall(neighbors[judge.rows]))
 
 
-def search_with_faiss(args: argparse.Namespace, points: np.ndarray, judge: Judge) -> Iterator[Search]:
+def search_with_faiss(
+    args: argparse.Namespace, points: np.ndarray, judge: Judge
+) -> Iterator[Search]:
     """The search is timed on the sample, and scaled up to all the rows."""
     import faiss
 
@@ -160,7 +173,9 @@ def search_with_faiss(args: argparse.Namespace, points: np.ndarray, judge: Judge
         yield Search(name, seconds, cpu, judge.recall(found))
 
 
-def search_with_descent(args: argparse.Namespace, points: np.ndarray, judge: Judge) -> Iterator[Search]:
+def search_with_descent(
+    args: argparse.Namespace, points: np.ndarray, judge: Judge
+) -> Iterator[Search]:
     """It keeps more neighbours until the first K of them are good enough."""
     from pynndescent import NNDescent
 
@@ -184,8 +199,13 @@ def compare_graphs(args: argparse.Namespace) -> None:
     print_table(
         ["the 20 nearest of every row", "recall", "s", "CPU s", "time over the first"],
         [
-            [s.name, f"{s.recall:.3f}", f"{s.seconds:.1f}", f"{s.cpu:.1f}",
-             f"{s.seconds / found[0].seconds:.1f}x"]
+            [
+                s.name,
+                f"{s.recall:.3f}",
+                f"{s.seconds:.1f}",
+                f"{s.cpu:.1f}",
+                f"{s.seconds / found[0].seconds:.1f}x",
+            ]
             for s in found
         ],
     )
@@ -193,7 +213,9 @@ def compare_graphs(args: argparse.Namespace) -> None:
 
 def main() -> None:
     modes = {"fit": compare_sizes, "graph": compare_graphs, "exact": compare_with_exact}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("mode", choices=modes)
     parser.add_argument("source", type=Path, help="the NHANES table that examples/nhanes builds")
     parser.add_argument("--rows", type=int, nargs="+")

@@ -42,12 +42,13 @@ static kith_matrix copy_of(kith_arena *arena, const kith_matrix *from) {
     return copy;
 }
 
-static kith_nearest search(const kith_matrix *cohort, kith_store *store, kith_cells *cells) {
+static kith_nearest search(const kith_matrix *cohort, int32_t widest, kith_store *store,
+                           kith_cells *cells) {
     kith_error error;
     kith_nearest found;
-    assert_ok(kith_index_cohort(cohort, K, 1, store, "t", cells, NULL, &error), error);
-    const kith_sweep sweep = {.cohort = cohort, .index = cells, .k = K};
-    assert_ok(kith_sweep_pairs(&sweep, &store->arena, &found, NULL, &error), error);
+    const kith_near_search wanted = {cohort, K, 1, widest};
+    assert_ok(kith_find_near(&wanted, store, "t", cells, &store->arena, &found, NULL, &error),
+              error);
     return found;
 }
 
@@ -72,22 +73,27 @@ static double recall_of(const kith_matrix *cohort, const kith_nearest *found, ki
     return found->k ? right / judged.rows / found->k : 1;
 }
 
+/* By the index alone, and then with the descent. */
 static void it_finds_the_share_that_it_reports_at_any_thread_count(void **state) {
     (void)state;
-    kith_store store = {0}, other = {0};
-    kith_cells cells, again;
-    const kith_matrix cohort = hard_rows(&store.arena, 3000, 30, 0, 1);
-    omp_set_num_threads(3);
-    const kith_nearest threaded = search(&cohort, &other, &again);
-    omp_set_num_threads(1);
-    const kith_nearest found = search(&cohort, &store, &cells);
-    assert_memory_equal(found.neighbors, threaded.neighbors, sizeof(int32_t) * 3000 * K);
-    const double recall = recall_of(&cohort, &found, &store.arena);
-    assert_true(recall >= 0.95 && recall < 1);
-    assert_near(cells.tuning->recall, recall, 0.015);
-    assert_true(cells.tuning->breadth < cohort.rows / 2.0);
-    kith_store_free(&store);
-    kith_store_free(&other);
+    double recalls[2];
+    for (int32_t widest = 0; widest <= 1; widest++) {
+        kith_store store = {0}, other = {0};
+        kith_cells cells, again;
+        const kith_matrix cohort = hard_rows(&store.arena, 2500, 30, 0, 1);
+        omp_set_num_threads(3);
+        const kith_nearest threaded = search(&cohort, widest, &other, &again);
+        omp_set_num_threads(1);
+        const kith_nearest found = search(&cohort, widest, &store, &cells);
+        assert_memory_equal(found.neighbors, threaded.neighbors, sizeof(int32_t) * 2500 * K);
+        recalls[widest] = recall_of(&cohort, &found, &store.arena);
+        assert_true(recalls[widest] >= 0.95);
+        assert_near(cells.tuning->recall, recalls[widest], 0.015);
+        assert_true(cells.tuning->breadth < cohort.rows / 2.0);
+        kith_store_free(&store);
+        kith_store_free(&other);
+    }
+    assert_true(recalls[0] != recalls[1]);
 }
 
 static void any_shape_keeps_the_recall(void **state) {
@@ -102,7 +108,7 @@ static void any_shape_keeps_the_recall(void **state) {
         const kith_matrix cohort = hard_rows(&store.arena, cases[i].rows, cases[i].columns, 0, 2);
         for (int32_t r = 0; cases[i].apart > 0 && r < cohort.rows; r++)
             kith_row(&cohort, r)[r % 10] += cases[i].apart;
-        const kith_nearest found = search(&cohort, &store, &cells);
+        const kith_nearest found = search(&cohort, i % 2, &store, &cells);
         assert_true(recall_of(&cohort, &found, &store.arena) >= 0.94);
         kith_store_free(&store);
     }
@@ -115,7 +121,7 @@ static void repeated_rows_are_indexed_only_as_often_as_they_can_be_chosen(void *
     kith_cells cells;
     kith_nearest truth;
     const kith_matrix flags = lattice_matrix(&store.arena, &(kith_random){3}, 1500, 3, 2);
-    const kith_nearest found = search(&flags, &store, &cells);
+    const kith_nearest found = search(&flags, 0, &store, &cells);
     assert_ok(kith_find_nearest(&flags, K, &store.arena, &truth, NULL, &error), error);
     assert_memory_equal(found.neighbors, truth.neighbors, sizeof(int32_t) * 1500 * K);
     assert_true(cells.starts[cells.centres.rows] <= 8);

@@ -7,12 +7,18 @@
 #include "base/error.h"
 #include "base/monitor.h"
 #include "base/random.h"
+#include "graph/descent.h"
 #include "graph/probe.h"
 #include "graph/shortlist.h"
 #include "kernels/distance.h"
 
 /* A little over 0.95, for the error of the sample. */
 static const kith_aim aim = {.recall = 0.962, .effort = 256};
+
+/* A descent starts from an index of an eighth of the breadth, which finds about 70%. From
+ * much less it stalls short of the aim. */
+enum { WIDEST = 36000, NARROWING = 8, MOST_ROUNDS = 5 };
+static const double near_miss = 0.005; /* of the aim: not worth a second search */
 
 /* A query's state is its list. */
 typedef struct {
@@ -75,10 +81,13 @@ static void keep_list(void *user, kith_seeker seeker) {
                (size_t)s->k * sizeof(uint64_t));
 }
 
+static void tally_list(search *s, const uint64_t *list, int64_t item) {
+    const float last = s->truth->distances[(item + 1) * s->truth->k - 1];
+    kith_tally_list(&s->tally, list, s->k, s->k, last);
+}
+
 static void judge_list(void *user, kith_seeker seeker) {
-    search *s = user;
-    const float last = s->truth->distances[(int64_t)(seeker.item + 1) * s->truth->k - 1];
-    kith_tally_list(&s->tally, seeker.state, s->k, s->k, last);
+    tally_list(user, seeker.state, seeker.item);
 }
 
 static kith_probe probe_of(search *s) {
@@ -118,23 +127,33 @@ kith_status kith_sweep_index(const kith_sweep *sweep, int32_t k, uint64_t *lists
     return status == KITH_OK ? s.status : status;
 }
 
-static kith_status tune(const kith_cells *cells, int32_t k, uint64_t key, kith_arena *arena,
-                        const kith_monitor *monitor, kith_error *error) {
-    const kith_matrix *cohort = &cells->cohort;
-    int32_t *rows = KITH_NEW(arena, int32_t, cohort->rows);
+/* A search of the whole cohort, and the sample that it is judged on. */
+typedef struct {
+    const kith_cells *cells;
+    int32_t k;
+    int32_t *sampled;
+    kith_nearest truth;
+    kith_descent descent;
+    kith_arena arena;
+} survey;
+
+static kith_status tune(survey *self, uint64_t key, const kith_monitor *monitor,
+                        kith_error *error) {
+    const kith_matrix *cohort = &self->cells->cohort;
+    int32_t *rows = self->sampled = KITH_NEW(&self->arena, int32_t, cohort->rows);
     if (!rows) return kith_out_of_memory(error);
     for (int32_t row = 0; row < cohort->rows; row++) rows[row] = row;
     kith_shuffle(&(kith_random){.key = key}, rows, cohort->rows);
     const int32_t count = (int32_t)kith_min(cohort->rows, KITH_TUNING_ROWS);
-    const kith_matrix sample = kith_pick_rows(arena, cohort, rows, count);
-    if (arena->failed) return kith_out_of_memory(error);
-    kith_nearest truth;
-    KITH_TRY(kith_find_nearest_to(cohort, &sample, k + 1, arena, &truth, monitor, error));
-    search s = {.sweep = &(kith_sweep){.cohort = cohort, .index = cells},
+    const kith_matrix sample = kith_pick_rows(&self->arena, cohort, rows, count);
+    if (self->arena.failed) return kith_out_of_memory(error);
+    KITH_TRY(kith_find_nearest_to(cohort, &sample, self->k + 1, &self->arena, &self->truth, monitor,
+                                  error));
+    search s = {.sweep = &(kith_sweep){.cohort = cohort, .index = self->cells},
                 .kernels = kith_distance(),
                 .queries = cohort,
-                .k = k,
-                .truth = &truth};
+                .k = self->k,
+                .truth = &self->truth};
     kith_probe probe = probe_of(&s);
     probe.rows = rows;
     probe.end = count;
@@ -142,18 +161,62 @@ static kith_status tune(const kith_cells *cells, int32_t k, uint64_t key, kith_a
     return kith_tune_probe(&probe, &s.tally, aim, monitor, error);
 }
 
-kith_status kith_index_cohort(const kith_matrix *cohort, int32_t k, uint64_t seed,
-                              kith_store *store, const char *name, kith_cells *cells,
-                              const kith_monitor *monitor, kith_error *error) {
-    k = (int32_t)kith_max(0, kith_min(k, cohort->rows - 1));
+/* As in kith_tune_probe(), the first half of the sample decides, and the second is reported. */
+static double recall_of_descent(const survey *self, int half) {
+    search s = {.k = self->k, .truth = &self->truth};
+    for (int32_t i = half * self->truth.rows / 2; i < (half + 1) * self->truth.rows / 2; i++)
+        tally_list(&s, self->descent.lists + (int64_t)self->sampled[i] * KITH_DESCENT_LIST, i);
+    return kith_recall_of(&s.tally);
+}
+
+/* Leaves descent.lists NULL if it does worse than the index would. */
+static kith_status descend(survey *self, const kith_monitor *monitor, kith_error *error) {
+    const kith_matrix *cohort = &self->cells->cohort;
+    kith_descent *descent = &self->descent;
+    *descent =
+        (kith_descent){cohort, kith_rows_by_cell(self->cells, &self->arena),
+                       KITH_NEW(&self->arena, uint64_t, (int64_t)cohort->rows * KITH_DESCENT_LIST)};
+    if (self->arena.failed) return kith_out_of_memory(error);
+    kith_tuning *tuning = self->cells->tuning;
+    kith_cells narrow = *self->cells;
+    narrow.tuning = &(kith_tuning){tuning->breadth / NARROWING};
+    KITH_TRY(kith_sweep_index(&(kith_sweep){.cohort = cohort, .index = &narrow}, KITH_DESCENT_LIST,
+                              descent->lists, monitor, error));
+    for (int round = 0; round < MOST_ROUNDS && recall_of_descent(self, 0) < aim.recall; round++)
+        KITH_TRY(kith_descend(descent, monitor, error));
+    if (recall_of_descent(self, 0) >= fmin(aim.recall, tuning->recall) - near_miss)
+        tuning->recall = recall_of_descent(self, 1);
+    else
+        descent->lists = NULL;
+    return KITH_OK;
+}
+
+static kith_status find_near(survey *self, const kith_near_search *wanted, kith_arena *arena,
+                             kith_nearest *out, const kith_monitor *monitor, kith_error *error) {
+    const kith_monitor quiet = kith_silenced(monitor);
+    KITH_TRY(tune(self, kith_derive_named(wanted->seed, "graph sample"), &quiet, error));
+    if (self->cells->tuning->breadth > (wanted->widest ? wanted->widest : WIDEST) &&
+        self->k < KITH_DESCENT_LIST * 3 / 4)
+        KITH_TRY(descend(self, monitor, error));
+    kith_arena_free(&self->descent.arena);
+    if (self->descent.lists)
+        return kith_unpack_lists(self->descent.lists, wanted->cohort->rows, KITH_DESCENT_LIST,
+                                 self->k, arena, out, error);
+    const kith_sweep sweep = {.cohort = wanted->cohort, .index = self->cells, .k = self->k};
+    return kith_sweep_pairs(&sweep, arena, out, monitor, error);
+}
+
+kith_status kith_find_near(const kith_near_search *wanted, kith_store *store, const char *name,
+                           kith_cells *cells, kith_arena *arena, kith_nearest *out,
+                           const kith_monitor *monitor, kith_error *error) {
+    survey self = {cells, (int32_t)kith_max(0, kith_min(wanted->k, wanted->cohort->rows - 1))};
     KITH_TRY(kith_progress(monitor, "indexing patients", 0, error));
     const kith_monitor quiet = kith_silenced(monitor);
-    *cells = (kith_cells){.cohort = *cohort};
-    KITH_TRY(kith_build_cells(cells, k + 1, kith_derive_named(seed, "graph cells"), store, name,
-                              &quiet, error));
-    kith_arena arena = {0};
-    const kith_status status =
-        tune(cells, k, kith_derive_named(seed, "graph sample"), &arena, &quiet, error);
-    kith_arena_free(&arena);
+    *cells = (kith_cells){.cohort = *wanted->cohort};
+    KITH_TRY(kith_build_cells(cells, self.k + 1, kith_derive_named(wanted->seed, "graph cells"),
+                              store, name, &quiet, error));
+    const kith_status status = find_near(&self, wanted, arena, out, monitor, error);
+    kith_arena_free(&self.descent.arena);
+    kith_arena_free(&self.arena);
     return status;
 }

@@ -47,8 +47,8 @@ typedef struct {
 typedef struct {
     kith_coded_query coded; /* first, so that a pointer to it leads back here */
     kith_seeker seeker;
-    float reach;
-    float room; /* in the present cell, for the radius's part of the remoteness */
+    float reach, horizon; /* the greatest remoteness that it looks at, once its reach is finite */
+    float room;           /* in the present cell, for the radius's part of the remoteness */
 } visitor;
 
 /* One thread's memory, and the batch that is in it. */
@@ -56,7 +56,7 @@ typedef struct {
     int32_t first, count;
     float *distances; /* for each panel of queries, cells x KITH_PANEL */
     float *terms, *scratch;
-    float *horizons; /* the greatest remoteness that each query looks at */
+    float *horizons; /* as they stand for now */
     float *limits;   /* (ROUNDS + 1) x batch: a round takes the cells between two of them */
     char *states;
     uint32_t *words;
@@ -163,12 +163,14 @@ static void start_panel(const search *s, workspace *w, int32_t first) {
                                           INFINITY};
         for (int round = 0; round <= ROUNDS; round++)
             w->limits[round * s->batch + slot] = limits[round];
-        w->horizons[slot] = find_horizon(s, all + lane, least[0][lane], furthest[lane]);
+        const float horizon = find_horizon(s, all + lane, least[0][lane], furthest[lane]);
         const int32_t item = w->first + slot;
         visitor *v = &w->visitors[slot];
         v->coded.words = w->words + slot * s->code_words;
         v->seeker = (kith_seeker){item, probe->rows[item], w->states + slot * s->state_bytes};
         v->reach = probe->start(probe->user, v->seeker);
+        v->horizon = horizon;
+        w->horizons[slot] = isinf(v->reach) ? INFINITY : horizon;
         code_visitor(s, w, v);
     }
 }
@@ -209,7 +211,7 @@ static int32_t admit_visitors(const search *s, const workspace *w, int32_t cell,
         const int32_t slot = w->slots[i];
         const float distance = distances_of(s, w, slot / KITH_PANEL, cell)[slot % KITH_PANEL];
         visitor *v = &w->visitors[slot];
-        v->room = round == 0 ? INFINITY : w->horizons[slot] - distance;
+        v->room = round == 0 ? INFINITY : v->horizon - distance;
         w->active[i] = &v->coded;
     }
     return count;
@@ -225,8 +227,9 @@ static void visit_hits(const search *s, const workspace *w, const int32_t *membe
         if (h < 0) continue;
         visitor *v = (visitor *)w->active[w->hits[h] / KITH_SHEET];
         const int32_t member = members[w->hits[h] % KITH_SHEET];
-        if (member != KITH_NO_MEMBER && v->reach >= 0)
-            v->reach = probe->visit(probe->user, v->seeker, member);
+        if (member == KITH_NO_MEMBER || v->reach < 0) continue;
+        v->reach = probe->visit(probe->user, v->seeker, member);
+        if (!isinf(v->reach)) w->horizons[v - w->visitors] = v->horizon;
     }
 }
 
@@ -242,7 +245,7 @@ static int32_t keep_visitors(const search *s, const workspace *w, int32_t sheet,
         else if (reach >= 0 && reach < stale_reach * v->coded.reach)
             code_visitor(s, w, v);
         w->active[kept] = &v->coded;
-        kept += (needed <= v->room) & (reach >= 0);
+        kept += ((needed <= v->room) | (reach == INFINITY)) & (reach >= 0);
     }
     for (int32_t i = kept; kept > 0 && i % KITH_QUERY_GROUP; i++) w->active[i] = w->active[0];
     return kept;
@@ -348,8 +351,7 @@ static kith_status measure_recall(const kith_probe *sample, kith_tally *tally,
                                   const kith_monitor *monitor, kith_error *error) {
     tally->found = tally->wanted = 0;
     KITH_TRY(kith_run_probe(sample, monitor, error));
-    sample->cells->tuning->recall =
-        tally->wanted ? (double)tally->found / (double)tally->wanted : 1;
+    sample->cells->tuning->recall = kith_recall_of(tally);
     return KITH_OK;
 }
 

@@ -2,7 +2,8 @@
  *
  * A query looks at its nearest cell, and at the most promising sheets of the others, up to the
  * index's tuned breadth. Among many columns, the rows near the middle of a further cell are
- * likelier neighbours than those on the edge of a nearer one, so both distances count.
+ * likelier neighbours than those on the edge of a nearer one, so both distances count. A query
+ * that has found too few members to have a reach looks further.
  *
  * Each query meets the members in an order of its own, so that its result depends neither on the
  * other queries nor on the threads. */
@@ -42,6 +43,10 @@ enum { KITH_TUNING_ROWS = 1024 };
 typedef struct {
     _Atomic int64_t found, wanted;
 } kith_tally;
+
+static inline double kith_recall_of(const kith_tally *tally) {
+    return tally->wanted ? (double)tally->found / (double)tally->wanted : 1;
+}
 
 /* Adds one list of `k` entries to the tally, given the true one. A tie with its last is found. */
 void kith_tally_list(kith_tally *tally, const uint64_t *list, int32_t k, int32_t true_count,

@@ -48,11 +48,10 @@ static kith_status list_pairs(findings *found, kith_pairs *pairs, kith_error *er
 static kith_status find_nearest(const kith_matrix *features, int32_t k, kith_search search,
                                 kith_store *store, findings *found, kith_nearest *nearest,
                                 const kith_monitor *monitor, kith_error *error) {
-    if (kith_approximates(search, features->rows))
-        KITH_TRY(kith_index_cohort(features, k, search.seed, store, INDEX, &found->cells, monitor,
-                                   error));
-    const kith_sweep sweep = {.cohort = features, .index = index_of(found), .k = k};
-    return kith_sweep_pairs(&sweep, &found->arena, nearest, monitor, error);
+    if (!kith_approximates(search, features->rows))
+        return kith_find_nearest(features, k, &found->arena, nearest, monitor, error);
+    return kith_find_near(&(kith_near_search){features, k, search.seed}, store, INDEX,
+                          &found->cells, &found->arena, nearest, monitor, error);
 }
 
 static kith_status apply_knn(const kith_matrix *features, int32_t k, kith_search search,

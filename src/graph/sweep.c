@@ -215,16 +215,16 @@ static kith_status sweep_index(search *s, kith_arena *arena, const kith_monitor 
     return kith_sweep_index(s->sweep, s->k, s->guests.lists, monitor, error);
 }
 
-static kith_status unpack_lists(const search *s, kith_arena *arena, kith_nearest *out,
-                                kith_error *error) {
-    const int32_t rows = s->guests.rows->rows;
-    const int64_t count = (int64_t)rows * s->k;
-    *out =
-        (kith_nearest){rows, s->k, KITH_NEW(arena, int32_t, count), KITH_NEW(arena, float, count)};
+kith_status kith_unpack_lists(const uint64_t *lists, int32_t rows, int32_t length, int32_t k,
+                              kith_arena *arena, kith_nearest *out, kith_error *error) {
+    const int64_t count = (int64_t)rows * k;
+    *out = (kith_nearest){rows, k, KITH_NEW(arena, int32_t, count), KITH_NEW(arena, float, count)};
     if (arena->failed) return kith_out_of_memory(error);
-    for (int64_t i = 0; i < count; i++) {
-        out->neighbors[i] = kith_entry_row(s->guests.lists[i]);
-        out->distances[i] = kith_entry_distance(s->guests.lists[i]);
+    for (int64_t r = 0; r < rows; r++) {
+        for (int32_t n = 0; n < k; n++) {
+            out->neighbors[r * k + n] = kith_entry_row(lists[r * length + n]);
+            out->distances[r * k + n] = kith_entry_distance(lists[r * length + n]);
+        }
     }
     return KITH_OK;
 }
@@ -238,7 +238,9 @@ kith_status kith_sweep_pairs(const kith_sweep *sweep, kith_arena *arena, kith_ne
     search s = {.sweep = sweep, .k = (int32_t)kith_max(0, kith_min(sweep->k, others))};
     kith_arena scratch = {0};
     kith_status status = (sweep->index ? sweep_index : sweep_tiles)(&s, &scratch, monitor, error);
-    if (status == KITH_OK && nearest) status = unpack_lists(&s, arena, nearest, error);
+    if (status == KITH_OK && nearest)
+        status =
+            kith_unpack_lists(s.guests.lists, s.guests.rows->rows, s.k, s.k, arena, nearest, error);
     kith_arena_free(&scratch);
     return status;
 }

@@ -35,6 +35,10 @@ typedef struct {
 kith_status kith_sweep_pairs(const kith_sweep *sweep, kith_arena *arena, kith_nearest *nearest,
                              const kith_monitor *monitor, kith_error *error);
 
+/* The first k entries of each row's list, as in graph/shortlist.h. `out` lives in `arena`. */
+kith_status kith_unpack_lists(const uint64_t *lists, int32_t rows, int32_t length, int32_t k,
+                              kith_arena *arena, kith_nearest *out, kith_error *error);
+
 /* Adds to sweep->links, on one thread at a time. */
 kith_status kith_append_links(const kith_sweep *sweep, const kith_link *added, size_t count,
                               kith_error *error);

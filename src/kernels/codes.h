@@ -45,6 +45,9 @@ typedef struct {
     void (*code_member)(int32_t stride, const float *row, float *scratch, uint8_t *sheet,
                         kith_sheet_figures *figures, int32_t lane);
     void (*code_query)(int32_t stride, const float *row, float *scratch, kith_coded_query *query);
+    /* Makes members of up to KITH_SHEET queries without gaps. */
+    void (*make_sheet)(int32_t stride, kith_coded_query *const *queries, int32_t count,
+                       uint8_t *sheet, kith_sheet_figures *figures);
     /* Lists query * KITH_SHEET + lane for the pairs that seem to lie within the reach of either,
      * by squared distance, and returns how many. */
     int32_t (*screen)(const kith_sheet_screen *screen, int32_t *hits);

@@ -103,6 +103,30 @@ static void code_query(int32_t stride, const float *row, float *values, kith_cod
     code_values(stride, row, values, query);
 }
 
+static void make_sheet(int32_t stride, kith_coded_query *const *queries, int32_t count,
+                       uint8_t *sheet, kith_sheet_figures *figures) {
+    typedef uint32_t word_quad __attribute__((vector_size(16)));
+    typedef uint8_t byte_quad __attribute__((vector_size(16)));
+    const uint32_t *words[KITH_SHEET];
+    for (int32_t lane = 0; lane < KITH_SHEET; lane++) {
+        const kith_coded_query *query = queries[lane < count ? lane : 0];
+        words[lane] = query->words;
+        figures->norms[lane] = lane < count ? query->norm : NAN;
+        figures->units[lane] = query->unit / 2;
+    }
+    for (int lane = 0; lane < HALF; lane += 4) {
+        for (int64_t p = 0; p < stride / 2; p += 4) {
+            word_quad in[4], high;
+            UNROLLED for (int i = 0; i < 4; i++) {
+                memcpy(&in[i], words[lane + i] + p, sizeof high);
+                memcpy(&high, words[HALF + lane + i] + p, sizeof high);
+                in[i] = (word_quad)((byte_quad)(in[i] >> 16 | high << 16) + LARGEST);
+            }
+            transpose_quads((const float *)in, 4, (float *)sheet + p * HALF + lane, HALF);
+        }
+    }
+}
+
 /* With a and b the two rows, a pair is within reach if the sum over shared columns of
  * (a^2 - reach) + b^2 - 2 a b is not positive. Its first term is the sum over all of the query's
  * columns, less the member's gaps; its second, the member's norm, less the query's gaps. */
@@ -234,4 +258,5 @@ static int32_t screen_gapped(const kith_sheet_screen *given, int32_t *hits) {
     return count;
 }
 
-DEFINE_KERNELS(codes) = {code_member, code_query, screen, code_gapped_query, unfold, screen_gapped};
+DEFINE_KERNELS(codes) = {code_member,       code_query, make_sheet,   screen,
+                         code_gapped_query, unfold,     screen_gapped};

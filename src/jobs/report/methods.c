@@ -143,9 +143,7 @@ static void add_argument(kith_report *report, const char *text) {
     kith_arena *arena = &report->run->arena;
     const size_t length = kith_valid_length(text, strnlen(text, LONGEST));
     if (text[length]) text = kith_arena_format(arena, "%.*s…", (int)length, text);
-    kith_page_more(&report->page, " ");
-    for (text = text ? kith_shell_word(arena, text) : ""; *text; text++)
-        kith_page_more(&report->page, "%c", *text);
+    kith_page_more(&report->page, " %s", text ? kith_shell_word(arena, text) : "");
 }
 
 typedef struct {

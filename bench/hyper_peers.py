@@ -87,8 +87,9 @@ class Autoencoder(torch.nn.Module):
         x = self.x[nodes]
         starts, inputs = torch.from_numpy(x.indptr).long(), torch.from_numpy(x.indices).long()
         values = torch.from_numpy(x.data)
+        thinned = functional.dropout(values, 0.5, self.training)
         sums = functional.embedding_bag(
-            inputs, self.encoder, starts[:-1], mode="sum", per_sample_weights=values
+            inputs, self.encoder, starts[:-1], mode="sum", per_sample_weights=thinned
         )
         codes = torch.tanh(sums + self.encoder_bias)
         pattern = torch.sparse_csr_tensor(starts, inputs, torch.zeros_like(values), x.shape)
@@ -126,10 +127,12 @@ def dhne_epoch(data: Data, threads: int, limit: float) -> tuple[float, float | N
         loss = loss + functional.binary_cross_entropy_with_logits(logits, target, reduction="sum")
         optimiser.zero_grad()
         (loss / 96).backward()
+        optimiser.param_groups[0]["lr"] = 0.01 * (1 - (done - 1) / steps)
         optimiser.step()
         if done < steps and time.perf_counter() - ready > limit:
             return ready - start + (time.perf_counter() - ready) * steps / done, None
     seconds = time.perf_counter() - start
+    coders.eval()
     with torch.no_grad():
         return seconds, roc_auc_score(data.truth, judge(data.trial)[0].numpy())
 

@@ -209,6 +209,11 @@ static void new_tuples_are_listed_and_ids_stay_confidential(void **state) {
         if (strstr(read_whole(path, NULL), "secret")) assert_int_equal(mode_of(path), 0);
     }
     assert_null(strstr(read_whole("out/report.html", NULL), "secret"));
+    assert_contains(read_whole("out/map.svg", NULL), "reaction");
+    assert_runs("embed t.csv --hyper --method she -o vectors");
+    assert_contains(read_whole("vectors/embedding.txt", NULL), "\npatient:secret3 ");
+    assert_int_equal(mode_of("vectors/embedding.txt"), 0);
+    assert_null(strstr(read_whole("vectors/report.html", NULL), "secret"));
     const char *const *aucs = column_of("out/sparsity.csv", "auc");
     assert_true(number_in(aucs[0]) + 0.1 < number_in(aucs[16]) && !aucs[18]);
 }

@@ -4,6 +4,7 @@
 #include "hyper/dhne_network.h"
 #include "hyper/tensor.h"
 #include "hyper/trial.h"
+#include "kernels/rowwise.h"
 #include "support/check.h"
 
 enum { WIDTH = 70, HIDDEN = KITH_DHNE_HIDDEN };
@@ -42,7 +43,7 @@ static double count_shared(const kith_hypergraph *graph, int32_t a, int32_t b) {
 static double *dense_input(const kith_hypergraph *graph, int32_t node) {
     const kith_node_ranges *ranges = &graph->ranges;
     const int32_t nodes = kith_node_count(ranges), column = kith_column_of(ranges, node);
-    double *x = KITH_NEW(&arena, double, nodes * ranges->arity), *at = x;
+    double *x = KITH_NEW(&arena, double, 2 * nodes * ranges->arity), *at = x;
     for (int32_t c = 0; c <= column; c++)
         for (int32_t other = 0; other < nodes; other++) {
             if (kith_column_of(ranges, other) == c) continue;
@@ -54,13 +55,23 @@ static double *dense_input(const kith_hypergraph *graph, int32_t node) {
     return x;
 }
 
+/* Appends to a node's input what is left of it for the encoder. */
+static void drop_out(const kith_dhne *net, kith_dhne_pace pace, int32_t node, double *x) {
+    float factors[64];
+    for (int32_t i = 0; i < KITH_COUNT(factors); i++) factors[i] = 1;
+    const kith_activation dropout = {KITH_IDENTITY, pace.dropout, kith_derive(pace.key, node)};
+    kith_rowwise()->activate(&dropout, KITH_COUNT(factors), factors, factors);
+    for (int32_t j = 0, entry = 0; j < net->inputs.columns; j++)
+        if (x[j] != 0) x[net->inputs.columns + j] = x[j] * factors[entry++];
+}
+
 /* Returns the reconstruction's loss. */
 static double autoencode(const kith_dhne *net, int32_t column, const double *x, double *code) {
     const kith_node_ranges *ranges = &net->graph->ranges;
     for (int32_t d = 0; d < WIDTH; d++) {
         double sum = kith_row(&net->encoder_bias.values, column)[d];
         for (int32_t j = 0; j < net->inputs.columns; j++)
-            sum += x[j] * kith_row(&net->encoder.values, j)[d];
+            sum += x[net->inputs.columns + j] * kith_row(&net->encoder.values, j)[d];
         code[d] = tanh(sum);
     }
     double loss = 0;
@@ -105,9 +116,13 @@ static void check_gradients(const kith_hypergraph *graph) {
     const kith_tuples two = {graph->ranges.arity, 2, graph->known.list.nodes};
     const kith_trial batch =
         kith_draw_trial(&(kith_falsifier){&graph->ranges, &graph->known}, &two, 1, &arena);
+    const kith_dhne_pace pace = {0.01f, 0.25f, 5};
     double *inputs[64];
-    for (int32_t i = 0; i < kith_node_count(&graph->ranges); i++) inputs[i] = dense_input(graph, i);
-    kith_dhne_step(&after, &batch.tuples, batch.truth);
+    for (int32_t i = 0; i < kith_node_count(&graph->ranges); i++) {
+        inputs[i] = dense_input(graph, i);
+        drop_out(&before, pace, i, inputs[i]);
+    }
+    kith_dhne_step(&after, &batch.tuples, batch.truth, pace);
     const kith_dhne_weights layers[][2] = {
         {before.encoder, after.encoder}, {before.encoder_bias, after.encoder_bias},
         {before.decoder, after.decoder}, {before.decoder_bias, after.decoder_bias},
@@ -152,12 +167,12 @@ static void a_skipped_weight_waits_and_its_mean_square_fades(void **state) {
     const kith_dhne net = new_network(&graph);
     const float *value = net.encoder.values.values, *square = net.encoder.squares.values;
     const int32_t truth = 1, falsehood = 0;
-    kith_dhne_step(&net, &(kith_tuples){3, 1, nodes}, &truth);
+    kith_dhne_step(&net, &(kith_tuples){3, 1, nodes}, &truth, (kith_dhne_pace){0.01f});
     const double first_value = *value, first_square = *square;
     for (int32_t i = 0; i < 3; i++)
-        kith_dhne_step(&net, &(kith_tuples){3, 1, nodes + 3}, &falsehood);
+        kith_dhne_step(&net, &(kith_tuples){3, 1, nodes + 3}, &falsehood, (kith_dhne_pace){0.01f});
     assert_near(*value, first_value, 0);
-    kith_dhne_step(&net, &(kith_tuples){3, 1, nodes}, &truth);
+    kith_dhne_step(&net, &(kith_tuples){3, 1, nodes}, &truth, (kith_dhne_pace){0.01f});
     const double gradient = (first_value - *value) * (sqrt(*square) + 1e-7) / 0.01;
     assert_near(*square, pow(0.9, 4) * first_square + 0.1 * gradient * gradient, 1e-3 * *square);
 }

@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "kernels/dense.h"
+#include "kernels/rowwise.h"
 #include "kernels/sparse_product.h"
 
 enum { HIDDEN = KITH_DHNE_HIDDEN, BLOCK = 48, BLOCK_ENTRIES = 4096, INPUT_BLOCK = 256 };
@@ -15,6 +16,7 @@ typedef struct {
 } node_block;
 
 typedef struct kith_dhne_work {
+    kith_dhne_pace pace;
     int32_t step, *last_steps; /* when each input's weights last moved */
     float kept[MEMORY];        /* 0.9 to the power of the steps since */
 
@@ -24,6 +26,7 @@ typedef struct kith_dhne_work {
     node_block *blocks;
     int64_t entries;
     kith_matrix codes, d_codes, shares, d_shares; /* a row for each place */
+    kith_sparse_matrix thinned;                   /* `inputs`, after dropout */
     float *slopes;                                /* at the decoder's logits, as `inputs` lies */
     kith_sparse_matrix by_input;                  /* inputs x places */
     float *slopes_by_input;
@@ -123,6 +126,8 @@ kith_status kith_start_dhne(const kith_hyper_problem *problem, int32_t most_rows
                              .d_codes = kith_new_matrix(arena, places, width),
                              .shares = kith_new_matrix(arena, places, HIDDEN),
                              .d_shares = kith_new_matrix(arena, places, HIDDEN),
+                             .thinned = {nodes, inputs, net->inputs.offsets, net->inputs.indices,
+                                         KITH_NEW(arena, float, entries)},
                              .slopes = KITH_NEW(arena, float, entries),
                              .by_input = kith_new_sparse(arena, inputs + 1, places, entries),
                              .slopes_by_input = KITH_NEW(arena, float, entries),
@@ -172,8 +177,9 @@ static void multiply_row(const kith_sparse_matrix *a, int32_t row, const kith_ma
     kith_sparse_product()->multiply(&one, 0, 1, x, &(kith_matrix){1, x->columns, x->stride, to});
 }
 
-static void encode(const kith_dhne *net, int32_t column, int32_t node, float *code) {
-    multiply_row(&net->inputs, node, &net->encoder.values, code);
+static void encode(const kith_dhne *net, const kith_sparse_matrix *inputs, int32_t column,
+                   int32_t node, float *code) {
+    multiply_row(inputs, node, &net->encoder.values, code);
     kith_tuple_loops()->add_and_tanh(net->encoder.values.stride,
                                      kith_row(&net->encoder_bias.values, column), code);
 }
@@ -190,11 +196,16 @@ static void forward_block(const kith_dhne *net, node_block block) {
         1.0f / KITH_DHNE_ROWS / (float)input_count(&net->graph->ranges, block.column);
     for (int32_t place = block.first; place < block.end; place++) {
         const int32_t node = work->nodes[place];
-        encode(net, block.column, node, kith_row(&work->codes, place));
-        kith_tuple_loops()->reconstruct(
-            kith_sparse_row_of(&net->inputs, node), kith_row(&work->codes, place),
-            &net->decoder.values, net->decoder_bias.values.values, scale * (float)work->uses[place],
-            work->slopes + net->inputs.offsets[node], kith_row(&work->d_codes, place));
+        const kith_sparse_row x = kith_sparse_row_of(&net->inputs, node);
+        const int64_t first = net->inputs.offsets[node];
+        const kith_activation dropout = {KITH_IDENTITY, work->pace.dropout,
+                                         kith_derive(work->pace.key, node)};
+        kith_rowwise()->activate(&dropout, x.count, x.values, work->thinned.values + first);
+        encode(net, &work->thinned, block.column, node, kith_row(&work->codes, place));
+        kith_tuple_loops()->reconstruct(x, kith_row(&work->codes, place), &net->decoder.values,
+                                        net->decoder_bias.values.values,
+                                        scale * (float)work->uses[place], work->slopes + first,
+                                        kith_row(&work->d_codes, place));
         memset(kith_row(&work->d_shares, place), 0, HIDDEN * sizeof(float));
     }
     find_shares(net, block.column, some_rows(&work->codes, block.first, block.end - block.first),
@@ -258,15 +269,19 @@ static void list_by_input(const kith_dhne *net) {
              at < from->offsets[work->nodes[place] + 1]; at++) {
             const int64_t entry = to->offsets[from->indices[at] + 1]++;
             to->indices[entry] = place;
-            to->values[entry] = from->values[at];
+            to->values[entry] = work->thinned.values[at];
             work->slopes_by_input[entry] = work->slopes[at];
         }
 }
 
-static void descend(const kith_dhne_weights *weights, int64_t first, int64_t count, float kept,
-                    const float *gradient) {
-    kith_tuple_loops()->rmsprop(&(kith_rmsprop_step){0.01f, 1e-7f, kept}, count, gradient,
-                                weights->squares.values + first, weights->values.values + first);
+static kith_rmsprop_step step_after(const step_work *work, int32_t steps) {
+    return (kith_rmsprop_step){work->pace.rate, 1e-7f, work->kept[kith_min(steps, MEMORY - 1)]};
+}
+
+static void descend(const kith_dhne_weights *weights, int64_t first, int64_t count,
+                    kith_rmsprop_step how, const float *gradient) {
+    kith_tuple_loops()->rmsprop(&how, count, gradient, weights->squares.values + first,
+                                weights->values.values + first);
 }
 
 /* Weights without a gradient do not move, and their mean squares catch up when they next do. */
@@ -276,7 +291,7 @@ static void update_input(const kith_dhne *net, int32_t input) {
     slopes.values = work->slopes_by_input;
     const kith_sparse_row row = kith_sparse_row_of(&slopes, input);
     if (!row.count) return;
-    const float kept = work->kept[kith_min(work->step - work->last_steps[input], MEMORY - 1)];
+    const kith_rmsprop_step how = step_after(work, work->step - work->last_steps[input]);
     work->last_steps[input] = work->step;
     for (int32_t first = 0; first < work->codes.stride; first += HIDDEN) {
         const int32_t width = (int32_t)kith_min(HIDDEN, work->codes.stride - first);
@@ -284,26 +299,30 @@ static void update_input(const kith_dhne *net, int32_t input) {
         kith_matrix panel = {0, width, work->codes.stride, work->d_codes.values + first};
         float gradient[HIDDEN];
         multiply_row(&work->by_input, input, &panel, gradient);
-        descend(&net->encoder, at, width, kept, gradient);
+        descend(&net->encoder, at, width, how, gradient);
         panel.values = work->codes.values + first;
         multiply_row(&slopes, input, &panel, gradient);
-        descend(&net->decoder, at, width, kept, gradient);
+        descend(&net->decoder, at, width, how, gradient);
     }
     float sum = 0;
     for (int32_t e = 0; e < row.count; e++) sum += row.values[e];
-    descend(&net->decoder_bias, input, 1, kept, &sum);
+    descend(&net->decoder_bias, input, 1, how, &sum);
 }
 
-static void descend_whole(const kith_dhne_weights *weights, const float *gradient) {
-    descend(weights, 0, (int64_t)weights->values.rows * weights->values.stride, 0.9f, gradient);
+static void descend_whole(const step_work *work, const kith_dhne_weights *weights,
+                          const float *gradient) {
+    descend(weights, 0, (int64_t)weights->values.rows * weights->values.stride, step_after(work, 1),
+            gradient);
 }
 
 /* Every sum is made by one thread, in a fixed order. */
-void kith_dhne_step(const kith_dhne *net, const kith_tuples *batch, const int32_t *truth) {
+void kith_dhne_step(const kith_dhne *net, const kith_tuples *batch, const int32_t *truth,
+                    kith_dhne_pace pace) {
     step_work *work = net->work;
     const int32_t width = work->codes.columns;
     kith_dhne_head d_head = {0};
     work->step++;
+    work->pace = pace;
     place_nodes(net, batch);
     for (int32_t c = 0; c < batch->arity; c++)
         kith_dense()->transpose(width, HIDDEN, kith_row(&net->joint.values, c * width), HIDDEN,
@@ -327,9 +346,9 @@ void kith_dhne_step(const kith_dhne *net, const kith_tuples *batch, const int32_
         for (int32_t input = 0; input < net->inputs.columns; input++) update_input(net, input);
 #pragma omp single nowait
         {
-            descend_whole(&net->encoder_bias, work->d_encoder_bias.values);
-            descend_whole(&net->joint, work->d_joint.values);
-            descend_whole(&net->head, (const float *)&d_head);
+            descend_whole(work, &net->encoder_bias, work->d_encoder_bias.values);
+            descend_whole(work, &net->joint, work->d_joint.values);
+            descend_whole(work, &net->head, (const float *)&d_head);
         }
         kith_restore_float_mode(mode);
     }
@@ -343,25 +362,25 @@ static void score(const kith_hyper_model *model, const kith_tuples *tuples, floa
                                               kith_tuple(tuples, t), scratch);
 }
 
-kith_hyper_model kith_new_dhne_model(const kith_dhne *net, kith_arena *arena) {
-    trained *state = KITH_NEW(arena, trained, 1);
-    if (state) state->shares = kith_new_matrix(arena, net->inputs.rows, HIDDEN);
-    return (kith_hyper_model){kith_new_matrix(arena, net->inputs.rows, net->encoder.values.columns),
-                              score, .scratch_bytes = HIDDEN * sizeof(float), .state = state};
-}
-
-void kith_fill_dhne_model(const kith_dhne *net, const kith_hyper_model *model) {
+kith_hyper_model kith_dhne_model(const kith_dhne *net, kith_arena *arena) {
     const kith_node_ranges *ranges = &net->graph->ranges;
-    trained *state = (trained *)model->state;
-    state->head = *head_of(net);
+    trained *state = KITH_NEW(arena, trained, 1);
+    const kith_matrix shares = kith_new_matrix(arena, net->inputs.rows, HIDDEN);
+    const kith_hyper_model model = {
+        kith_new_matrix(arena, net->inputs.rows, net->encoder.values.columns), score,
+        .scratch_bytes = HIDDEN * sizeof(float), .state = state};
+    if (arena->failed) return model;
+    *state = (trained){shares, *head_of(net)};
     for (int32_t c = 0; c < ranges->arity; c++) {
         const int32_t end = ranges->first[c + 1];
 #pragma omp parallel for schedule(dynamic) if (net->inputs.rows > ENTRIES_FOR_THREADS)
         for (int32_t first = ranges->first[c]; first < end; first += BLOCK) {
             const kith_matrix codes =
-                some_rows(&model->vectors, first, (int32_t)kith_min(BLOCK, end - first));
-            for (int32_t r = 0; r < codes.rows; r++) encode(net, c, first + r, kith_row(&codes, r));
-            find_shares(net, c, codes, kith_row(&state->shares, first));
+                some_rows(&model.vectors, first, (int32_t)kith_min(BLOCK, end - first));
+            for (int32_t r = 0; r < codes.rows; r++)
+                encode(net, &net->inputs, c, first + r, kith_row(&codes, r));
+            find_shares(net, c, codes, kith_row(&shares, first));
         }
     }
+    return model;
 }

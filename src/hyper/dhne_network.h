@@ -34,11 +34,17 @@ enum { KITH_DHNE_ROWS = 96 };
 kith_status kith_start_dhne(const kith_hyper_problem *problem, int32_t most_rows, kith_arena *arena,
                             kith_dhne *net, kith_error *error);
 
-/* `truth` is 1 or 0 for each row. */
-void kith_dhne_step(const kith_dhne *net, const kith_tuples *batch, const int32_t *truth);
+typedef struct {
+    float rate;
+    float dropout; /* of the encoders' inputs, by a mask that follows from the key and the node */
+    uint64_t key;
+} kith_dhne_pace;
 
-/* Room for a model, and then the network as it now is. Check arena->failed between them. */
-kith_hyper_model kith_new_dhne_model(const kith_dhne *net, kith_arena *arena);
-void kith_fill_dhne_model(const kith_dhne *net, const kith_hyper_model *model);
+/* `truth` is 1 or 0 for each row. */
+void kith_dhne_step(const kith_dhne *net, const kith_tuples *batch, const int32_t *truth,
+                    kith_dhne_pace pace);
+
+/* The network as it now is. Check arena->failed. */
+kith_hyper_model kith_dhne_model(const kith_dhne *net, kith_arena *arena);
 
 #endif

@@ -12,7 +12,7 @@ typedef struct {
     const kith_hypergraph *graph; /* it has a tuple, and outlasts the model */
     const char *method;
     kith_embed_settings settings; /* here `dimensions` may be 0 too */
-    int32_t epochs;               /* DHNE's, or the tensor's sweeps; 0: until they gain no more */
+    int32_t epochs;               /* DHNE's, or the tensor's sweeps; 0: the method's own */
     bool for_vectors;             /* the vectors are wanted, and not the scores */
     uint64_t key;                 /* the same key gives the same model, at any thread count */
     const kith_monitor *monitor;
@@ -36,7 +36,8 @@ struct kith_hyper_model {
         *other_score; /* a pairwise method scores by the mean, and here by the least */
     size_t scratch_bytes;
     const void *state;
-    const char *chosen; /* what validation tuples decided, as in "rank 16"; or NULL */
+    const char *chosen; /* what validation tuples decided, as in "rank 16"; for vectors, a method's
+                           name; or NULL */
     bool gives_log_odds;
     bool rough; /* eigenvectors met the limit on their work before they had converged */
 };

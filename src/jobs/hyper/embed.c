@@ -4,7 +4,8 @@
 #include "jobs/commands.h"
 #include "jobs/embedding.h"
 #include "jobs/hyper/tuples.h"
-#include "jobs/label_test.h"
+#include "jobs/report/embedding_page.h"
+#include "jobs/report/pages.h"
 
 /* "drug:aspirin". Colons in a column's name are doubled, so that no two come out alike. */
 static bool spell_ids(const kith_known_tuples *known, kith_dictionary *ids) {
@@ -24,6 +25,8 @@ static bool spell_ids(const kith_known_tuples *known, kith_dictionary *ids) {
 
 static kith_status run_stages(kith_run *run, kith_known_tuples *known, kith_dictionary *ids) {
     KITH_TRY(kith_folder_check(run->folder, KITH_EMBEDDING_FILE, run->error));
+    if (!run->options->no_report)
+        KITH_TRY(kith_folder_check(run->folder, KITH_REPORT_FILE, run->error));
     KITH_TRY(kith_load_tuples(run, known));
     if (!spell_ids(known, ids)) return kith_out_of_memory(run->error);
     if (ids->count < kith_node_count(&known->graph.ranges))
@@ -36,14 +39,24 @@ static kith_status run_stages(kith_run *run, kith_known_tuples *known, kith_dict
     KITH_TRY(kith_fit_tuples(run, &known->graph, true, &run->arena, &model));
     kith_end_stage(run, "embedding");
     const int32_t dimensions = model.vectors.columns;
-    fprintf(run->text, "%s, embedded in %d dimension%s by %s.\n", known->description, dimensions,
-            kith_plural(dimensions), run->options->embed_method);
+    const char *method = model.chosen ? model.chosen : run->options->embed_method;
+    const kith_embedding_findings findings = {
+        kith_arena_format(&run->arena, "%s, embedded in %d dimension%s by %s", known->description,
+                          dimensions, kith_plural(dimensions), method),
+        method,
+        kith_summary_of_hyper_method(method),
+        &model.vectors,
+        kith_colour_by_column(run, known),
+        .test = run->options->node_labels ? &test : NULL};
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    fprintf(run->text, "%s.\n", findings.answer);
     kith_tell_choice(run, &model);
     if (dimensions > ids->count)
         kith_remark(run, "%d nodes need at most %d dimensions: the others add nothing", ids->count,
                     ids->count);
     if (run->options->node_labels) KITH_TRY(kith_run_label_test(run, &model.vectors, &test));
-    return kith_write_embedding(run, ids, &model.vectors);
+    KITH_TRY(kith_write_embedding(run, ids, &model.vectors));
+    return run->options->no_report ? KITH_OK : kith_write_vectors_page(run, &findings);
 }
 
 kith_status kith_run_hyper_embed(kith_run *run) {

@@ -154,6 +154,8 @@ static kith_status read_inputs(tuple_job *job) {
     KITH_TRY(kith_check_link_files(run));
     if (!options->no_report) KITH_TRY(kith_folder_check(run->folder, NAMED_PAGE, run->error));
     KITH_TRY(kith_load_tuples(run, &job->known));
+    if (options->dimensions && strcmp(options->embed_method, "auto") == 0)
+        kith_warn_openly(run, "--dim was ignored: auto chooses its own");
     if (options->test)
         KITH_TRY(
             kith_load_more_tuples(run, &job->known, options->test, &job->test_list, &job->tested));
@@ -217,6 +219,13 @@ static kith_status run_stages(tuple_job *job) {
         KITH_TRY(options->pairs ? score_asked(job) : list_best(job));
         kith_end_stage(run, "listing");
     }
+    kith_node_map map = {{NULL}};
+    const kith_node_colours colours = kith_colour_by_column(run, &job->known);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    if (job->model.score && !options->no_report)
+        KITH_TRY(kith_map_nodes(run, &job->model.vectors, &colours, &map));
+    findings.map = map.picture.map ? &map.picture : NULL;
+    findings.map_caption = map.caption;
     findings.scores = job->model.gives_log_odds
                           ? "A score is the log-odds of a missing tuple against a false one that "
                             "differs in a member."

@@ -133,6 +133,7 @@ static void describe(kith_run *run, kith_known_tuples *known) {
 kith_status kith_load_tuples(kith_run *run, kith_known_tuples *known) {
     kith_tuple_list *list = &known->list;
     KITH_TRY(check_options(run));
+    kith_warn_of_unused_settings(run);
     KITH_TRY(read_list(run, run->options->inputs.items[0], NULL, list));
     kith_end_stage(run, "reading");
     kith_node_ranges ranges = {list->arity};
@@ -180,6 +181,17 @@ kith_status kith_fit_tuples(kith_run *run, const kith_hypergraph *graph, bool fo
     KITH_TRY(kith_fit_hyper(&problem, arena, model, run->error));
     if (options->scoring && strcmp(options->scoring, "min") == 0) kith_swap_scorers(model);
     return KITH_OK;
+}
+
+kith_node_colours kith_colour_by_column(kith_run *run, const kith_known_tuples *known) {
+    _Static_assert((int)KITH_MAX_ARITY <= (int)KITH_MAP_KINDS, "each column has a colour");
+    const kith_node_ranges *ranges = &known->graph.ranges;
+    int32_t *columns = KITH_NEW(&run->arena, int32_t, kith_node_count(ranges));
+    for (int32_t i = 0; columns && i < kith_node_count(ranges); i++)
+        columns[i] = kith_column_of(ranges, i);
+    kith_node_colours colours = {columns, ranges->arity};
+    for (int32_t c = 0; c < ranges->arity; c++) colours.kinds[c] = known->names[c];
+    return colours;
 }
 
 void kith_tell_choice(kith_run *run, const kith_hyper_model *model) {

@@ -4,7 +4,7 @@
 
 #include "hyper/method.h"
 #include "io/tuple_list.h"
-#include "jobs/run.h"
+#include "jobs/report/node_map.h"
 
 /* Start from {0}, and free `list`. */
 typedef struct {
@@ -36,6 +36,9 @@ static inline bool kith_has_unknown_id(const kith_tuples *tuples, int32_t number
 /* By the method and settings of the options. The model lives in `arena`. */
 kith_status kith_fit_tuples(kith_run *run, const kith_hypergraph *graph, bool for_vectors,
                             kith_arena *arena, kith_hyper_model *model);
+
+/* For a map. Check run->arena.failed. */
+kith_node_colours kith_colour_by_column(kith_run *run, const kith_known_tuples *known);
 
 /* Enters what hidden tuples chose for the model in the summary, and warns if it is rough. */
 void kith_tell_choice(kith_run *run, const kith_hyper_model *model);

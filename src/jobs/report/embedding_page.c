@@ -79,14 +79,14 @@ static void tell_test(kith_page *page, const kith_label_test *test, const uint64
     }
 }
 
-static void tell_methods(kith_page *page, const kith_run *run, bool tested) {
-    const kith_embed_method *method = kith_find_embed_method(run->options->embed_method);
+static void tell_methods(kith_page *page, const kith_run *run,
+                         const kith_embedding_findings *findings) {
     kith_page_add(page, KITH_HEADING, "Methods");
     kith_page_add(page, KITH_QUOTATION,
                   "Nodes were embedded from their links alone with kith " KITH_VERSION
                   ", by its method <code>%s</code>: %s.",
-                  method->name, method->summary);
-    if (tested)
+                  findings->method, findings->summary);
+    if (findings->test)
         kith_page_more(page, " Labels were predicted by one logistic regression each (L2 penalty, "
                              "C = 1), and a test node with k labels was given its k likeliest "
                              "(Perozzi, Al-Rfou and Skiena 2014).");
@@ -106,26 +106,37 @@ kith_status kith_write_embedding_page(kith_run *run, const char *answer, const k
         colour_by_label(&test->labels, order, of_nodes, &colours);
     else
         count_links(graph, run->options->directed, of_nodes);
+    const kith_embed_method *method = kith_find_embed_method(run->options->embed_method);
+    kith_embedding_findings findings = {answer,  method->name, method->summary,
+                                        vectors, colours,      .test = test};
+    if (test &&
+        (test->labels.of_nodes.columns > KITH_MAP_KINDS || test->labels.labelled < graph->rows))
+        findings.colours_note = "The commonest labels have colours, and at least half of the "
+                                "dots if they have that many nodes. The other nodes are grey.";
+    return kith_write_vectors_page(run, &findings);
+}
+
+kith_status kith_write_vectors_page(kith_run *run, const kith_embedding_findings *findings) {
+    const kith_label_test *test = findings->test;
+    const uint64_t *order = test ? order_labels(run, test) : NULL;
+    if (test && !order) return kith_out_of_memory(run->error);
     kith_node_map map;
-    KITH_TRY(kith_map_nodes(run, vectors, &colours, &map));
+    KITH_TRY(kith_map_nodes(run, findings->vectors, &findings->colours, &map));
 
     FILE *stream;
     KITH_TRY(kith_folder_add(run->folder, KITH_REPORT_FILE, KITH_SHAREABLE, &stream, run->error));
     kith_page page = kith_open_page(stream, "An embedding of a graph",
                                     "A report by kith " KITH_VERSION ". It names no node.", false);
-    kith_page_add(&page, KITH_LEAD, "%s.", answer);
+    kith_page_add(&page, KITH_LEAD, "%s.", findings->answer);
     for (const kith_note *note = run->open_warnings.first; note; note = note->next)
         kith_page_add(&page, KITH_WARNING, "%s.", note->text);
     if (map.picture.map) {
         kith_page_picture(&page, &map.picture);
         kith_page_more(&page, "%s", map.caption);
-        if (test &&
-            (test->labels.of_nodes.columns > KITH_MAP_KINDS || test->labels.labelled < graph->rows))
-            kith_page_more(&page, " The commonest labels have colours, and at least half of the "
-                                  "dots if they have that many nodes. The other nodes are grey.");
+        if (findings->colours_note) kith_page_more(&page, " %s", findings->colours_note);
     }
     if (test) tell_test(&page, test, order, run->options->repeats);
-    tell_methods(&page, run, test != NULL);
+    tell_methods(&page, run, findings);
     kith_close_page(&page);
     if (map.picture.map) {
         KITH_TRY(

@@ -204,6 +204,16 @@ static void walks_and_noise(void **state) {
     embed_with("method=node2vec", "q=2");
 }
 
+static void an_embedding_by_auto_and_by_arope(void **state) {
+    (void)state;
+    write_string("g.tsv", "a b 2\nb c 1\nc d 1\n");
+    write_string("l.tsv", "a x\nb x\nc y\nq y\n");
+    fail_each_allocation((const char *[]){"embed", "g.tsv", "directed=true", "labels=l.tsv",
+                                          "repeats=1", "dim=4", "output=out", NULL});
+    assert_int_equal(rename("out", "first"), 0);
+    embed_with("method=arope", "no-report=true");
+}
+
 static void an_embedding_by_line(void **state) {
     (void)state;
     embed_with("method=line", "samples=1");
@@ -263,6 +273,7 @@ int main(void) {
         scratch_test(walks_and_a_tree),
         scratch_test(walks_and_noise),
         scratch_test(an_embedding_by_line),
+        scratch_test(an_embedding_by_auto_and_by_arope),
         scratch_test(a_join_of_several_formats),
         scratch_test(auto_on_a_graph),
         scratch_test(advice),

@@ -67,6 +67,7 @@ void kith_warn_of_unused_settings(kith_run *run) {
                {"length", "deepwalk|node2vec", options->length != 0},
                {"window", "deepwalk|node2vec", options->window != 0},
                {"negatives", "deepwalk|node2vec|line", options->negatives != 0},
+               {"samples", "line", options->samples_of_a_link != 0},
                {"p", "node2vec", options->p > 0},
                {"q", "node2vec", options->q > 0},
                {"order-weights", "arope", options->order_weights != NULL},

@@ -63,7 +63,7 @@ static void assert_same_as_here(const char *table, const char *options) {
     assert_int_equal(run_study(table, options, &self), KITH_OK);
     assert_int_equal(self.calls, 2 * self.count + 1);
     release(&self);
-    assert_runs(spelled("study %s %s -o here", table, options));
+    assert_runs("study %s %s -o here", table, options);
     assert_string_equal(read_whole("far/comparison.csv", NULL),
                         read_whole("here/comparison.csv", NULL));
 }

@@ -5,7 +5,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all configure demo install uninstall wheel test bench lint clean
+.PHONY: all configure demo install uninstall wheel test test-installs bench lint clean
 
 all: configure
 	$(COMPILE) --target product
@@ -41,6 +41,11 @@ test: configure
 	@if grep -qsx ID=debian /etc/os-release; then scripts/install-packages tests/packages.txt || true; fi
 	$(COMPILE)
 	cd $(BUILD) && OMP_WAIT_POLICY=passive ctest --output-on-failure --parallel $(JOBS)
+
+# Installs the wheel, the sdist and the git repository, each in a clean environment.
+test-installs: wheel
+	scripts/make-venv $(BUILD)/venv tests/python/requirements.txt
+	$(BUILD)/venv/bin/python -m pytest tests/packaging $(PYTEST_OPTIONS)
 
 bench: configure
 	$(COMPILE)

@@ -75,7 +75,8 @@ target_link_libraries(kith_static PUBLIC $<BUILD_INTERFACE:kith_common>)
 # It exports what include/kith marks with KITH_API, and nothing else.
 add_library(kith_shared SHARED ${OBJECTS})
 target_link_libraries(kith_shared PRIVATE kith_common)
-target_link_options(kith_shared PRIVATE LINKER:--no-undefined,--exclude-libs,ALL)
+target_link_options(kith_shared PRIVATE LINKER:--no-undefined
+                    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
 set_target_properties(kith_static kith_shared PROPERTIES OUTPUT_NAME kith)
 
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS cli/*.c)

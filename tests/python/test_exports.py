@@ -25,4 +25,5 @@ def test_the_shared_library_exports_the_public_api_alone():
 def test_the_static_library_defines_only_names_of_kith():
     names = symbols(BUILD / "libkith.a")
     assert "kith_job_run" in names
-    assert {name for name in names if not name.startswith("kith_")} == set()
+    own = ("kith_", ".gomp_critical_user_kith_")
+    assert {name for name in names if not name.startswith(own)} == set()

@@ -12,6 +12,7 @@ NAME/edges.tsv.gz, with two ids on a line.
 import argparse
 import gzip
 import json
+import os
 import subprocess
 import tempfile
 import time
@@ -167,6 +168,7 @@ def run_kith(program: Path, graph: Graph, folder: Path, *options: str | Path) ->
 
 
 def speed(args: argparse.Namespace, folder: Path) -> None:
+    clock = (lambda: sum(os.times()[:4])) if args.cpu else time.perf_counter
     print("| network | Python | kith | ratio | AUC: Python | kith | top 1000: Python | kith |")
     print("|---|---|---|---|---|---|---|---|")
     for name in args.networks:
@@ -177,11 +179,11 @@ def speed(args: argparse.Namespace, folder: Path) -> None:
         np.savetxt(folder / "edges.txt", graph.links, "%d")
         np.savetxt(folder / "pairs.txt", pairs, "%d")
 
-        start = time.perf_counter()
+        start = clock()
         score, their_best = run_python(graph, random)
-        theirs, start = time.perf_counter() - start, time.perf_counter()
+        theirs, start = clock() - start, clock()
         our_best = run_kith(args.program, graph, folder, "--top", str(TOP)).iloc[:, :2].to_numpy()
-        ours = time.perf_counter() - start
+        ours = clock() - start
         asked = run_kith(args.program, graph, folder, "--pairs", folder / "pairs.txt")
         aucs = [f"{roc_auc_score(truth, scores):.4f}" for scores in (score(pairs), asked["score"])]
         tops = [f"{whole.matrix[tuple(best.T)].mean():.1%}" for best in (their_best, our_best)]
@@ -195,6 +197,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--networks", nargs="+", default=NETWORKS)
     parser.add_argument("--methods", nargs="+", default=["auto", "arope"])
+    parser.add_argument("--cpu", action="store_true", help="count CPU seconds, on a busy machine")
     parser.add_argument("--keep", type=Path, help="a folder of the table's runs, to go on from")
     parser.add_argument("--program", type=Path, default=Path(__file__).parents[1] / "build/kith")
     args = parser.parse_args()

@@ -46,7 +46,7 @@ typedef struct {
     float *scores;
 } counting;
 
-static void count_paths(const kith_reach *reach, int32_t other, int32_t index, void *user) {
+static void count_paths(kith_reach *reach, int32_t other, int32_t index, void *user) {
     const counting *job = user;
     const kith_csr *graph = &job->network->graph;
     float count = reach->tallies[other].count;

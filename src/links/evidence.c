@@ -224,12 +224,13 @@ typedef struct {
 } description;
 
 /* What both ends share is written from the busier, whose voters are the fewer. */
-static void describe(const kith_reach *reach, int32_t other, int32_t index, void *user) {
+static void describe(kith_reach *reach, int32_t other, int32_t index, void *user) {
     const description *job = user;
     const kith_network *network = job->evidence->paths.network;
     const kith_link link = kith_link_of(reach->source, other);
     const bool busier = kith_end(link, kith_busier_end(&network->graph, link)) == reach->source;
     const bool second = network->second_side ? reach->source > other : busier;
+    kith_sum_up_reach(&job->evidence->paths, reach);
     const votes sum = poll_voters(&job->evidence->paths, reach, other);
     float *row = job->rows + (int64_t)index * KITH_EVIDENCE_COLUMNS;
     describe_end(job->evidence, reach, &sum, row + FIRST_END + second * END_COLUMNS);

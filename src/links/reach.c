@@ -77,7 +77,9 @@ static void pass_through(const kith_paths *paths, int64_t link, kith_reach *reac
     reach->count = count;
 }
 
-static void sum_up(const kith_paths *paths, kith_reach *reach) {
+void kith_sum_up_reach(const kith_paths *paths, kith_reach *reach) {
+    if (reach->summed) return;
+    reach->summed = true;
     float all = 0, closed = 0, closest = 0, kinship = 0;
     for (int32_t i = 0; i < reach->count; i++) {
         const int32_t node = reach->reached[i];
@@ -93,14 +95,15 @@ static void sum_up(const kith_paths *paths, kith_reach *reach) {
     reach->kinship = kinship;
 }
 
-const kith_reach *kith_reach_from(const kith_paths *paths, int32_t source, void *scratch) {
+kith_reach *kith_reach_from(const kith_paths *paths, int32_t source, void *scratch) {
     const kith_csr *graph = &paths->network->graph;
     kith_reach *reach = scratch;
     if (reach->tallies && reach->source == source) return reach;
     if (reach->tallies) {
         mark_neighbors(graph, reach, false);
-        for (int32_t i = 0; i < reach->count; i++)
-            reach->tallies[reach->reached[i]] = (kith_tally){0};
+        const int32_t count = reach->count, *reached = reach->reached;
+        quad *tallies = (quad *)reach->tallies;
+        for (int32_t i = 0; i < count; i++) tallies[reached[i]] = (quad){0};
     } else {
         reach->tallies = (kith_tally *)(reach + 1);
         reach->reached = (int32_t *)(reach->tallies + graph->rows);
@@ -108,13 +111,13 @@ const kith_reach *kith_reach_from(const kith_paths *paths, int32_t source, void 
     }
     reach->source = source;
     reach->count = 0;
+    reach->summed = false;
     mark_neighbors(graph, reach, true);
     reach->tallies[source].count = 1; /* so that it is never listed */
     for (int64_t at = graph->offsets[source]; at < graph->offsets[source + 1]; at++)
         if (kith_degree(graph, graph->neighbors[at]) <= paths->most_degree)
             pass_through(paths, at, reach);
     reach->tallies[source] = (kith_tally){0};
-    sum_up(paths, reach);
     return reach;
 }
 

@@ -31,9 +31,11 @@ kith_status kith_prepare_paths(const kith_network *network, kith_paths *out,
 typedef struct {
     _Alignas(sizeof(kith_tally)) int32_t source; /* the tallies follow */
     int32_t count;
-    int32_t *reached;       /* `count` nodes, without the source */
-    kith_tally *tallies;    /* for each node */
-    bool *near;             /* for each node: whether it is a neighbour */
+    int32_t *reached;    /* `count` nodes, without the source */
+    kith_tally *tallies; /* for each node */
+    bool *near;          /* for each node: whether it is a neighbour */
+
+    bool summed;            /* kith_sum_up_reach() has set the rest */
     float paths, closed;    /* how many there are, and how many end at a neighbour */
     float closest, kinship; /* the greatest likeness, and the sum of its fourth powers */
 } kith_reach;
@@ -41,7 +43,9 @@ typedef struct {
 size_t kith_reach_bytes(const kith_paths *paths);
 
 /* Turns the view in `scratch` to a node, unless it is there. */
-const kith_reach *kith_reach_from(const kith_paths *paths, int32_t source, void *scratch);
+kith_reach *kith_reach_from(const kith_paths *paths, int32_t source, void *scratch);
+
+void kith_sum_up_reach(const kith_paths *paths, kith_reach *reach);
 
 /* The cosine of the source's links and another node's. */
 static inline float kith_likeness(const kith_paths *paths, const kith_reach *reach, int32_t node) {
@@ -49,7 +53,7 @@ static inline float kith_likeness(const kith_paths *paths, const kith_reach *rea
 }
 
 /* Sees link `index` from `reach->source`, which is one of its ends; `other` is the other. */
-typedef void kith_link_visitor(const kith_reach *reach, int32_t other, int32_t index, void *user);
+typedef void kith_link_visitor(kith_reach *reach, int32_t other, int32_t index, void *user);
 
 /* Visits each link from its busier end, or from both, on all threads. */
 kith_status kith_visit_links(const kith_paths *paths, const kith_links *links, bool both_ends,

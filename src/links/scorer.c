@@ -39,12 +39,16 @@ static kith_status offer_from(const kith_scorer *scorer, const bool *origins, ki
     const int64_t room = kith_min(BATCH + nodes, kith_pair_count(scorer->network));
     kith_links links = {0, KITH_NEW(context.arena, kith_link, room)};
     float *scores = KITH_NEW(context.arena, float, room);
+    int32_t *listed = KITH_NEW(context.arena, int32_t, nodes), count = 0;
     if (context.arena->failed) return kith_out_of_memory(context.error);
     best->exact = true;
+    for (int32_t a = 0; a < nodes; a++)
+        if (origins[a]) listed[count++] = a;
+    /* A node meets all the origins in one batch, so that its paths are followed once. */
     for (int32_t a = 0; a < nodes; a++) {
-        for (int32_t b = 0; origins[a] && b < nodes; b++)
-            if (!(origins[b] && b < a) && kith_is_candidate(scorer->network, a, b))
-                links.items[links.count++] = kith_link_of(a, b);
+        for (int32_t i = 0; i < count && !(origins[a] && listed[i] >= a); i++)
+            if (kith_is_candidate(scorer->network, a, listed[i]))
+                links.items[links.count++] = kith_link_of(a, listed[i]);
         if (links.count < BATCH && a + 1 < nodes) continue;
         KITH_TRY(offer(scorer, &links, scores, best, context));
         links.count = 0;

@@ -35,7 +35,7 @@ static void add_threes(const kith_csr *graph, const kith_reach *reach, int32_t o
             add_path(support, reach->source < other, between[i][round], alike[i]);
 }
 
-static void find(const kith_reach *reach, int32_t other, int32_t index, void *user) {
+static void find(kith_reach *reach, int32_t other, int32_t index, void *user) {
     const inquiry *job = user;
     const kith_csr *graph = &job->paths.network->graph;
     kith_support *support = &job->out[index];

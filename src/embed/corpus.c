@@ -8,7 +8,7 @@
 
 enum {
     COUNTED_STEPS = 80, /* from each start: enough to tell how often nodes are visited */
-    STEPS_IN_A_TASK = 1 << 15
+    STEPS_IN_A_TASK = 4096
 };
 
 typedef struct {

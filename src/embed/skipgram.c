@@ -11,6 +11,8 @@
 #include "kernels/skipgram.h"
 
 enum {
+    USUAL_WALKS = 10,
+    USUAL_LENGTH = 80,
     INPUTS = KITH_TILE_INPUTS,
     STEPS_IN_A_TASK = 160, /* their rows stay in the level-2 cache */
     MOST_NOISE = 48        /* nodes that a step is set against; fewer cost accuracy */
@@ -218,7 +220,9 @@ static void prepare_tree(trainer *t, const kith_embed_settings *settings, kith_a
     t->window = settings->window;
     t->most_columns = t->tree.depth;
     t->most_outputs = t->steps * t->tree.depth;
-    t->rate = TREE_RATE;
+    /* A long run needs only small steps, and large ones fit the accidents of rare nodes' links. */
+    const double steps_of_a_node = (double)settings->walks * settings->length;
+    t->rate = TREE_RATE * (float)fmin(1, sqrt(USUAL_WALKS * USUAL_LENGTH / steps_of_a_node));
 }
 
 static kith_status train(const kith_embed_problem *problem, kith_arena *scratch,
@@ -259,8 +263,8 @@ kith_status kith_embed_walks(const kith_embed_problem *problem, kith_arena *aren
                              kith_embedding *out, kith_error *error) {
     kith_embed_problem full = *problem;
     kith_embed_settings *settings = &full.settings;
-    if (!settings->walks) settings->walks = 10;
-    if (!settings->length) settings->length = 80;
+    if (!settings->walks) settings->walks = USUAL_WALKS;
+    if (!settings->length) settings->length = USUAL_LENGTH;
     if (!settings->window) settings->window = 10;
     if (!settings->negatives) settings->negatives = 5;
     if (settings->p == 0) settings->p = 1;

@@ -87,8 +87,10 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=Path(__file__).parents[1] / "build/kith")
     args = parser.parse_args()
 
-    print("| graph | AROPE (s) | eigsh as the authors call it | ratio | eigsh at its best | ratio "
-          "| largest relative gap |\n|---|---|---|---|---|---|---|")
+    print(
+        "| graph | AROPE (s) | eigsh as the authors call it | ratio | eigsh at its best | ratio "
+        "| largest relative gap |\n|---|---|---|---|---|---|---|"
+    )
     for name in args.arope:
         compare_arope(args.program, next((args.data / name).glob("edges.tsv*")), args.processor)
     print("\n| graph | method | seconds | Micro-F1 | Macro-F1 |\n|---|---|---|---|---|")

@@ -81,7 +81,7 @@ static void randomise(solver *s, int32_t first, int32_t end) {
 /* Spare vectors keep the unwanted values away from the wanted. A basis that would be half of the
  * whole space may as well be all of it, which takes one round. */
 static int32_t width_for(const solver *s, int32_t wanted) {
-    const int32_t width = kith_padded(wanted + (int32_t)kith_max(LEAST_SPARE, wanted / 5));
+    const int32_t width = kith_padded(wanted + (int32_t)kith_max(LEAST_SPARE, wanted / 6));
     return 2 * (int64_t)width >= s->basis.rows ? s->basis.rows : width;
 }
 

@@ -1,48 +1,27 @@
 /* The spectral filters of the Lanczos networks. Their matrices have a row for each Lanczos step. */
 #include <math.h>
 
+#include "kernels/symmetric.h"
 #include "nn/op.h"
 #include "nn/ops/lanczos.h"
 #include "nn/products.h"
 
 enum { X, OUT, POWERS, D_POWER, FILTERS = POWERS, FIRST = POWERS, SECOND, HIDDEN };
 
-/* ---- Eigenpairs, by Jacobi's rotations ---- */
-
-typedef double square[KITH_MOST_LANCZOS_STEPS][KITH_MOST_LANCZOS_STEPS];
-
-static void turn(double angle_cosine, double angle_sine, double *a, double *b) {
-    const double first = *a;
-    *a = angle_cosine * first - angle_sine * *b;
-    *b = angle_sine * first + angle_cosine * *b;
-}
-
-/* Zeroes a[p][q]. */
-static void rotate(int32_t size, int32_t p, int32_t q, square a, square vectors) {
-    const double angle = atan(2 * a[p][q] / (a[q][q] - a[p][p])) / 2;
-    const double cosine = cos(angle), sine = sin(angle);
-    for (int32_t k = 0; k < size; k++) turn(cosine, sine, &a[k][p], &a[k][q]);
-    for (int32_t k = 0; k < size; k++) turn(cosine, sine, &a[p][k], &a[q][k]);
-    for (int32_t k = 0; k < size; k++) turn(cosine, sine, &vectors[k][p], &vectors[k][q]);
-}
+/* ---- Eigenpairs ---- */
 
 static void decompose(const kith_call *call) {
-    enum { SWEEPS = 12 }; /* the error is squared by each of the later ones */
+    enum { MOST = KITH_MOST_LANCZOS_STEPS };
     const kith_scales *scales = call->settings;
     const int32_t size = call->value[X].rows;
-    square a = {{0}}, vectors = {{0}};
+    double a[MOST * MOST], values[MOST], scratch[2 * MOST];
+    for (int32_t i = 0; i < size * size; i++) a[i] = kith_row(&call->value[X], i / size)[i % size];
+    kith_symmetric()->decompose(size, a, values, scratch);
     for (int32_t r = 0; r < size; r++) {
-        for (int32_t c = 0; c < size; c++) a[r][c] = kith_row(&call->value[X], r)[c];
-        vectors[r][r] = 1;
-    }
-    for (int sweep = 0; sweep < SWEEPS; sweep++)
-        for (int32_t p = 0; p < size; p++)
-            for (int32_t q = p + 1; q < size; q++)
-                if (fabs(a[p][q]) > 1e-12) rotate(size, p, q, a, vectors);
-    for (int32_t r = 0; r < size; r++) {
-        for (int32_t c = 0; c < size; c++) kith_row(&call->value[OUT], r)[c] = (float)vectors[r][c];
+        for (int32_t c = 0; c < size; c++)
+            kith_row(&call->value[OUT], r)[c] = (float)a[c * size + r];
         for (int32_t s = 0; s < scales->count; s++)
-            kith_row(&call->value[POWERS], r)[s] = (float)pow(a[r][r], scales->powers[s]);
+            kith_row(&call->value[POWERS], r)[s] = (float)pow(values[r], scales->powers[s]);
     }
 }
 

@@ -1,6 +1,8 @@
 /* For scores, a learner blends the evidence of evidence.h. It learns on tuples that were hidden
  * while the evidence was gathered, since a known tuple is its own best evidence. For vectors,
  * hidden tuples choose among the methods whose vectors alone give their scores. */
+#include <math.h>
+
 #include "base/monitor.h"
 #include "base/tasks.h"
 #include "hyper/evidence.h"
@@ -51,6 +53,29 @@ static kith_status add_round(const kith_hyper_problem *problem, kith_arena *scra
     return KITH_OK;
 }
 
+/* How readily a tuple is drawn as a false one: 1 if one known tuple differs from it in each place
+ * alone. The least count of a pair stands for the count of all the other members. */
+static float exposure(const kith_hypergraph *graph, const int32_t *tuple) {
+    const int32_t arity = graph->ranges.arity;
+    float least[KITH_MAX_ARITY], sum = 0, unit = 0;
+    for (int32_t c = 0; c < arity; c++) least[c] = INFINITY;
+    for (int32_t i = 0; i < arity; i++)
+        for (int32_t j = 0; j < i; j++) {
+            const float shared = kith_shared_tuples(graph, tuple[i], tuple[j]);
+            for (int32_t c = 0; c < arity; c++)
+                if (c != i && c != j && shared < least[c]) least[c] = shared;
+        }
+    for (int32_t c = 0; c < arity; c++) {
+        const float chance = 1 / (float)kith_column_size(&graph->ranges, c);
+        sum += chance * least[c];
+        unit += chance;
+    }
+    return sum / unit;
+}
+
+/* The learner's odds are against false tuples, which crowd around the popular known ones. Among all
+ * combinations, the odds are those times the exposure. That factor is faded in as the learner grows
+ * sure, so it orders the best tuples and lifts none that looks false. */
 static void score(const kith_hyper_model *model, const kith_tuples *tuples, float *scores,
                   void *scratch) {
     const blend *state = model->state;
@@ -62,6 +87,9 @@ static void score(const kith_hyper_model *model, const kith_tuples *tuples, floa
         kith_describe_tuple(&state->evidence, kith_tuple(tuples, t), kith_row(&rows, t),
                             kith_row(&rows, KITH_SCORED_AT_ONCE));
     kith_apply_learner(&state->learner, &rows, units, scores);
+    for (int32_t t = 0; t < tuples->count; t++)
+        scores[t] += logf(1 + exposure(state->evidence.graph, kith_tuple(tuples, t)) /
+                                  (1 + expf(-scores[t])));
 }
 
 static kith_status gather_lessons(const kith_hyper_problem *problem, int32_t width,
@@ -100,7 +128,7 @@ static kith_status fit_blend(const kith_hyper_problem *problem, kith_arena *aren
     const size_t floats = (size_t)KITH_SCORED_AT_ONCE * (KITH_LEARNER_UNITS + all.rows.stride);
     *out = (kith_hyper_model){out->vectors, score,
                               .scratch_bytes = floats * sizeof(float) + evidence->scratch_bytes,
-                              .state = state, .gives_log_odds = true};
+                              .state = state};
     return kith_train_learner(&all.rows, all.truth, kith_derive_named(problem->key, "learner"),
                               arena, &state->learner, problem->monitor, error);
 }

@@ -38,8 +38,7 @@ struct kith_hyper_model {
     const void *state;
     const char *chosen; /* what validation tuples decided, as in "rank 16"; for vectors, a method's
                            name; or NULL */
-    bool gives_log_odds;
-    bool rough; /* eigenvectors met the limit on their work before they had converged */
+    bool rough;         /* eigenvectors met the limit on their work before they had converged */
 };
 
 static inline void kith_swap_scorers(kith_hyper_model *model) {

@@ -226,10 +226,7 @@ static kith_status run_stages(tuple_job *job) {
         KITH_TRY(kith_map_nodes(run, &job->model.vectors, &colours, &map));
     findings.map = map.picture.map ? &map.picture : NULL;
     findings.map_caption = map.caption;
-    findings.scores = job->model.gives_log_odds
-                          ? "A score is the log-odds of a missing tuple against a false one that "
-                            "differs in a member."
-                          : "A higher score is a likelier tuple; only their order has a meaning.";
+    findings.scores = "A higher score is a likelier tuple; it is not a probability.";
     findings.method = word_methods(job, &findings.test);
     findings.proposals =
         (kith_proposals){job->all.ranges.arity,  job->known.names, job->listed.tuples.count,

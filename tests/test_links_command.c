@@ -95,6 +95,10 @@ static void doubtful_sides_are_named(void **state) {
     FILE *file = fopen("e.csv", "a");
     fputs("c0,c8\n", file);
     fclose(file);
+    file = fopen("loops.csv", "w");
+    for (int32_t a = 0; a < 100; a++) fprintf(file, "%d,%d\n%d,%d\n", a, a, a, (a + 50) % 101);
+    fclose(file);
+    assert_null(strstr(assert_runs("links loops.csv " QUICK " -o out"), "numbered by itself"));
     assert_contains(assert_runs("links e.csv " QUICK " -o out"),
                     "Only 1 id is in both columns, such as 'c8'");
 }
@@ -124,8 +128,9 @@ static void asked_pairs_keep_their_order(void **state) {
     write_string("e.csv", "a,x\na,y\nb,x\nb,y\nb,z\nc,w\n");
     static const char *const FILES[] = {
         "a,z\nz,a\nc,x\na,x\na,q\na,b\na,a\na,z\n",
-        "drug\tdisease\ttruth\r\na\tz\t0\r\nz\ta\t1\r\nc\tx\t0\r\na\tx\t1\r\na\tq\t0\r\na\tb\t0\r\n"
-        "a\ta\t0\r\na\tz\t1\r\n",
+        ("drug\tdisease\ttruth\r\na\tz\t0\r\nz\ta\t1\r\nc\tx\t0\r\na\tx\t1\r\na\tq\t0\r\na\tb\t0\r"
+         "\n"
+         "a\ta\t0\r\na\tz\t1\r\n"),
         "a,z,yes,1\nz,a,no,2\nc,x,,3\na,x,,4\na,q,,5\na,b,,6\na,a,,7\na,z,,8\n"};
     static const char *const ROWS[][3] = {{"a", "z", "new"},        {"z", "a", "new"},
                                           {"c", "x", "new"},        {"a", "x", "known"},

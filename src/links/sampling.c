@@ -165,7 +165,7 @@ kith_status kith_draw_matched(const kith_network *network, const kith_csr *seen,
     climb(seen, &nodes);
     kith_random random = {.key = kith_derive(key, 1)};
     for (int32_t i = 0; i < links->count; i++) {
-        out->items[i] = spare.items[i % spare.count];
+        out->items[i] = spare.items[i % kith_max(spare.count, 1)];
         for (int32_t tries = 0; tries < MOST_TRIES; tries++) {
             const int32_t slack = tries / TRIES_PER_PLACE;
             const int32_t a = draw_like(&nodes, kith_end(links->items[i], 0), slack, &random);

@@ -135,7 +135,8 @@ static kith_status run_sweep(sweep *job, kith_link_context context) {
         kith_pieces(job->count, BLOCK), search_block, job,
         kith_reach_bytes(job->paths) + (2 * (size_t)nodes + 1) * sizeof(float), "searching"};
     KITH_TRY(kith_run_tasks(&tasks, context.monitor, context.error));
-    for (int32_t i = 0; i < 2 && job->best[i]; i++) kith_trim_best(job->best[i]);
+    kith_trim_best(job->best[0]);
+    if (job->best[1]) kith_trim_best(job->best[1]);
     job->best[0]->exact = job->bounded && job->paths->whole &&
                           (passed_over == 0 || passed_over < job->best[0]->least);
     return KITH_OK;

@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "io/csv_writer.h"
+#include "jobs/assessment.h"
 #include "jobs/report/pages.h"
 
 enum { DIGITS = 8, SHOWN = 5 };
@@ -34,20 +35,11 @@ static kith_status write_links(kith_run *run, const kith_proposals *proposals) {
     return KITH_OK;
 }
 
-static void put_interval(kith_run *run, json_t *object, const char *name, kith_interval interval) {
-    char key[48];
-    kith_put(run, object, name, kith_json_number(interval.value));
-    snprintf(key, sizeof key, "%s_low", name);
-    kith_put(run, object, key, kith_json_number(interval.low));
-    snprintf(key, sizeof key, "%s_high", name);
-    kith_put(run, object, key, kith_json_number(interval.high));
-}
-
 static void put_figures(kith_run *run, json_t *object, const kith_link_figures *row) {
-    put_interval(run, object, "auc", row->random.auc);
-    put_interval(run, object, "gain", row->random.gain);
-    put_interval(run, object, "matched_auc", row->matched.auc);
-    put_interval(run, object, "matched_gain", row->matched.gain);
+    kith_put_figure(run, object, "auc", row->random.auc);
+    kith_put_figure(run, object, "gain", row->random.gain);
+    kith_put_figure(run, object, "matched_auc", row->matched.auc);
+    kith_put_figure(run, object, "matched_gain", row->matched.gain);
     kith_put(run, object, "average_precision", kith_json_number(row->random.average_precision));
     for (int32_t d = 0; d < KITH_DEPTHS; d++) {
         char key[32];

@@ -27,7 +27,8 @@ static int32_t split_ids(kith_edge_list *list, uint8_t *columns, int32_t *twins)
 }
 
 /* Whether the columns look like two kinds that are each numbered from 0 or 1. A list of one kind
- * has like ranges in both, or each pair in one order, and as a rule no id beside itself. */
+ * has like ranges in both, or each pair in one order, and an id beside itself never,
+ * or far more often than by chance. */
 static bool looks_numbered_apart(const kith_edge_list *list, const uint8_t *columns) {
     const kith_edges *edges = &list->edges;
     double highest[2] = {0}, distinct[2] = {0}, rising = 0, equal = 0;
@@ -47,8 +48,9 @@ static bool looks_numbered_apart(const kith_edge_list *list, const uint8_t *colu
         rising += strtod(kith_dictionary_text(&list->ids, edges->from[e]), NULL) <=
                   strtod(kith_dictionary_text(&list->ids, edges->to[e]), NULL);
     for (int64_t e = 0; e < edges->count; e++) equal += edges->from[e] == edges->to[e];
+    const bool by_chance = equal > 0 && equal < 20 * (double)edges->count / (highest[0] + 1);
     return rising > 0 && rising < seen &&
-           (equal > 0 || highest[0] < 0.9 * highest[1] || highest[1] < 0.9 * highest[0]);
+           (by_chance || highest[0] < 0.9 * highest[1] || highest[1] < 0.9 * highest[0]);
 }
 
 /* Returns why a list that has `shared` ids in both columns may yet be of two kinds, or NULL. */

@@ -15,6 +15,7 @@
 #include "kernels/principal.h"
 
 enum { REGIONS = 2048, LARGE_GRAPH = 200000, SAMPLE_ENTRIES = 1 << 26, RANDOM_SMOOTHINGS = 3 };
+enum { LARGE_REGION = 16, FAR_STEPS = 16 };
 static const float LENGTH = 2; /* of a vector; a logistic regression at C = 1 suits it */
 
 typedef struct {
@@ -136,6 +137,25 @@ static kith_status factorise(factorisation *f, const kith_matrix *out) {
     return whole ? KITH_OK : map_all_nodes(f, out);
 }
 
+/* A large region cuts across communities, and shows them only faintly. Long walks average that
+ * noise away, so their means are added. */
+static kith_status add_far_means(factorisation *f, const kith_matrix *out) {
+    const kith_matrix far = kith_new_matrix(&f->brief, out->rows, out->columns);
+    float *means = KITH_NEW(&f->brief, float, out->columns);
+    if (f->brief.failed) return kith_out_of_memory(f->error);
+    memcpy(far.values, out->values, (size_t)out->rows * out->stride * sizeof(float));
+    for (int32_t steps = 0; steps < FAR_STEPS; steps += 4) {
+        KITH_TRY(kith_poll(f->problem->monitor, f->error));
+        kith_step_twice(&f->visits, &far);
+        kith_step_twice(&f->visits, &far);
+        kith_centre_columns(&far, means);
+        kith_set_lengths(&far, 1);
+    }
+    for (const int32_t *node = f->chosen; node < f->chosen + f->count; node++)
+        kith_dense()->add_scaled(out->columns, 1, kith_row(&far, *node), kith_row(out, *node));
+    return KITH_OK;
+}
+
 static kith_status place_nodes(factorisation *f, const kith_matrix *out) {
     KITH_TRY(choose_nodes(f, out));
     const int64_t most = kith_max(f->count > LARGE_GRAPH ? REGIONS / 2 : REGIONS, 4 * out->columns);
@@ -150,6 +170,7 @@ static kith_status place_nodes(factorisation *f, const kith_matrix *out) {
         kith_smooth_rows(&f->visits, out);
     if (f->count > 0) KITH_TRY(factorise(f, out));
     kith_set_lengths(out, 1);
+    if (f->count > LARGE_REGION * f->regions) KITH_TRY(add_far_means(f, out));
     kith_smooth_rows(&f->visits, out);
     return KITH_OK;
 }
@@ -197,13 +218,15 @@ static kith_status split_roles(const kith_csr *graph, kith_arena *arena, kith_cs
 
 /* Half of a vector says where the node's links go, and half where they come from. */
 static kith_status embed_directed(const kith_embed_problem *problem, kith_arena *scratch,
-                                  const kith_matrix *out, kith_error *error) {
+                                  kith_arena *arena, kith_matrix *out, kith_error *error) {
     kith_csr roles;
     KITH_TRY(split_roles(problem->graph, scratch, &roles, error));
-    const int32_t half = (out->columns + 1) / 2;
+    const int32_t half = (problem->settings.dimensions + 1) / 2;
     const kith_matrix halves = kith_new_matrix(scratch, roles.rows, half);
     if (scratch->failed) return kith_out_of_memory(error);
     KITH_TRY(embed_symmetric(problem, &roles, &halves, error));
+    *out = kith_new_matrix(arena, problem->graph->rows, problem->settings.dimensions);
+    if (arena->failed) return kith_out_of_memory(error);
     for (int64_t node = 0; node < out->rows; node++)
         for (int32_t c = 0; c < out->columns; c++)
             kith_row(out, node)[c] = kith_row(&halves, 2 * node + c / half)[c % half];
@@ -212,15 +235,16 @@ static kith_status embed_directed(const kith_embed_problem *problem, kith_arena 
 
 static kith_status embed(const kith_embed_problem *problem, kith_arena *arena, kith_embedding *out,
                          kith_error *error) {
-    *out = (kith_embedding){
-        kith_new_matrix(arena, problem->graph->rows, problem->settings.dimensions)};
+    *out = (kith_embedding){0};
+    if (!problem->directed)
+        out->vectors = kith_new_matrix(arena, problem->graph->rows, problem->settings.dimensions);
     if (arena->failed) return kith_out_of_memory(error);
     kith_arena scratch = {0};
     const kith_status status = problem->directed
-                                   ? embed_directed(problem, &scratch, &out->vectors, error)
+                                   ? embed_directed(problem, &scratch, arena, &out->vectors, error)
                                    : embed_symmetric(problem, problem->graph, &out->vectors, error);
     kith_arena_free(&scratch);
-    kith_set_lengths(&out->vectors, LENGTH);
+    if (status == KITH_OK) kith_set_lengths(&out->vectors, LENGTH);
     return status;
 }
 

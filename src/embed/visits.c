@@ -88,7 +88,8 @@ kith_matrix kith_measure_visits(const kith_visits *visits, int32_t first) {
     return (kith_matrix){(int32_t)nodes, count, KITH_PAD, sum};
 }
 
-void kith_smooth_rows(const kith_visits *visits, const kith_matrix *rows) {
+/* rows = near x (rows + their means over one step) + their means over two steps. */
+static void mix_two_steps(const kith_visits *visits, float near, const kith_matrix *rows) {
     for (int32_t first = 0; first < rows->columns; first += KITH_PAD) {
         for (int64_t r = 0; r < rows->rows; r++)
             memcpy(visits->panel + r * KITH_PAD, kith_row(rows, r) + first,
@@ -97,7 +98,16 @@ void kith_smooth_rows(const kith_visits *visits, const kith_matrix *rows) {
         kith_spread_panel(&visits->steps, visits->factors, visits->spare, visits->panel);
         for (int64_t r = 0; r < rows->rows; r++)
             for (int32_t c = 0; c < KITH_PAD; c++)
-                kith_row(rows, r)[first + c] +=
-                    visits->spare[r * KITH_PAD + c] + visits->panel[r * KITH_PAD + c];
+                kith_row(rows, r)[first + c] =
+                    near * (kith_row(rows, r)[first + c] + visits->spare[r * KITH_PAD + c]) +
+                    visits->panel[r * KITH_PAD + c];
     }
+}
+
+void kith_smooth_rows(const kith_visits *visits, const kith_matrix *rows) {
+    mix_two_steps(visits, 1, rows);
+}
+
+void kith_step_twice(const kith_visits *visits, const kith_matrix *rows) {
+    mix_two_steps(visits, 0, rows);
 }

@@ -23,4 +23,7 @@ kith_matrix kith_measure_visits(const kith_visits *visits, int32_t first);
 /* Adds to each row its means over walks of one step, and of two. */
 void kith_smooth_rows(const kith_visits *visits, const kith_matrix *rows);
 
+/* Replaces each row by its mean over walks of two steps. */
+void kith_step_twice(const kith_visits *visits, const kith_matrix *rows);
+
 #endif

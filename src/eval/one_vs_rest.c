@@ -163,29 +163,30 @@ static void hand_over(const batch *b, int32_t label, const label_fit *fit) {
 
 static kith_status solve(const problem *of, int32_t first, kith_arena *arena, kith_error *error) {
     const int32_t rows = of->x->rows, features = of->x->columns;
+    const int32_t count = (int32_t)kith_min(KITH_PAD, of->members->rows - first);
     batch b = {of,
-               (int32_t)kith_min(KITH_PAD, of->members->rows - first),
+               count,
                features + 1,
                .directions = kith_new_matrix(arena, features + 1, KITH_PAD),
                .changes = kith_new_matrix(arena, KITH_PAD, rows),
                .residuals = kith_new_matrix(arena, KITH_PAD, rows),
                .slopes = kith_new_matrix(arena, KITH_PAD, features)};
-    for (int32_t i = 0; i < b.count; i++) start_fit(&b, first + i, arena, &b.fits[i]);
+    for (int32_t i = 0; i < count; i++) start_fit(&b, first + i, arena, &b.fits[i]);
     if (arena->failed) return kith_out_of_memory(error);
     for (int32_t step = 0; step < MOST_STEPS; step++) {
         KITH_TRY(kith_poll(of->monitor, error));
         multiply_back(&b);
         bool any = false;
-        for (int32_t i = 0; i < b.count; i++) {
+        for (int32_t i = 0; i < count; i++) {
             if (b.fits[i].active) choose_direction(&b, i, &b.fits[i]);
             any |= b.fits[i].active;
         }
         if (!any) break;
         multiply_forward(&b);
-        for (int32_t i = 0; i < b.count; i++)
+        for (int32_t i = 0; i < count; i++)
             if (b.fits[i].active) take_step(&b, &b.fits[i]);
     }
-    for (int32_t i = 0; i < b.count; i++) hand_over(&b, first + i, &b.fits[i]);
+    for (int32_t i = 0; i < count; i++) hand_over(&b, first + i, &b.fits[i]);
     return KITH_OK;
 }
 

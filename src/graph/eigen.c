@@ -98,7 +98,7 @@ static kith_status widen(solver *s, int32_t width) {
     s->values = KITH_NEW(&s->sized, double, width);
     s->scratch = KITH_NEW(&s->sized, double, (int64_t)count *KITH_OVERLAP_SCRATCH);
     s->turn = kith_new_matrix(&s->sized, width, width);
-    if (s->kept->failed || s->sized.failed) return kith_out_of_memory(s->error);
+    if (!panels || s->kept->failed || s->sized.failed) return kith_out_of_memory(s->error);
     s->basis = (kith_panels){rows, count, panels};
     if (width < rows) randomise(s, s->width, width);
     for (int32_t c = 0; width == rows && c < width; c++)

@@ -48,7 +48,7 @@ static uint64_t eight_digits(uint32_t number) {
 static char *spell_row(const float *row, int32_t count, char *at) {
     float largest = 0;
     for (int32_t c = 0; c < count; c++) largest = fabsf(row[c]) > largest ? fabsf(row[c]) : largest;
-    const int places = largest > 0 ? 5 - (int)floor(log10(largest)) : 1;
+    const int places = largest > 0 ? 5 - (int)floor(log10((double)largest)) : 1;
     const bool plain = places >= 1 && places <= MOST_PLACES;
     const double scale = pow(10, places);
     const int whole = (int)kith_max(1, 7 - places);

@@ -38,7 +38,7 @@ def run_kith(program: Path, *arguments: object) -> dict[str, Any]:
     """The summary, with the processor time of the whole run under "processor"."""
     before = sum(os.times()[2:4])
     with tempfile.TemporaryDirectory() as out:
-        command = [program, "embed", *map(str, arguments), "--no-report", "-q", "-o", out]
+        command = [str(program), "embed", *map(str, arguments), "--no-report", "-q", "-o", out]
         subprocess.run(command, check=True)
         summary = json.loads(Path(out, "summary.json").read_text())
     return {**summary, "processor": sum(os.times()[2:4]) - before}

@@ -199,6 +199,8 @@ static void labels_are_read_as_people_write_them(void **state) {
         {"\xef\xbb\xbf# note\r\nNode;Label\r\na;\"x; y\"\r\nb;NA\r\n",
          "a:x; y 1 labels, 0 absent, header"},
         {"symbol,function\na,x\nq,z\nq,x\n", "a:x 1 labels, 1 absent, header"},
+        {"a,Left\nb,left.\n", "a:Left b:Left 1 labels, 0 absent"},
+        {"Our labels\n\nnode,label\na,x\n", "a:x 1 labels, 0 absent, header"},
         {"q,x\na,x\nb,\n", "a:x 1 labels, 1 absent"},
         {"id,label,split\na,x,train\n", "a:x 1 labels, 0 absent, header"},
         {"id,label1,label2\na,x,y\nb,y,\n", "a:x a:y b:y 2 labels, 0 absent, header"},

@@ -17,7 +17,9 @@ typedef struct {
 typedef struct {
     kith_edge_reader lines; /* first, so that a pointer to it leads back here */
     const kith_dictionary *nodes;
-    kith_dictionary names, absent;
+    kith_dictionary folded, names; /* each label as it is matched, and as first spelt */
+    kith_dictionary absent;
+    bool had_node;
     mention *mentions;
     size_t count, capacity;
     int32_t node_place, label_place; /* the latter is -1 for all the later fields */
@@ -59,11 +61,20 @@ static kith_status read_header(label_reader *r, int32_t count, kith_error *error
                : too_many_columns(r, error);
 }
 
+/* -1 when out of memory. */
+static int32_t number_label(label_reader *r, kith_substring label) {
+    char *folded = kith_fold_value(label.text);
+    const int32_t number = folded ? kith_dictionary_add(&r->folded, folded, strlen(folded)) : -1;
+    free(folded);
+    return number < r->names.count ? number
+                                   : kith_dictionary_add(&r->names, label.text, label.length);
+}
+
 static kith_status add_mention(label_reader *r, kith_substring id, kith_substring label,
                                kith_error *error) {
     if (!id.length) return KITH_FAIL_AT_LINE(&r->lines, error, "the node's id is empty");
-    mention new = {kith_dictionary_find(r->nodes, id.text, id.length),
-                   kith_dictionary_add(&r->names, label.text, label.length)};
+    mention new = {kith_dictionary_find(r->nodes, id.text, id.length), number_label(r, label)};
+    r->had_node |= new.node >= 0;
     const int32_t absent = new.node < 0 ? kith_dictionary_add(&r->absent, id.text, id.length) : 0;
     mention *grown = kith_grow(r->mentions, &r->capacity, r->count + 1, sizeof new);
     if (grown) r->mentions = grown;
@@ -99,9 +110,22 @@ static kith_status read_fields(kith_edge_reader *lines, int32_t count, kith_erro
     return KITH_OK;
 }
 
+static void forget_lines(label_reader *r) {
+    kith_dictionary_free(&r->folded);
+    kith_dictionary_free(&r->names);
+    kith_dictionary_free(&r->absent);
+    r->count = r->doubtful = 0;
+    r->node_place = 0;
+    r->label_place = -1;
+    r->lines.had_edge = r->lines.had_header = false;
+}
+
 static kith_status read_line(kith_edge_reader *lines, const char *line, size_t length,
                              kith_error *error) {
     if (kith_is_edge_comment(line, length)) return KITH_OK;
+    /* What came before was a title, if its spaces are not what separates the fields. */
+    label_reader *r = (label_reader *)lines;
+    if (!r->had_node && lines->separator == ' ' && strcspn(line, "\t;,") < length) forget_lines(r);
     const int32_t count = kith_split_like_first_line(lines, line, length);
     if (lines->fields.failed) return kith_out_of_memory(error);
     if (count == 0) return KITH_FAIL_AT_LINE(lines, error, "its quotes do not match");
@@ -181,8 +205,7 @@ kith_status kith_node_labels_read(const char *path, const char *encoding,
     out->had_header = r.lines.had_header;
     out->hash = none.hash;
     kith_arena_free(&scratch);
-    kith_dictionary_free(&r.names);
-    kith_dictionary_free(&r.absent);
+    forget_lines(&r);
     free(r.mentions);
     return status;
 }

@@ -58,6 +58,9 @@ def write_graphs(folder, random):
     names = np.array(["TP53", "MDM2", *(f"G{number}" for number in range(148))])
     for name in ("interactions", "citations"):
         np.savetxt(folder / f"{name}.tsv", names[edges], "%s", "\t")
+    functions = np.array(["repair", "growth", "transport"])[blocks]
+    np.savetxt(folder / "functions.tsv", np.c_[names, functions], "%s", "\t")
+    np.savetxt(folder / "labels.tsv", np.c_[np.arange(150), functions], "%s", "\t")
 
 
 def write_drugs(folder, random):

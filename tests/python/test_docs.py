@@ -22,7 +22,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from doc_samples import write_samples
-from option_table import PROGRAM
+from option_table import PROGRAM, list_options
 
 SOURCE = Path(__file__).parents[2]
 BUILD = Path(PROGRAM).parent
@@ -143,3 +143,27 @@ def test_slurms_shards_merge_into_the_whole_study(folder, samples):
 def test_a_stale_example_fails(text, folder):
     with pytest.raises((AssertionError, subprocess.CalledProcessError)):
         run_examples(text)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    dead, count = [], 0
+    for page in PAGES:
+        prose = re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text()))
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            count += 1
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                dead.append(f"{named(page)}: {path}#{anchor}")
+    assert count > 50 and dead == []
+
+
+def test_the_reference_has_every_command_and_option_and_no_other():
+    text = (SOURCE / "docs/command-line.md").read_text()
+    options = list_options()
+    assert set(re.findall(r"^    kith ([a-z]+) ", text, re.MULTILINE)) == options.keys()
+    assert set(re.findall(r"--[a-z][a-z-]*", text)) == {"--version"}.union(*options.values())

@@ -223,8 +223,8 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[1] / "build")
     parser.add_argument("--model", default="auto", help="for `exact`")
     parser.add_argument("--only", nargs="+", choices=SEARCHES, default=list(SEARCHES))
-    parser.add_argument("--hnsw", nargs="+", default=["16,40", "32,40", "24,80"], metavar="M,EF")
-    parser.add_argument("--kept", type=int, nargs="+", default=[40, 50, 60, 80], metavar="K")
+    parser.add_argument("--hnsw", nargs="+", default=["32,40"], metavar="M,EF")
+    parser.add_argument("--kept", type=int, nargs="+", default=[32, 36, 42, 50, 64], metavar="K")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         args.folder = args.folder or Path(folder)

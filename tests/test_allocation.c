@@ -96,6 +96,14 @@ static void a_neural_fit_on_a_users_graph(void **state) {
                                           NULL});
 }
 
+static void an_approximate_search(void **state) {
+    (void)state;
+    write_small_table("t.csv", 0, 3);
+    fail_each_allocation((const char *[]){"fit", "t.csv", "label=y", "id=id", "model=diffusion",
+                                          "search=approximate", "folds=1", "no-report=true",
+                                          "output=out", NULL});
+}
+
 static void a_prediction(void **state) {
     (void)state;
     write_small_table("t.csv", 0, 4);
@@ -262,6 +270,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(the_default_fit),
         scratch_test(a_neural_fit_on_a_users_graph),
+        scratch_test(an_approximate_search),
         scratch_test(a_prediction),
         scratch_test(sparse_features),
         scratch_test(notes),

@@ -37,7 +37,7 @@ typedef struct {
 
 /* Returns the number of an equal record, or else 0. A set that is full takes no more. */
 static int32_t add_record(record_set *set, record added) {
-    record *slot = &set->slots[added.low % set->size];
+    record *slot = &set->slots[(added.low >> 32) * set->size >> 32];
     while (slot->number && (slot->low != added.low || slot->high != added.high))
         slot = slot + 1 == set->slots + set->size ? set->slots : slot + 1;
     if (slot->number) return slot->number;

@@ -148,7 +148,7 @@ static void a_shortlist_finds_the_best_of_all(void **state) {
         double product = 1;
         for (int32_t c = 0; c < 3; c++) product *= kith_tuple_degree(&graph, tuple[c]);
         better +=
-            product > expm1(found.scores[9]) + 0.5 && kith_find_tuple(&graph.known, tuple) < 0;
+            product > expm1f(found.scores[9]) + 0.5 && kith_find_tuple(&graph.known, tuple) < 0;
     }
     assert_in_range(better, 0, 9);
     kith_arena_free(&arena);

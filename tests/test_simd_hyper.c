@@ -88,7 +88,7 @@ static double plain_loss(const kith_dhne *net, double *const *inputs, const kith
     const kith_dhne_head *head = (const kith_dhne_head *)net->head.values.values;
     double loss = 0;
     for (int32_t t = 0; t < batch->tuples.count; t++) {
-        double codes[KITH_MAX_ARITY * WIDTH], logit = head->offset;
+        double codes[KITH_MAX_ARITY * WIDTH] = {0}, logit = head->offset;
         for (int32_t c = 0; c < batch->tuples.arity; c++)
             loss += autoencode(net, c, inputs[kith_tuple(&batch->tuples, t)[c]], codes + c * WIDTH);
         for (int32_t h = 0; h < HIDDEN; h++) {
@@ -142,7 +142,7 @@ static void check_gradients(const kith_hypergraph *graph) {
             start->values[at] = value - 1e-3f;
             const double expected = (above - plain_loss(&before, inputs, &batch)) / 2e-3;
             start->values[at] = value;
-            const double found = copysign(sqrt(10 * layers[l][1].squares.values[at]),
+            const double found = copysign(sqrt(10.0 * layers[l][1].squares.values[at]),
                                           value - layers[l][1].values.values[at]);
             assert_near(found, expected, 2e-3 * fabs(expected) + 5e-9);
             moving += fabs(expected) > 1e-6;
@@ -173,7 +173,7 @@ static void a_skipped_weight_waits_and_its_mean_square_fades(void **state) {
         kith_dhne_step(&net, &(kith_tuples){3, 1, nodes + 3}, &falsehood, (kith_dhne_pace){0.01f});
     assert_near(*value, first_value, 0);
     kith_dhne_step(&net, &(kith_tuples){3, 1, nodes}, &truth, (kith_dhne_pace){0.01f});
-    const double gradient = (first_value - *value) * (sqrt(*square) + 1e-7) / 0.01;
+    const double gradient = (first_value - *value) * (sqrtf(*square) + 1e-7) / 0.01;
     assert_near(*square, pow(0.9, 4) * first_square + 0.1 * gradient * gradient, 1e-3 * *square);
 }
 

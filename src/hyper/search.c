@@ -86,7 +86,8 @@ static void climb(candidates *pool, kith_tuple_set *opened, int32_t most_opened)
     const int32_t arity = pool->tried.list.arity;
     for (int32_t i = 0; i < pool->scored && pool->tried.list.count < pool->limit; i++)
         for (int32_t c = 0; c < arity && opened->list.count < most_opened; c++) {
-            int32_t pattern[KITH_MAX_ARITY];
+            int32_t *pattern =
+                kith_tuple(&opened->list, opened->list.count); /* the next free one */
             kith_copy_tuple(arity, kith_tuple(&pool->tried.list, kith_item_of(pool->order[i])),
                             pattern);
             pattern[c] = KITH_OPEN;

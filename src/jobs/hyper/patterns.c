@@ -15,7 +15,7 @@ static kith_status read_completion(const kith_known_tuples *known, const char *t
     int32_t open = 0;
     for (int32_t c = 0; count == arity && c < arity; c++) {
         const kith_raw_cell id = kith_rows_cell(fields, 0, c);
-        if (strcmp(id.text, "?") == 0)
+        if (kith_is_one_of(id.text, "?"))
             open++;
         else if ((pattern[c] = kith_node_of_id(known, c, (kith_substring){id.text, id.length})) < 0)
             return kith_fail(error, KITH_ERR_USAGE, "--complete names '%s', which is no id in '%s'",

@@ -85,7 +85,7 @@ static kith_status measure_precision(division *d, int32_t row) {
 
 static kith_status measure(division *d) {
     kith_hyper_model method;
-    const char *names[KITH_MOST_LINK_ROWS];
+    const char *names[KITH_MOST_LINK_ROWS] = {0};
     KITH_TRY(kith_fit_tuples(d->run, d->seen, false, d->arena, &method));
     kith_end_stage(d->run, "learning");
     d->figures.row_count = kith_line_up_models(d->run, d->seen, &method, d->models, names);

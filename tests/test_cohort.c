@@ -52,6 +52,7 @@ static void names_match_exactly_first_and_may_hold_commas(void **state) {
     assert_contains(fit(table, OPTIONS(.drop = STRINGS("b,bp, sitting,GRÖSSE"))), "|B\n");
     assert_string_equal(fit(table, OPTIONS(.drop = STRINGS("b,Grösze"))),
                         "--drop: t.csv has no column 'Grösze'. Did you mean 'Größe'?");
+    assert_contains(fit("a,b,\"a,b\"\n1,2,3\n4,5,6\n", OPTIONS(.drop = STRINGS("a,b"))), "|a|b\n");
     assert_contains(fit(table, OPTIONS(.drop = STRINGS("x*"))), "has no column 'x*'");
     assert_contains(fit(table, OPTIONS(.drop = STRINGS("*"))), "no column is left");
     assert_contains(fit("y,a,y\n0,1,0\n1,2,1\n", OPTIONS(.label = "y")), "has 2 columns named 'y'");
@@ -228,9 +229,7 @@ static void new_rows_get_the_same_encoding(void **state) {
                         "1 no||0||||0.5\n2 Yes|||0|0|1|\n"
                         "# --exclude 'sex=male' removed no row\n"
                         "# column 'age' is absent, and is read as missing\n"
-                        "# in 'crp', 1 value is a limit: <x is read as x/2, and >x as x\n"
-                        "# in 'smoker', 1 cell holds a category that the model has not seen, such "
-                        "as 'pipe': read as missing\n");
+                        "# in 'crp', 1 value is a limit: <x is read as x/2, and >x as x\n");
     assert_contains(outcome_of("age,sex\nfifty,male\n", OPTIONS(0), &store),
                     "line 2, column 'age': 'fifty' is not a number");
     assert_contains(outcome_of("age,y\n1,maybe\n", OPTIONS(.label = "y"), &store),

@@ -177,6 +177,8 @@ static void a_long_table_gets_the_results_of_one_read_whole(void **state) {
         assert_true(json_equal(summary_value("parts", keys[i]), summary_value("whole", keys[i])));
     assert_contains(read_whole("parts/summary.json", NULL), "21 values are limits");
     assert_contains(read_whole("parts/summary.json", NULL), "3 cells hold a category");
+    assert_contains(read_whole("parts/report.html", NULL),
+                    "categories that the model has not seen");
     assert_contains(read_whole("parts/report.html", NULL), "describes a random 20000 of them");
     assert_contains(read_whole("parts/patients.html", NULL), "chosen from a random 20000");
 }

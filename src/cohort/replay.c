@@ -223,15 +223,5 @@ kith_status kith_cohort_replay(kith_table *table, const kith_cohort_options *opt
     if (!sources) return kith_out_of_memory(error);
     KITH_TRY(match_columns(table, options->totals, cohort, sources, error));
     KITH_TRY(kith_build_features(table, sources, cohort, monitor, error));
-    for (int32_t c = 0; c < cohort->column_count; c++) {
-        const kith_cohort_column *column =
-            options->totals ? &options->totals[c] : &cohort->columns[c];
-        if (column->unseen == 0) continue;
-        KITH_NOTE(cohort,
-                  "in '%s', %d cell%s a category that the model has not seen, such as '%s': read "
-                  "as missing",
-                  kith_show(cohort->columns[c].name).text, column->unseen,
-                  column->unseen == 1 ? " holds" : "s hold", kith_show(column->first_unseen).text);
-    }
     return cohort->arena.failed ? kith_out_of_memory(error) : KITH_OK;
 }

@@ -14,11 +14,12 @@ void kith_table_free(kith_table *table) {
 }
 
 /* Counts the columns that answer to `name`: those that have it exactly or, failing any, those whose
- * heading has its key. Gives the last of them, and marks each in `chosen` unless that is NULL. */
+ * heading has its key, if one is given. Gives the last of them, and marks each in `chosen` unless
+ * that is NULL. */
 static int32_t answer(const kith_table *table, const char *name, const char *key, int32_t *last,
                       bool *chosen) {
     int32_t count = 0;
-    for (int pass = 0; pass < 2 && count == 0; pass++) {
+    for (int pass = 0; pass < (key ? 2 : 1) && count == 0; pass++) {
         for (int32_t c = 0; c < table->column_count; c++) {
             const kith_column *column = &table->columns[c];
             if (pass == 0 ? strcmp(column->name, name) != 0 && strcmp(column->heading, name) != 0
@@ -94,9 +95,12 @@ static kith_status select_one(const kith_table *table, const char *name, bool *c
     return KITH_OK;
 }
 
-/* A name may hold commas itself, so the parts are joined again until they match. */
+/* A name may hold commas itself. So a list that is one column's exact name means that column, and
+ * the parts of any other are joined again until they match. */
 static kith_status select_list(const kith_table *table, char *list, const char *option,
                                bool *chosen, kith_error *error) {
+    int32_t last;
+    if (answer(table, list, NULL, &last, chosen) > 0) return KITH_OK;
     while (*(list += strspn(list, ", "))) {
         char *end = list + strcspn(list, ",");
         for (bool found = false;; end += 1 + strcspn(end + 1, ",")) {

@@ -134,6 +134,23 @@ kith_status kith_check_absent_columns(kith_run *run, const kith_cohort *whole,
     return KITH_OK;
 }
 
+void kith_warn_of_unseen(kith_run *run, const kith_cohort *whole) {
+    for (int32_t c = 0; c < whole->column_count; c++) {
+        const kith_cohort_column *column = &whole->columns[c];
+        if (column->unseen == 0) continue;
+        kith_warn(run,
+                  "in '%s', %d cell%s a category that the model has not seen, such as '%s': read "
+                  "as missing",
+                  kith_show(column->name).text, column->unseen,
+                  column->unseen == 1 ? " holds" : "s hold", kith_show(column->first_unseen).text);
+        kith_reword_warning(
+            run,
+            kith_arena_format(
+                &run->arena, "in '%s', categories that the model has not seen were read as missing",
+                kith_show(column->name).text));
+    }
+}
+
 kith_status kith_check_units(kith_run *run, const kith_results *results) {
     const kith_cohort *cohort = &results->cohort;
     float *values = KITH_NEW(&run->arena, float, cohort->rows);

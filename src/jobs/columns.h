@@ -9,6 +9,9 @@
 kith_status kith_check_absent_columns(kith_run *run, const kith_cohort *whole,
                                       const kith_results *results);
 
+/* Names each column in which `whole` has a category that the fit never saw. */
+void kith_warn_of_unseen(kith_run *run, const kith_cohort *whole);
+
 /* Fails if the new patients' values of a column are plainly in another unit. */
 kith_status kith_check_units(kith_run *run, const kith_results *results);
 

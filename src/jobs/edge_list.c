@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "graph/build.h"
+#include "io/given.h"
 
 /* Aspirin and aspirin may be one drug, but TP53 and Tp53 are two genes. */
 kith_status kith_warn_of_lookalikes(kith_run *run, const kith_dictionary *ids) {
@@ -45,7 +46,7 @@ kith_status kith_load_edge_list(kith_run *run, kith_edge_list *list) {
     kith_record_input(run, inputs.items[0], list->edges.hash);
     kith_put(run, run->summary, "rows", json_integer(list->ids.count));
     kith_put(run, run->summary, "edges", json_integer(list->edges.count));
-    if (list->first_line == KITH_FIRST_IS_HEADER)
+    if (list->first_line == KITH_FIRST_IS_HEADER && !kith_find_given(inputs.items[0]))
         kith_remark(run, "The first line was read as a header");
     if (list->first_line == KITH_FIRST_MAY_BE_HEADER)
         kith_remark(run,

@@ -27,6 +27,15 @@ static void warn_of_near_leaks(kith_run *run, const kith_cohort *cohort,
                          count - MOST_WARNINGS);
 }
 
+static kith_status drop_leaks(kith_run *run, kith_cohort *cohort, const char **reasons) {
+    for (int32_t c = 0; c < cohort->column_count; c++)
+        if (reasons[c])
+            kith_warn_openly(
+                run, "left out the column '%s': %s. If it is a fair measurement, use --keep",
+                cohort->columns[c].name, reasons[c]);
+    return kith_cohort_drop(cohort, reasons, run->error);
+}
+
 kith_status kith_guard_against_leaks(kith_run *run, kith_cohort *cohort) {
     int32_t *rows = KITH_NEW(&run->arena, int32_t, cohort->rows), count = 0;
     kith_separation *found = KITH_NEW(&run->arena, kith_separation, cohort->column_count);
@@ -47,16 +56,14 @@ kith_status kith_guard_against_leaks(kith_run *run, kith_cohort *cohort) {
         leak = column->name;
         reasons[c] = found[c].by_absence ? "it is empty for one class alone, as a leak would be"
                                          : "it alone separates the classes, as a leak would";
-        kith_warn_openly(run,
-                         "left out the column '%s': %s. If it is a fair measurement, use --keep",
-                         column->name, reasons[c]);
     }
-    if (leak && left == 0)
+    if (leak && left == 0 && !run->options->allow_separation)
         return kith_fail(run->error, KITH_ERR_INPUT,
                          "every column, such as '%s', alone separates the classes, as a leak "
-                         "would; if they are fair measurements, name them with --keep",
+                         "would; if they are fair measurements, name them with --keep, or go on "
+                         "with --allow-separation",
                          leak);
-    if (leak) KITH_TRY(kith_cohort_drop(cohort, reasons, run->error));
+    if (leak && left > 0) KITH_TRY(drop_leaks(run, cohort, reasons));
     warn_of_near_leaks(run, cohort, found);
     kith_end_stage(run, "leak guard");
     return KITH_OK;

@@ -1,6 +1,7 @@
 #include "jobs/label_test.h"
 
 #include "base/random.h"
+#include "io/given.h"
 
 static kith_status check_labels(kith_run *run, const kith_label_test *test) {
     const kith_node_labels *labels = &test->labels;
@@ -53,7 +54,8 @@ kith_status kith_load_node_labels(kith_run *run, const kith_dictionary *nodes,
         test->sizes[labels->of_nodes.indices[at]]++;
     KITH_TRY(check_labels(run, test));
     doubt_joined_labels(run, labels);
-    if (labels->had_header) kith_remark(run, "The labels' first line was read as a header");
+    if (labels->had_header && !kith_find_given(path))
+        kith_remark(run, "The labels' first line was read as a header");
     if (labels->absent)
         (labels->absent > labels->labelled ? kith_warn : kith_remark)(
             run, "Left out of the test: %d labelled id%s that no edge has, such as '%s'",

@@ -67,6 +67,9 @@ static const option_entry TABLE[] = {
     {{"split", 0, "COL", NULL, "marks rows as train (learned from), val (choose the settings) or "
                                "test (only scored)"},
      OPTION(COHORT, TEXT, split)},
+    {{"allow-separation", 0, NULL, NULL, "go on although every column alone separates the classes, "
+                                         "as in a toy problem"},
+     OPTION(COHORT, FLAG, allow_separation)},
 
     {{"prevalence", 0, "P", NULL, "the share of your patients that have the condition, if you "
                                   "know it; the risks then assume it"},

@@ -40,7 +40,7 @@ typedef struct {
     double prevalence, threshold;
     kith_strings by;
     int32_t folds;
-    bool write_graph, no_report, allow_absent, allow_units;
+    bool write_graph, no_report, allow_absent, allow_units, allow_separation;
     int32_t rows, labels, blocks, columns, block_labels;
     const char *within, *between, *signal;
 

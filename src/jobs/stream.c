@@ -103,9 +103,11 @@ static void describe_whole(stream *self) {
     const kith_cohort *sample = &self->sample->cohort;
     kith_cohort_column *columns = self->whole.columns;
     for (int32_t c = 0; c < sample->column_count; c++) {
-        const int32_t missing = columns[c].missing;
+        const kith_cohort_column total = columns[c];
         columns[c] = sample->columns[c];
-        columns[c].missing = missing;
+        columns[c].missing = total.missing;
+        columns[c].unseen = total.unseen;
+        columns[c].first_unseen = total.first_unseen;
     }
     self->whole = (kith_cohort){.rows = self->file->rows,
                                 .class_count = sample->class_count,

@@ -15,7 +15,7 @@ from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from ._cohort import Cohort, frame_of_array
+from ._cohort import Cohort, dense_if_measurements, frame_of_array
 from ._errors import InputError, UsageError, warn
 from ._ids import from_file
 from ._job import Fitted, Job, Outcome, StrPath
@@ -23,7 +23,7 @@ from ._labels import Labels, MinusOne, labelled_rows, labels_like
 from ._options import Option, describe, options
 from ._pages import Report, save
 from ._results import Explanation, Result, indexed_by
-from ._tables import Texts
+from ._tables import Texts, unmasked
 
 # These options say where data and results lie, which here is the methods' business.
 _NOT_PARAMETERS = {"output", "label", "edges", "features", "sheet", "encoding", "no_report"}
@@ -45,7 +45,6 @@ _OF_THE_FITTED_TABLE = {
     "positive",
 }
 _OF_THE_REPORT = {"by", "patient_groups", "column_groups", "correct_only"}
-_ONLY_LEAKS = "every column, such as"
 _FEW_ROWS = 32  # are scored before anyone could press Ctrl-C
 
 
@@ -162,7 +161,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             X = X.to_pandas()
         if isinstance(X, pd.DataFrame):
             return X
-        return check_array(X, accept_sparse=True, dtype=None, ensure_all_finite=False)
+        return check_array(unmasked(X), accept_sparse=True, dtype=None, ensure_all_finite=False)
 
     def _labels(self, y: Any) -> Labels:
         if y is None:
@@ -170,7 +169,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if isinstance(y, str):
             raise UsageError(f"y holds the labels, as in fit(X.drop(columns={y!r}), X[{y!r}])")
         if np.asarray(y, object).ndim == 2:
-            y = column_or_1d(np.asarray(y), warn=True)
+            column_or_1d(np.asarray(y), warn=True)
         return Labels(y, self.minus_one)
 
     def fit(self, X: Any, y: Any, *, edges: Any = None, features: Any = None) -> "Classifier":
@@ -179,21 +178,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         `edges` are a NetworkX graph, a table or a path that names rows by X's index or by the
         column `id`, or else a sparse matrix with a row for each of X's.
         """
-        table, labels = self._table(X), self._labels(y)
+        table, labels = dense_if_measurements(self._table(X)), self._labels(y)
         if len(labels.classes):
             check_classification_targets(labels.classes[labels.codes[labels.codes >= 0]])
         cohort = Cohort(table, labels, id=self.id, edges=edges, features=features)
         chosen = self._chosen_for_fit()
-        try:
-            outcome = self._fit_without_report(cohort, chosen)
-        except InputError as error:
-            # A bare array of that kind is a toy problem, and no clinic's table.
-            if isinstance(table, pd.DataFrame) or not str(error).startswith(_ONLY_LEAKS):
-                raise
-            warn("every column alone separates the classes, as a leak would; all were kept")
-            chosen["keep"] = "x*"
-            outcome = self._fit_without_report(cohort, chosen)
-
+        needed = {name: value for name, value in chosen.items() if name not in _OF_THE_REPORT}
+        outcome = self._job("fit", cohort, {**needed, "no_report": True}).run()
         model = Fitted(outcome.files.pop("model.kith"))
         self._adopt(model, _classes_of(model, outcome, cohort, labels))
         self._cohort, self._fit_options = cohort, chosen
@@ -205,10 +196,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
         return self
-
-    def _fit_without_report(self, cohort: Cohort, chosen: dict[str, Any]) -> Outcome:
-        needed = {name: value for name, value in chosen.items() if name not in _OF_THE_REPORT}
-        return self._job("fit", cohort, {**needed, "no_report": True}).run()
 
     def _adopt(self, model: Fitted, classes: NDArray[Any]) -> None:
         """`classes` are in the model's order, which puts the positive one last."""
@@ -246,7 +233,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if self._model.facts["sparse_features"] and not self._columns:
             return table if is_sparse else sparse.csr_array(np.asarray(table, float))
         frame = table if named else frame_of_array(table.toarray() if is_sparse else table)
-        return frame.set_axis(self._columns or [f"x{i}" for i in range(expected)], axis=1)
+        names = self._columns or [f"x{i}" for i in range(expected)]
+        if not self._columns and (lacking := set(self._model.facts["columns"]).difference(names)):
+            raise InputError(
+                f"the model reads the column {max(lacking)!r}, and this array has only x0 to "
+                f"{names[-1]}. If it was fitted on a DataFrame, give one"
+            )
+        return frame.set_axis(names, axis=1)
 
     def _new_cohort(self, table: Any, y: Any = None, **parts: Any) -> Cohort:
         id = self.id if self.id in getattr(table, "columns", ()) else None
@@ -259,9 +252,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         chosen = {**self._chosen_for_new_rows(), "no_report": True}
         job = self._job("predict", cohort, chosen, self._model)
         outcome = job.run(brief=table.shape[0] <= _FEW_ROWS and edges is None)
-        for note in outcome.summary["notes"]:
-            if "the model has not seen" in note:  # there is no text here to tell of it
-                warn(note)
         return dict(outcome.tables["predictions.csv"].columns)
 
     def predict_proba(self, X: Any, *, edges: Any = None, features: Any = None) -> NDArray[Any]:
@@ -301,7 +291,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a label."""
         predicted = self.predict(X)
-        rows, labels = labelled_rows(y, self.classes_)
+        rows, labels = labelled_rows(X, y, self.classes_)
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
         return float(accuracy_score(labels, predicted[rows], sample_weight=weights))
 
@@ -340,6 +330,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             self._model.facts["columns"],
         )
         reasons._patients = cohort.cells(ids, columns) if cohort.has_distinct_ids() else None
+        reasons._classes = [] if self._model.facts["positive"] else self.classes_.tolist()
         return reasons
 
     def suggest(
@@ -359,7 +350,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
             cohort, chosen = self._fitted_cohort(), self._fit_options
         else:
             labels = None if y is None else self._labels(y)
-            cohort = Cohort(self._table(X), labels, id=self.id, edges=edges, features=features)
+            table = dense_if_measurements(self._table(X))
+            cohort = Cohort(table, labels, id=self.id, edges=edges, features=features)
             chosen = self._chosen_for_fit()
         outcome = self._job("suggest", cohort, {**chosen, "count": count}).run()
         return Result._of(outcome, "suggestions", indexed_by(cohort.ids))

@@ -13,11 +13,25 @@ from ._graphs import graph_of
 from ._ids import Ids, factorized, texts_among
 from ._job import Job, is_path
 from ._labels import Labels
-from ._tables import Column, Table, Texts, coded_columns, table_of
+from ._options import options
+from ._tables import Column, Table, Texts, coded_columns, table_of, unmasked
+
+_WIDEST_TABLE = 1000
+_FILLED = 0.9
+
+
+def dense_if_measurements(data: Any) -> Any:
+    """A ColumnTransformer packs measurements and one-hot codes into a sparse matrix. Scaling its
+    rows, as suits counts of words, would spoil the measurements."""
+    matrix: Any = data
+    if not sparse.issparse(data) or matrix.ndim != 2 or matrix.shape[1] > _WIDEST_TABLE:
+        return data
+    filled = np.bincount(matrix.nonzero()[1], minlength=1).max()
+    return matrix.toarray() if filled > _FILLED * matrix.shape[0] else data
 
 
 def frame_of_array(array: Any) -> pd.DataFrame:
-    cells = np.asarray(array)
+    cells = np.asarray(unmasked(array))
     if cells.ndim != 2:
         raise InputError(f"a table has rows and columns, and this has the shape {cells.shape}")
     return pd.DataFrame(cells, columns=[f"x{i}" for i in range(cells.shape[1])], copy=False)
@@ -53,6 +67,8 @@ class Cohort:
         else:
             frame = data if isinstance(data, pd.DataFrame) else frame_of_array(data)
             table = table_of(frame)
+            # A bare array that needs this is a toy problem, and no clinic's table.
+            self._options["allow_separation"] = frame is not data or None
             self._inputs = [table]
             if not anonymous or edges is not None or not table.names:
                 self._options["id"] = self._name_rows(frame, table, id)
@@ -63,6 +79,7 @@ class Cohort:
             if isinstance(label, Labels):
                 if len(label.codes) != table.rows:
                     raise InputError(f"there are {table.rows} rows and {len(label.codes)} labels")
+                label.check_order(data, id)
                 label = table.add(label.name, label.column())
         self._options["label"] = label
         self._edges = edges if edges is None or is_path(edges) else self._edge_table(edges)
@@ -141,7 +158,8 @@ class Cohort:
     def give_to(self, job: Job) -> None:
         for source in self._inputs:
             job.add_input("the table", source)
-        job.set(self._options)
+        taken = options(job.command)
+        job.set({name: value for name, value in self._options.items() if name in taken})
         for name, source in (("edges", self._edges), ("features", self._features)):
             if source is not None:
                 job.set({name: job.give(f"the {name}", source)})

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ._cohort import Cohort
+from ._cohort import Cohort, dense_if_measurements
 from ._job import Job, Outcome
 from ._labels import Labels, MinusOne
 from ._options import with_options_of
@@ -17,7 +17,7 @@ def cohort_of(data: Any, label: Any, options: dict[str, Any]) -> Cohort:
     if label is not None and not isinstance(label, str):
         label = Labels(label, minus_one)
     parts = {name: options.pop(name, None) for name in ("id", "edges", "features")}
-    return Cohort(data, label, **parts)
+    return Cohort(dense_if_measurements(data), label, **parts)
 
 
 def run_on_cohort(

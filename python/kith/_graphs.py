@@ -123,6 +123,8 @@ def graph_of(source: Any, *, sides: bool = False, two_sided: bool = False) -> Gr
     networkx = sys.modules.get("networkx")
     if networkx and isinstance(source, networkx.Graph):
         return _from_networkx(source, sides)
+    if networkx and isinstance(source, networkx.reportviews.OutMultiEdgeView):
+        source = source()  # without the keys, which would pass for weights
     if sparse.issparse(source):
         return _from_matrix(source, sides, two_sided)
     return _from_frame(frame_of(source))

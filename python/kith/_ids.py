@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ._errors import UsageError
 from ._tables import spell
 
 
@@ -81,7 +82,15 @@ class Ids:
         several = pd.api.types.is_list_like(chosen) and not (
             isinstance(chosen, tuple) and chosen in self.objects.tolist()
         )
-        return self.texts_of(index_of(chosen if several else [chosen]))
+        wanted = index_of(chosen if several else [chosen])
+        if wanted.empty:  # an option without a value would stand for all
+            raise UsageError("the list of ids is empty; name at least one")
+        texts = self.texts_of(wanted)
+        if not self.objects.is_unique:
+            named = set(wanted.tolist())
+            pairs = zip(self.objects.tolist(), self.texts, strict=True)
+            texts += [text for item, text in pairs if item in named]
+        return list(dict.fromkeys(texts))
 
 
 def texts_among(ids: Ids | None, objects: "pd.Index[Any]") -> list[str]:

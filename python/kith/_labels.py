@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ._errors import InputError, UsageError
-from ._tables import Texts, spell
+from ._tables import Texts, spell, unmasked
 
 MinusOne = Literal["auto", "unlabelled", "class"]
 
@@ -29,9 +29,13 @@ class Labels:
     def __init__(self, y: Any, minus_one: MinusOne = "auto") -> None:
         if minus_one not in ("auto", "unlabelled", "class"):
             raise UsageError(f"minus_one is {minus_one!r}; choose 'auto', 'unlabelled' or 'class'")
-        self.name = y.name if isinstance(getattr(y, "name", None), str) else "label"
+        if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+            y = y.iloc[:, 0]
+        name = getattr(y, "name", None)
+        self.name = (name.strip() if isinstance(name, str) else "") or "label"
+        self._index = y.index if isinstance(y, pd.Series) else None
         # NumPy would make texts of the NaN and -1 in a list of texts.
-        cells = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
+        cells = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(unmasked(y))
         if isinstance(getattr(y, "dtype", None), pd.api.extensions.ExtensionDtype):
             cells = np.asarray(y.astype(object))
         if cells.ndim == 2 and cells.shape[1] == 1:
@@ -41,7 +45,7 @@ class Labels:
         codes, distinct = pd.factorize(cells)
         values = distinct.tolist()
         empty: set[object] = {"", b""}
-        marks: set[object] = {-1, "-1"} if cells.dtype.kind == "U" else {-1}
+        marks: set[object] = {-1, "-1"}
         if marks.intersection(values) and minus_one != "class":
             others = [value for value in values if value not in marks | empty]
             others = [1 if value == "1" else value for value in others]
@@ -52,6 +56,24 @@ class Labels:
         self.classes: NDArray[Any] = distinct[kept]
         if cells.dtype == object and pd.api.types.infer_dtype(self.classes) != "string":
             self.classes = pd.Series(self.classes).infer_objects().to_numpy()
+
+    def check_order(self, table: Any, id: Any = None) -> None:
+        """Labels match rows by place. Refuses an index that would match them otherwise."""
+        own = self._index
+        if own is None or not isinstance(table, pd.DataFrame) or own.equals(table.index):
+            return
+        ids = table[id] if id is not None and id in table else None
+        keys = [table.index, *([pd.Index(ids)] if isinstance(ids, pd.Series) else [])]
+        if len(own) != len(table) or any(map(own.equals, keys)):
+            return
+        for key in keys:
+            mine, theirs = set(own.tolist()), set(key.tolist())
+            # Row numbers that were reset on one side overlap by chance, and names do not.
+            if mine == theirs or (own.dtype.kind not in "iuf" and mine & theirs):
+                raise InputError(
+                    "y has the rows of X in another order. Match them by index with "
+                    "y.loc[X.index], or by place with y.to_numpy()"
+                )
 
     def column(self) -> Texts:
         values = self.classes.tolist()
@@ -64,8 +86,9 @@ def labels_like(y: Any, classes: NDArray[Any]) -> Labels:
     return Labels(y, "class" if {-1, "-1"}.intersection(classes.tolist()) else "unlabelled")
 
 
-def labelled_rows(y: Any, classes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+def labelled_rows(X: Any, y: Any, classes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """Their places and their labels."""
     labels = labels_like(y, classes)
+    labels.check_order(X)
     rows = np.flatnonzero(labels.codes >= 0)
     return rows, labels.classes[labels.codes[rows]]

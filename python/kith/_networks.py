@@ -9,11 +9,12 @@ from scipy import sparse
 
 from ._errors import InputError
 from ._graphs import Graph, graph_of, pairs_of
-from ._ids import Ids, factorized, index_of, objects_among, texts_among
+from ._ids import Ids, index_of, objects_among, texts_among
 from ._job import Job, is_path
+from ._labels import Labels
 from ._options import with_options_of
 from ._results import Result, indexed_by
-from ._tables import Table, Texts, spell
+from ._tables import Table, Texts
 from ._tuples import Tuples
 
 
@@ -67,10 +68,11 @@ def _label_table(labels: Any, ids: Ids | None, spell_nodes: Callable[[Any], list
             raise InputError("labels need one item for each node, or else a dict or a Series")
         nodes = ids.objects
     each = pd.Series(list(labels), dtype=object).explode().dropna()
-    codes, names = factorized(each.infer_objects())
-    table = Table(len(each))
-    table.add("id", Texts(each.index.to_numpy(), spell_nodes(index_of(nodes))))
-    table.add("label", Texts(codes, [spell(name) for name in names.tolist()]))
+    codes, names = Labels(each).column()
+    known = codes >= 0
+    table = Table(int(known.sum()))
+    table.add("id", Texts(each.index.to_numpy()[known], spell_nodes(index_of(nodes))))
+    table.add("label", Texts(codes[known], names))
     return table
 
 

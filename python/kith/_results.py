@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from ._ids import Ids, objects_among
@@ -82,8 +83,9 @@ def indexed_by(ids: Ids | None) -> Callable[[pd.DataFrame], pd.DataFrame]:
 class Explanation(Result):
     """Each patient's reasons. With `baseline`, a row of Shapley values sums to the log-odds."""
 
-    _metadata = [*Result._metadata, "_patients"]
+    _metadata = [*Result._metadata, "_patients", "_classes"]
     _patients: pd.DataFrame | None  # the same rows' own values
+    _classes: list[Any]  # none if all rows explain the positive one
 
     def to_shap(self) -> Any:
         """A shap.Explanation, for shap's plots. It needs the package shap."""
@@ -91,7 +93,12 @@ class Explanation(Result):
 
         if self.summary["explanations"]["method"] != "shapley":
             raise ValueError("GNNExplainer's masks are no Shapley values")
-        reasons: pd.DataFrame = self.drop(columns="class", errors="ignore")
+        reasons: pd.DataFrame = self.drop(columns=["class"] if self._classes else [])
+        if len(self._classes) == 2:
+            # A plot pools the rows, so all must explain one class.
+            signs = np.where(self["class"] == self._classes[1], 1, -1)
+            odds = ["value"] if "baseline" not in reasons else reasons.columns.tolist()
+            reasons[odds] = reasons[odds].mul(signs, axis=0)
         baseline, data = "baseline", None
         if baseline not in reasons:  # the long form: each row's leading features
             rows = (reasons["feature"] == "(baseline)").cumsum().to_numpy()

@@ -14,6 +14,7 @@ from . import _library as c
 from ._errors import InputError
 
 _NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal")
+_CELLS_AT_ONCE = 100_000
 
 
 class Texts(NamedTuple):
@@ -91,6 +92,22 @@ def spell(value: object) -> str:
     return value.decode(errors="surrogateescape") if isinstance(value, bytes) else str(value)
 
 
+def unmasked(cells: Any) -> Any:
+    """NumPy's conversions would drop a mask, and show what lies under it."""
+    if not isinstance(cells, np.ma.MaskedArray) or not cells.mask.any():
+        return cells
+    gap: Any = np.nan if cells.dtype.kind == "f" else None
+    return np.where(cells.mask, gap, cells.data)
+
+
+def _as_printed(singles: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A float32's 5.7 is 5.6999998, which would fail hba1c>=5.7. Six digits always survive it."""
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** np.clip(5 - np.floor(np.log10(abs(singles))), 0, 22)
+        short = np.round(singles * scale) / scale
+        return np.where(short.astype(np.float32) == singles, short, singles)
+
+
 def _column_of(name: str, kind: str, values: Any) -> Column:
     """Of an array that holds no plain numbers."""
     if kind == "c":
@@ -111,7 +128,8 @@ def _column_of(name: str, kind: str, values: Any) -> Column:
 def table_of(frame: pd.DataFrame) -> Table:
     """A copy. Truth values and dates become the texts that to_csv would write."""
     names = [str(name) for name in frame.columns.tolist()]
-    kinds = np.array([dtype.kind for dtype in frame.dtypes.tolist()], "U1")
+    dtypes = frame.dtypes.tolist()
+    kinds = np.array([dtype.kind for dtype in dtypes], "U1")
     numeric = (kinds == "f") | (kinds == "i") | (kinds == "u")
     places, other_places = numeric.nonzero()[0], (~numeric).nonzero()[0].tolist()
     if len(frame) == 1:  # Python objects then cost less than pandas' work on each column
@@ -128,6 +146,10 @@ def table_of(frame: pd.DataFrame) -> Table:
         for place, values in zip(other_places, others, strict=True)
     }
     numbers = np.array(block.T, np.float64, order="C")
+    sizes = np.array([getattr(dtypes[place], "itemsize", 8) for place in places.tolist()])
+    if len(singles := ((kinds[places] == "f") & (sizes == 4)).nonzero()[0]):
+        for some in np.array_split(singles, 1 + len(singles) * len(frame) // _CELLS_AT_ONCE):
+            numbers[some] = _as_printed(numbers[some])
     return Table(len(frame), names, numbers, places.tolist(), columns)
 
 

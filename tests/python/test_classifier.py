@@ -15,10 +15,11 @@ import pandas as pd
 import pytest
 from scipy import io, sparse
 from scipy.special import logit
+from sklearn.compose import make_column_transformer
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import kith
@@ -118,14 +119,15 @@ def test_any_dtype_reads_as_its_csv_does(X, y, command):
         old=X["age"] > 60,
         tall=(days > 2).astype("boolean").mask(gaps),
         site=days.astype("category"),
+        hba1c=(5.5 + days / 10).astype("float32"),
         grade=pd.Categorical(days.to_numpy()[::-1], ordered=True),
         seen=pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D").mask(gaps),
         at=pd.Timestamp("2024-01-01 08:30", tz="UTC") + pd.to_timedelta(days, "D"),
         crp=np.where(gaps, "<5", days + 5),
     )
-    model = kith.Classifier().fit(table, y.astype("Int64"))
+    model = kith.Classifier(missing={"hba1c": 5.7}).fit(table, y.astype("Int64"))
     table.assign(y=y).to_csv("t.csv")
-    command("fit t.csv --id id --label y --categorical site --no-report -o fit")
+    command("fit t.csv --id id --label y --categorical site --missing hba1c=5.7 --no-report -o fit")
     assert_as_written(model.predictions_["risk"], "fit/predictions.csv")
     summary = model.predictions_.summary
     assert [name for name in table if name not in summary["columns"]] == ["seen", "at"]
@@ -142,9 +144,10 @@ def test_any_dtype_reads_as_its_csv_does(X, y, command):
         (-1, 1, np.nan, np.array),
         (False, True, None, lambda cells: pd.array(cells, "boolean")),
         ("no", "yes", -1, list),
-        ("no", "yes", "-1", np.array),
+        ("no", "yes", "-1", pd.Series),
+        (0, 1, 9, lambda cells: np.ma.masked_equal(cells, 9)),
         ("no", "yes", np.nan, pd.Categorical),
-        ("no", "yes", "unknown", pd.Series),
+        ("no", "yes", "unknown", np.array),
     ],
 )
 def test_labels_come_back_as_given(model, X, y, healthy, ill, unknown, kind):
@@ -157,18 +160,53 @@ def test_labels_come_back_as_given(model, X, y, healthy, ill, unknown, kind):
 
 def test_a_label_that_is_no_class_is_named(X, y):
     with pytest.warns(kith.KithWarning, match="'unknown' was read as not diagnosed"):
-        kith.Classifier().fit(X, y.map({0: "no ", 1: "yes"}).fillna("unknown"))
+        kith.Classifier(folds=1).fit(X, y.map({0: "no ", 1: "yes"}).fillna("unknown"))
+
+
+def test_labels_in_another_order_are_refused(model, X, y):
+    numbered = X.reset_index(), y.reset_index(drop=True)
+    for call in (
+        lambda: kith.Classifier().fit(X, y[::-1]),
+        lambda: kith.Classifier().fit(numbered[0], numbered[1][::-1]),
+        lambda: kith.Classifier(id="id").fit(numbered[0], y[::-1]),
+        lambda: kith.study(X, y[::-1].to_frame()),
+        lambda: model.score(X[:200], y[::-1][:200]),
+    ):
+        with pytest.raises(kith.InputError, match="another order"):
+            call()
+    assert model.score(X[9:].reset_index(), numbered[1][9:]) == model.score(X[9:], y[9:])
+
+
+def test_measurements_in_a_sparse_matrix_are_a_table(X, y):
+    texts = list(X.select_dtypes(exclude="number"))
+    encoder = make_column_transformer(
+        (OneHotEncoder(), texts), remainder="passthrough", sparse_threshold=1
+    )
+    packed = encoder.fit_transform(X)
+    model = kith.Classifier(folds=1)
+    risks = model.fit(packed, y).predict_proba(packed)
+    assert (risks[:, 1] == model.fit(packed.toarray(), y).predictions_["risk"]).all()
+
+
+def test_only_an_array_may_be_all_leaks():
+    labels = np.arange(40) % 2
+    toy = np.random.default_rng(0).random((40, 2)) + 5 * labels[:, None]
+    with pytest.warns(kith.KithWarning, match="'x1' alone gives the diagnosis away"):
+        assert kith.Classifier(drop="x0").fit(toy, labels).predictions_.summary["columns"] == ["x1"]
+    with pytest.raises(kith.InputError, match="--allow-separation"):
+        kith.Classifier().fit(pd.DataFrame(toy), labels)
 
 
 def test_minus_one_and_the_positive_class(model, X, y):
     known = y.notna()
-    signs = kith.Classifier().fit(X[known], 2 * y[known] - 1)
+    signs = kith.Classifier(folds=1).fit(X[known], 2 * y[known] - 1)
     assert signs.classes_.tolist() == [-1, 1]
     assert signs.score(X, 2 * y - 1) == np.mean(signs.predict(X[known]) == 2 * y[known] - 1)
     three = y.mask(known & (X["age"] > 60), -1)
     with pytest.raises(kith.InputError, match="minus_one"):
         kith.Classifier().fit(X, three)
-    assert kith.Classifier(minus_one="class").fit(X, three).classes_.tolist() == [-1, 0, 1]
+    all_three = kith.Classifier(minus_one="class", folds=1).fit(X, three)
+    assert all_three.classes_.tolist() == [-1, 0, 1]
 
     named = kith.Classifier(positive="case", threshold=0.1).fit(X, y.map({0: "control", 1: "case"}))
     assert named.classes_.tolist() == ["case", "control"]
@@ -215,6 +253,8 @@ def test_a_model_of_an_array_can_be_loaded_and_shared(X, y, tmp_path):
     model.save(tmp_path / "s", shareable=True)
     risks = model.predict_proba(cells)
     assert (kith.Classifier.load(tmp_path / "m").predict_proba(cells) == risks).all()
+    with pytest.raises(kith.InputError, match="has only x0 to x2"):
+        kith.Classifier.load(tmp_path / "m").predict_proba(cells[:, :3])
     shared = kith.Classifier.load(tmp_path / "s").predict_proba(cells)
     assert np.corrcoef(shared[:, 1], risks[:, 1])[0, 1] > 0.9
     (tmp_path / "m").write_bytes(b"id,age")
@@ -222,7 +262,7 @@ def test_a_model_of_an_array_can_be_loaded_and_shared(X, y, tmp_path):
         kith.Classifier.load(tmp_path / "m")
 
 
-def test_reasons_add_up_and_convert_for_shap(model, X, new, monkeypatch):
+def test_reasons_add_up_and_convert_for_shap(model, X, y, new, monkeypatch):
     rows = new.set_axis([7, 7, *range(58)])
     reasons = model.explain(rows)
     assert reasons.index.tolist() == rows.index.tolist()
@@ -230,6 +270,9 @@ def test_reasons_add_up_and_convert_for_shap(model, X, new, monkeypatch):
     assert reasons.sum(axis=1).tolist() == pytest.approx(
         logit(model.predict_proba(new)[:, 1]), abs=1e-4
     )
+    assert model.explain(rows, patients=7).index.tolist() == [7, 7, 7]
+    with pytest.raises(kith.UsageError, match="empty"):
+        model.explain(patients=[])
     chosen = model.explain(patients=X.index[[200, 5]])
     assert chosen.index.tolist() == X.index[[5, 200]].tolist()
 
@@ -239,6 +282,12 @@ def test_reasons_add_up_and_convert_for_shap(model, X, new, monkeypatch):
     assert (values.sum(axis=1) + baselines).tolist() == pytest.approx(chosen.sum(axis=1).tolist())
     assert data[1, :3].tolist() == X.iloc[200, :3].tolist()
     assert names == {"feature_names": list(X)}
+
+    pair = kith.Classifier(folds=1).fit(X, y + 1)  # neither is the positive one
+    assert set(pair.predict(new)) == {1, 2}
+    (values, baselines, _), _ = pair.explain(new).to_shap()
+    odds = logit(pair.predict_proba(new)[:, 1])
+    assert values.sum(axis=1) + baselines == pytest.approx(odds, abs=1e-4)
 
 
 def test_suggestions_are_the_commands(model, cohort, X, command):
@@ -282,7 +331,7 @@ def test_own_edges_and_sparse_features(command):
     io.mmwrite("x.mtx", words)
     pd.Series(y, name="y").mask(y < 0).to_csv("t.csv", index_label="id")
     command("fit t.csv --id id --label y --edges e.txt --features x.mtx --no-report -o fit")
-    for edges in (graph, nx.to_scipy_sparse_array(graph), list(graph.edges), Path("e.txt")):
+    for edges in (graph, nx.to_scipy_sparse_array(graph), Path("e.txt")):
         model = kith.Classifier().fit(words, y, edges=edges)
         assert_as_written(model.predictions_["risk"], "fit/predictions.csv")
     assert_as_written(model.predict_proba(words, edges=graph)[:, 1], "fit/predictions.csv")

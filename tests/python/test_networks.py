@@ -36,6 +36,7 @@ def test_every_form_of_a_graph_gives_the_same(directed, tmp_path):
         kith.rank(form, undirected=not directed)
         for form in (table, table.iloc[:, ::-1], table.to_numpy(), graph.edges, tmp_path / "e.csv")
     ]
+    results.append(kith.rank(nx.MultiDiGraph(list(graph.edges)).edges, undirected=not directed))
     for ranks in results:
         assert ranks.index.dtype == np.int64
         pd.testing.assert_series_equal(
@@ -97,6 +98,9 @@ def test_every_form_of_labels_gives_the_same(blocks):
     metrics = [kith.embed(blocks, dim=2, labels=form).summary["metrics"] for form in forms]
     assert metrics[0]["micro_f1"] > 0.9
     assert metrics == metrics[:1] * len(forms)
+    some = kith.embed(blocks, dim=2, labels=np.where(np.arange(60) % 3, groups, -1))
+    assert some.summary["metrics"]["labelled_nodes"] == 40
+    assert "header" not in some.text
 
 
 def test_links_are_the_commands(blocks, command):

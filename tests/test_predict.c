@@ -187,6 +187,28 @@ static void a_users_graph_is_matched_node_by_node(void **state) {
     assert_string_equal(predicted("role")[1], "new");
 }
 
+/* Here only the ids say which nodes the few rows are. */
+static void nodes_with_equal_values_are_known_by_their_ids(void **state) {
+    (void)state;
+    write_string("t.csv", "id,x,y\na,0.5,0\n" NODES);
+    write_string("e.csv", LINKS);
+    assert_runs(FIT " --model gcn --epochs 5 --edges e.csv");
+    const char *const *fitted = column_of("fitted/predictions.csv", "risk");
+    write_string("new.csv", "id,x\nn,1.5\ne,1.5\nd,1.5\nb,2\n");
+    write_string("part.csv", "n,e\n");
+    assert_runs(PREDICT " --edges part.csv");
+    assert_string_equal(predicted("role")[0], "new");
+    assert_string_equal(predicted("risk")[1], fitted[4]);
+    assert_string_equal(predicted("risk")[2], fitted[3]);
+    assert_string_equal(predicted("role")[3], "new"); /* its value has changed */
+
+    write_string("new.csv", "id,x\nF,4.5\nE,1.5\nD,1.5\nC,2.5\nB,1.5\nA,0.5\n");
+    write_string("e.csv", "A,B\nB,C\nC,D\nD,E\nE,F\nB,F\n");
+    assert_contains(assert_runs(PREDICT " --edges e.csv"), "3 rows have the values of several");
+    for (int node = 0; node < 6; node++)
+        assert_string_equal(predicted("risk")[5 - node], fitted[node]);
+}
+
 static void write_with_checksum(char *model, size_t size) {
     const uint64_t sum = XXH3_64bits(model, size - sizeof sum);
     memcpy(model + size - sizeof sum, &sum, sizeof sum);
@@ -246,6 +268,7 @@ int main(void) {
         scratch_test(a_changed_unit_is_refused),
         scratch_test(doubtful_patients_get_a_caution),
         scratch_test(a_users_graph_is_matched_node_by_node),
+        scratch_test(nodes_with_equal_values_are_known_by_their_ids),
         scratch_test(a_spoilt_model_is_refused),
         scratch_test(a_model_of_version_1_still_gives_its_risks),
     };

@@ -90,6 +90,7 @@ static kith_status learn(kith_run *run, kith_results *results) {
     KITH_TRY(kith_assess_fit(run, &sets, &validation, &selection, results));
     KITH_TRY(kith_compare_with_score(run, results));
     KITH_TRY(kith_store_learned_rows(run, results));
+    KITH_TRY(kith_tell_twins_apart(run, cohort, predictor));
     return run->options->shareable ? kith_write_shareable(run, &validation, results) : KITH_OK;
 }
 

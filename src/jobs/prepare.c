@@ -17,6 +17,9 @@
 static const char FEATURES[] = "basis.features", FACTS[] = "basis.facts";
 enum { ROWS, COLUMNS, HAS_GRAPH, OWN_GRAPH, FACT_COUNT };
 
+static const char WEIGHT_UNIT[] = "basis.weight_unit";
+enum { USUAL_WEIGHT_RANGE = 10 };
+
 static bool rule_is(const kith_options *options, const char *rule) {
     return options->graph && strcmp(options->graph, rule) == 0;
 }
@@ -31,11 +34,35 @@ static kith_status check_graph_options(const kith_run *run) {
     return KITH_OK;
 }
 
+/* The networks set the weights against a self-loop of 1. In a far smaller unit they would ignore
+ * the links, and in a far larger one each node's own features. */
+static void choose_weight_unit(kith_run *run, const kith_csr *graph, kith_store *state) {
+    const int64_t links = graph->weights ? graph->offsets[graph->rows] : 0;
+    double sum = 0;
+    for (int64_t link = 0; link < links; link++) sum += graph->weights[link];
+    const double mean = links ? sum / (double)links : 1;
+    if (mean <= USUAL_WEIGHT_RANGE && mean >= 1.0 / USUAL_WEIGHT_RANGE) return;
+    float *unit = kith_store_add(state, WEIGHT_UNIT, KITH_FLOAT, 1);
+    if (unit) *unit = (float)mean;
+    kith_remark(run, "the edges' weights were divided by their mean, %.4g", mean);
+}
+
+void kith_apply_weight_unit(const kith_basis *basis, const kith_csr *graph) {
+    const float *unit = kith_store_get(&basis->state, WEIGHT_UNIT, KITH_FLOAT, 1);
+    if (!unit || !graph->weights) return;
+    for (int64_t link = 0; link < graph->offsets[graph->rows]; link++)
+        graph->weights[link] = (float)fmin(fmax((double)graph->weights[link] / *unit, 1e-30), 1e30);
+}
+
 static kith_status take_own_graph(kith_run *run, const kith_cohort *cohort, kith_basis *basis) {
     kith_arena arena = {0};
     kith_csr graph;
     kith_status status = kith_load_edges(run, cohort, &arena, &graph);
-    if (status == KITH_OK) status = kith_store_graph(&graph, &basis->state, run->error);
+    if (status == KITH_OK) {
+        choose_weight_unit(run, &graph, &basis->state);
+        kith_apply_weight_unit(basis, &graph);
+        status = kith_store_graph(&graph, &basis->state, run->error);
+    }
     kith_arena_free(&arena);
     kith_end_stage(run, "graph");
     KITH_TRY(status);

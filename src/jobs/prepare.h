@@ -33,6 +33,9 @@ kith_status kith_start_empty_basis(const double *scale, int32_t columns, kith_ba
 /* Points `basis` at what basis->state holds, after checking it. */
 kith_status kith_restore_basis(kith_basis *basis, kith_error *error);
 
+/* Brings the weights of the user's edges to the unit of the basis's graph. */
+void kith_apply_weight_unit(const kith_basis *basis, const kith_csr *graph);
+
 /* Fills basis->dense, for the similarity graph and the models that take no sparse features: with
  * `features`, or else with the sparse ones written out. */
 kith_status kith_write_out_features(kith_basis *basis, kith_error *error);

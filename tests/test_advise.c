@@ -55,9 +55,26 @@ static void links_by_similarity_are_called_so(void **state) {
     assert_refused(2, "no links", "advise " TABLE " --graph none -o out");
 }
 
+/* Without --edges, such features would get a similarity graph in place of the links. */
+static void sparse_features_keep_their_edges(void **state) {
+    (void)state;
+    assert_runs("synth sbm --rows 100 --blocks 2 --within 0.05 --between 0.05 --columns 1 -o g");
+    const char *const *labels = column_of("g/nodes.csv", "label");
+    FILE *matrix = fopen("x.mtx", "w");
+    fputs("%%MatrixMarket matrix coordinate pattern general\n100 2 100\n", matrix);
+    for (int row = 0; row < 100; row++)
+        fprintf(matrix, "%d %s\n", row + 1, labels[row] + strlen("block"));
+    fclose(matrix);
+    assert_runs(ADVISE " --features x.mtx --folds 2");
+    assert_string_equal(said("advice.signal"), "features");
+    assert_contains(said("advice.command"), "--edges");
+    assert_null(strstr(said("advice.text"), "without --edges"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {scratch_test(it_says_where_the_signal_lies),
                                        scratch_test(few_labels_give_homophily_and_no_verdict),
+                                       scratch_test(sparse_features_keep_their_edges),
                                        scratch_test(links_by_similarity_are_called_so)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

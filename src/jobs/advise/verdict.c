@@ -91,7 +91,7 @@ static const char *finding_of(verdict found, bool featureless) {
     return FINDINGS[found];
 }
 
-static const char *family_of(verdict found, mixing kind, bool own_graph) {
+static const char *family_of(verdict found, mixing kind, bool own_graph, bool sparse) {
     if (found == TOO_FEW)
         return "Label more rows: it takes 10 in each of two classes, and often far more. Until "
                "then use the\ndefault, auto, which is made for few labels.";
@@ -102,6 +102,9 @@ static const char *family_of(verdict found, mixing kind, bool own_graph) {
                      "unlikely to do better."
                    : "Use a model that also reads similar rows: the default, auto, or a graph "
                      "network such as gcn.";
+    if (found == FEATURES && sparse)
+        return "Use a model that ignores the links, lr or mlp, or the default, auto, which learns "
+               "to.\nA graph network would blur the features.";
     if (found == FEATURES)
         return "Use a model that ignores the links: auto without --edges, lr or mlp. A graph "
                "network would blur\nthe features.";
@@ -155,7 +158,7 @@ static const char *command_for(kith_run *run, bool without_edges) {
 }
 
 void kith_give_verdict(kith_run *run, const kith_source_evidence *evidence) {
-    const bool own_graph = run->options->edges != NULL;
+    const bool own_graph = run->options->edges != NULL, sparse = run->options->features != NULL;
     const mixing kind = tell_of_mixing(run, &evidence->homophily);
     const verdict found = decide(evidence);
     const char *finding = finding_of(found, !evidence->sources[KITH_FEATURES_ALONE].measured);
@@ -174,10 +177,9 @@ void kith_give_verdict(kith_run *run, const kith_source_evidence *evidence) {
     const bool may_add = own_graph && found == FEATURES && gain.value >= promising_gain;
     const char *family = may_add ? "More labels might show that they do. Use the default, auto, "
                                    "which keeps them as far as they\nhelp."
-                                 : family_of(found, kind, own_graph);
+                                 : family_of(found, kind, own_graph, sparse);
     /* With --features, leaving the edges out would only put a similarity graph in their place. */
-    const char *command =
-        command_for(run, found == FEATURES && !may_add && !run->options->features);
+    const char *command = command_for(run, found == FEATURES && !may_add && !sparse);
     json_t *advice = kith_put(run, run->summary, "advice", json_object());
     kith_put(run, advice, "signal", json_string(VERDICT_NAMES[found]));
     kith_put(run, advice, "links_from_features", json_boolean(!own_graph));

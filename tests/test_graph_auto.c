@@ -123,6 +123,64 @@ static void no_label_leaks_through_the_links(void **state) {
     assert_near(summary_number("out", "metrics.auc"), 0.5, 0.1);
 }
 
+static void val_rows_of_one_class_weigh_nothing(void **state) {
+    (void)state;
+    assert_runs("synth topology --between 0.003 " SMALL);
+    const char *const *labels = column_of("g/nodes.csv", "label");
+    const char *const *splits = column_of("g/nodes.csv", "split");
+    FILE *table = fopen("parts.csv", "w");
+    fputs("id,part\n", table);
+    for (int row = 0; labels[row]; row++) {
+        const bool moved = !strcmp(splits[row], "val") && strcmp(labels[row], "block1") != 0;
+        fprintf(table, "%d,%s\n", row + 1, moved ? "test" : splits[row]);
+    }
+    fclose(table);
+    assert_runs("fit parts.csv " GRAPH " --label label --drop split --split part --epochs 30 "
+                "--folds 1 --no-report -o out");
+    assert_true(summary_number("out", "metrics.auc") > 0.98);
+}
+
+/* The first node's cells after its id, label and split. */
+static const char *first_values(const char *path) {
+    char *rest = strchr(read_whole(path, NULL), '\n') + 1;
+    for (int cell = 0; cell < 3; cell++) strsep(&rest, ",");
+    return strsep(&rest, "\n");
+}
+
+static void the_unit_of_the_weights_changes_nothing(void **state) {
+    (void)state;
+    assert_runs("synth topology --signal 0.3 " SMALL);
+    const char *risks[2];
+    for (int large = 0; large < 2; large++) {
+        FILE *edges = fopen("e.tsv", "w");
+        char *rest = read_whole("g/edges.tsv", NULL);
+        for (int line = 0; *rest; line++)
+            fprintf(edges, "%s\t%.17g\n", strsep(&rest, "\n"),
+                    ldexp(1 + line % 3, large ? 9 : -12));
+        fclose(edges);
+        assert_contains(assert_runs("fit g/nodes.csv --id id --edges e.tsv --label label --split "
+                                    "split --model sgc --no-report -o out"),
+                        "divided by their mean");
+        assert_true(summary_number("out", "metrics.accuracy") > 0.9);
+        write_string("new.csv", spelled("id,x1,x2,x3,x4,x5,x6\nn,0,0,0,0,0,0\n1,%s\n",
+                                        first_values("g/nodes.csv")));
+        write_string("new.tsv", spelled("n 1 %.17g\n", ldexp(2, large ? 9 : -12)));
+        assert_runs("predict out/model.kith new.csv --id id --edges new.tsv --no-report -o new");
+        assert_string_equal(column_of("new/predictions.csv", "role")[1], "cohort");
+        risks[large] = read_whole("new/predictions.csv", NULL);
+    }
+    assert_string_equal(risks[0], risks[1]);
+}
+
+static void a_study_without_features_takes_the_models_that_can_run(void **state) {
+    (void)state;
+    assert_runs("synth topology " SMALL);
+#define STUDY "study " GRAPH " --label label --split split --drop x* --attack 0 --repeats 1"
+    assert_runs(STUDY " --epochs 5 --no-report -o out");
+    assert_string_equal(column_of("out/results.csv", "model")[0], "gcn");
+    assert_refused(1, "needs some", STUDY " --models mlp,gcn -o other");
+}
+
 static void threads_change_nothing(void **state) {
     (void)state;
     assert_runs("synth topology --signal 0.5 --between 0.02 " SMALL);
@@ -133,11 +191,15 @@ static void threads_change_nothing(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {scratch_test(the_signal_is_found_where_it_lies),
-                                       scratch_test(links_that_only_follow_the_features_do_no_harm),
-                                       scratch_test(reasons_add_up_and_name_the_links),
-                                       scratch_test(a_graph_needs_no_features),
-                                       scratch_test(no_label_leaks_through_the_links),
-                                       scratch_test(threads_change_nothing)};
+    const struct CMUnitTest tests[] = {
+        scratch_test(the_signal_is_found_where_it_lies),
+        scratch_test(links_that_only_follow_the_features_do_no_harm),
+        scratch_test(reasons_add_up_and_name_the_links),
+        scratch_test(a_graph_needs_no_features),
+        scratch_test(no_label_leaks_through_the_links),
+        scratch_test(val_rows_of_one_class_weigh_nothing),
+        scratch_test(the_unit_of_the_weights_changes_nothing),
+        scratch_test(a_study_without_features_takes_the_models_that_can_run),
+        scratch_test(threads_change_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

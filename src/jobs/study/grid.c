@@ -110,7 +110,9 @@ int32_t kith_find_arm(const kith_study_grid *grid, const kith_model *model, int3
     return -1;
 }
 
-static kith_status read_models(kith_run *run, kith_study_grid *grid) {
+/* Without features, the default list loses the models that read nothing else. */
+static kith_status read_models(kith_run *run, bool featureless, kith_study_grid *grid) {
+    grid->model_count = grid->arm_count = 0;
     kith_strings names;
     KITH_TRY(split_words(run, "models", run->options->models,
                          grid->source == KITH_FROM_TEXT ? TEXT_MODELS
@@ -123,6 +125,7 @@ static kith_status read_models(kith_run *run, kith_study_grid *grid) {
     for (int32_t i = 0; i < names.count; i++) {
         const kith_model *model;
         KITH_TRY(kith_choose_model(run, names.items[i], &model));
+        if (featureless && !model->uses_graph && run->options->models.count == 0) continue;
         if (kith_find_arm(grid, model, grid->depths.items[0]) >= 0) continue;
         grid->models[grid->model_count++] = model;
         for (int32_t d = 0; d < (model->has_layers ? grid->depths.count : 1); d++)
@@ -154,7 +157,7 @@ kith_status kith_read_grid(kith_run *run, kith_study_grid *grid) {
     const char *sizes = grid->depths.count > 1 ? PAPER_DEPTH_SIZE : PAPER_SIZES;
     KITH_TRY(read_counts(run, "labels-per-class", options->labels_per_class,
                          grid->attacked ? ATTACK_SIZE : sizes, MOST_PER_CLASS, &grid->sizes));
-    KITH_TRY(read_models(run, grid));
+    KITH_TRY(read_models(run, false, grid));
     if (kith_cell_count(grid) > MOST_CELLS)
         return kith_fail(run->error, KITH_ERR_USAGE, "the study has over %d runs; ask for fewer",
                          MOST_CELLS);
@@ -184,6 +187,7 @@ static kith_status try_draws(kith_run *run, const kith_cohort *cohort, kith_stud
 }
 
 kith_status kith_settle_grid(kith_run *run, const kith_cohort *cohort, kith_study_grid *grid) {
+    if (cohort->featureless) KITH_TRY(read_models(run, true, grid));
     int32_t most;
     KITH_TRY(try_draws(run, cohort, grid, &most));
     kith_counts *sizes = &grid->sizes;

@@ -14,6 +14,9 @@
 
 enum { FOLDS = 3, FEWEST_VAL_ROWS = 16, FEWEST_OF_A_CLASS = 2, AMPLE_HELD_OUT = 400 };
 
+/* The share of the train rows whose classes the val rows must hold. */
+static const double least_covered = 0.8;
+
 /* Guesses help while under one row in this many has a label. */
 enum { ROWS_PER_SCARCE_LABEL = 5 };
 static const double guessed_share = 0.5;
@@ -151,6 +154,19 @@ static kith_status cross_validate(contest *self, const kith_examples *train, kit
     return KITH_OK;
 }
 
+/* Val rows that lack a class would favour whichever candidate never predicts it. */
+static bool can_weigh_on_val(const kith_labels *labels, kith_arena *arena) {
+    const kith_examples *train = &labels->train, *val = &labels->val;
+    int32_t *counts = KITH_NEW(arena, int32_t, labels->class_count), classes = 0, covered = 0;
+    if (!counts ||
+        val->count < kith_max(kith_min(train->count / 5, AMPLE_HELD_OUT), FEWEST_VAL_ROWS))
+        return false;
+    for (int32_t i = 0; i < val->count; i++)
+        classes += ++counts[val->classes[i]] == FEWEST_OF_A_CLASS;
+    for (int32_t i = 0; i < train->count; i++) covered += counts[train->classes[i]] > 0;
+    return classes >= 2 && covered >= least_covered * train->count;
+}
+
 /* Leaves the weights in self->blend, and those candidates trained on all the train rows. */
 static kith_status compete(contest *self, const kith_labels *labels, kith_arena *arena,
                            kith_error *error) {
@@ -162,10 +178,9 @@ static kith_status compete(contest *self, const kith_labels *labels, kith_arena 
         held.logits[c] = KITH_NEW(arena, float, most *classes);
         self->logits[c] = KITH_NEW(arena, float, self->everyone.count *classes);
     }
+    const bool on_val = can_weigh_on_val(labels, arena);
     if (arena->failed) return kith_out_of_memory(error);
 
-    const bool on_val =
-        val->count >= kith_max(kith_min(train->count / 5, AMPLE_HELD_OUT), FEWEST_VAL_ROWS);
     if (!on_val) self->labels.val = (kith_examples){0};
     if (!on_val && train->count >= FEWEST_OF_A_CLASS * classes)
         KITH_TRY(cross_validate(self, train, arena, &held, error));

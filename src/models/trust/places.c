@@ -1,19 +1,22 @@
-/* Block power iteration on the balanced links. It finds the eigenvalues that are largest in size,
- * so classes that shun their own kind stand out as well as communities do, and an embedding that
- * keeps neighbours close would miss them. A classifier needs only their span, and that roughly. */
+/* The eigenvectors of the balanced links whose values are largest in size. So classes that shun
+ * their own kind stand out as well as communities do; the methods of src/embed keep neighbours
+ * close, and would miss them. */
 #include "models/trust/places.h"
 
 #include <math.h>
 
 #include "base/error.h"
-#include "base/monitor.h"
 #include "base/random.h"
-#include "kernels/algebra.h"
-#include "kernels/dense.h"
-#include "kernels/sparse_product.h"
+#include "graph/eigen.h"
+#include "graph/panels.h"
+#include "kernels/principal.h"
 
 static const char PLACES[] = "trust.places";
-enum { DIMENSIONS = 64, ROUNDS = 6, STEPS = 4 };
+/* A direction counts by how much of it survives so many steps along the links. */
+enum { DIMENSIONS = 64, STEPS = 4 };
+
+/* A classifier needs only the vectors' span, and that roughly. */
+static const double tolerance = 0.1;
 
 /* Without it, small components and dangling paths take the leading directions (Qin and Rohe 2013).
  */
@@ -39,46 +42,28 @@ kith_sparse_matrix kith_balanced_links(const kith_csr *graph, double extra, kith
     return links;
 }
 
-/* `across` is room for the transpose. */
-static void orthonormalise(const kith_matrix *places, const kith_matrix *across,
-                           kith_arena *arena) {
-    kith_dense()->transpose(places->rows, places->columns, places->values, places->stride,
-                            across->values, across->stride);
-    const kith_matrix products = kith_gram(arena, across, NULL);
-    if (arena->failed) return;
-    float trace = 0;
-    for (int32_t d = 0; d < products.rows; d++) trace += kith_row(&products, d)[d];
-    kith_cholesky(&products, 1e-6f * trace + 1e-20f);
-    kith_solve_lower(&products, across);
-    kith_dense()->transpose(across->rows, across->columns, across->values, across->stride,
-                            places->values, places->stride);
+static void apply(void *links, const kith_matrix *x, const kith_matrix *y) {
+    kith_spread_panel(links, NULL, x->values, y->values);
 }
 
-static kith_status iterate(const kith_csr *graph, uint64_t seed, const kith_matrix *places,
-                           kith_arena *arena, const kith_monitor *monitor, kith_error *error) {
-    const kith_sparse_matrix links = kith_balanced_links(graph, extra_strength, arena);
-    const kith_matrix other = kith_new_matrix(arena, graph->rows, DIMENSIONS);
-    const kith_matrix across = kith_new_matrix(arena, DIMENSIONS, graph->rows);
+static kith_status find_places(const kith_csr *graph, uint64_t seed, const kith_matrix *places,
+                               kith_arena *arena, const kith_monitor *monitor, kith_error *error) {
+    kith_sparse_matrix links = kith_balanced_links(graph, extra_strength, arena);
     if (arena->failed) return kith_out_of_memory(error);
-    kith_random random = {.key = kith_derive_named(seed, "places")};
-    for (int64_t i = 0; i < (int64_t)places->rows * places->stride; i++)
-        places->values[i] = (float)(kith_uniform(&random) - 0.5);
-
-    /* The last round leaves each direction weighted by a power of its eigenvalue. */
-    for (int32_t round = 0; round < ROUNDS; round++) {
-        KITH_TRY(kith_progress(monitor, "embedding", (double)round / ROUNDS, error));
-        if (round > 0) orthonormalise(places, &across, arena);
-        for (int32_t step = 0; step < STEPS; step += 2) {
-            kith_multiply_sparse(&links, places, &other);
-            kith_multiply_sparse(&links, &other, places);
-        }
-    }
-    for (int32_t node = 0; node < places->rows; node++) {
-        float *place = kith_row(places, node);
-        const float squares = kith_dense()->dot(DIMENSIONS, place, place);
-        kith_scale(DIMENSIONS, squares > 1e-30f ? 1 / sqrtf(squares) : 0, place);
-    }
-    return arena->failed ? kith_out_of_memory(error) : KITH_OK;
+    const kith_eigen_problem problem = {.size = graph->rows,
+                                        .apply = apply,
+                                        .user = &links,
+                                        .count = DIMENSIONS,
+                                        .by_magnitude = true,
+                                        .tolerance = tolerance,
+                                        .key = kith_derive_named(seed, "places")};
+    kith_eigen_pairs pairs;
+    KITH_TRY(kith_find_eigenpairs(&problem, arena, &pairs, monitor, error));
+    float scales[DIMENSIONS];
+    for (int32_t c = 0; c < pairs.count; c++) scales[c] = (float)pow(pairs.values[c], STEPS);
+    kith_eigenvectors(&pairs, pairs.count, NULL, scales, places);
+    kith_set_lengths(places, 1);
+    return KITH_OK;
 }
 
 kith_status kith_prepare_places(const kith_csr *graph, uint64_t seed, kith_store *prepared,
@@ -86,7 +71,7 @@ kith_status kith_prepare_places(const kith_csr *graph, uint64_t seed, kith_store
     const kith_matrix places = kith_store_add_matrix(prepared, PLACES, graph->rows, DIMENSIONS);
     if (!places.values) return kith_out_of_memory(error);
     kith_arena arena = {0};
-    const kith_status status = iterate(graph, seed, &places, &arena, monitor, error);
+    const kith_status status = find_places(graph, seed, &places, &arena, monitor, error);
     kith_arena_free(&arena);
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include "models/model.h"
 
-/* Time O(links + nodes), with a fixed number of passes. */
+/* Time O(links + nodes) for each of a few passes. */
 kith_status kith_prepare_places(const kith_csr *graph, uint64_t seed, kith_store *prepared,
                                 const kith_monitor *monitor, kith_error *error);
 

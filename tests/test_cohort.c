@@ -42,6 +42,8 @@ static void columns_become_features_or_give_their_reason(void **state) {
         "|age|y=Yes\n1 ?|50|1\n");
     assert_contains(fit("a,b\n3,1\n10,2\n2,1\n3,2\n", OPTIONS(.categorical = STRINGS("a"))),
                     "|a=2|a=3|a=10|b\n1 ?|0|1|0|1\n");
+    assert_contains(fit("a,b,c\n7,,\n,5,\n2,,\n,3,\nNA,NA,1\n", OPTIONS(0)),
+                    "|a|b\n1 ?|7|\n2 ?||5\n");
     assert_contains(fit("dip,band\n-,<40\n+,>40\n-,-\n", OPTIONS(0)),
                     "|dip=-|band=>40\n1 ?|1|0\n2 ?|0|1\n3 ?|1|\n");
 }

@@ -31,9 +31,26 @@ static const char *role_of(const kith_roles *roles, int32_t column) {
     return column == roles->group ? "the group" : NULL;
 }
 
+static bool is_mostly_missing(const kith_cohort *cohort, const kith_cohort_column *column) {
+    return 2 * (int64_t)column->missing > cohort->rows && column->type != KITH_TYPE_EMPTY;
+}
+
+/* Whether there are columns to learn from, and all are mostly missing. */
+static bool all_are_mostly_missing(const kith_cohort *cohort, const kith_roles *roles,
+                                   const wishes *asked) {
+    bool any = false;
+    for (int32_t c = 0; c < cohort->column_count; c++) {
+        const kith_cohort_column *column = &cohort->columns[c];
+        if (column->dropped || role_of(roles, c) || asked->drop[c]) continue;
+        if (asked->keep[c] || !is_mostly_missing(cohort, column)) return false;
+        any = true;
+    }
+    return any;
+}
+
 /* The user's reasons come before those that the cells gave. */
 static void decide(kith_cohort *cohort, kith_cohort_column *column, const char *role, bool drop,
-                   const char *replaced) {
+                   const char *replaced, bool keeps_gaps) {
     column->has_role = role != NULL;
     if (role) {
         column->dropped = role;
@@ -41,8 +58,7 @@ static void decide(kith_cohort *cohort, kith_cohort_column *column, const char *
         column->dropped = kith_arena_format(&cohort->arena, "%s", replaced);
     } else if (drop && !column->kept_by_user) {
         column->dropped = "named by --drop";
-    } else if (2 * (int64_t)column->missing > cohort->rows && !column->kept_by_user &&
-               column->type != KITH_TYPE_EMPTY) {
+    } else if (is_mostly_missing(cohort, column) && !column->kept_by_user && !keeps_gaps) {
         /* Rounded up, so that a dropped column never reads as the 50% that would stay. */
         const int percent = (int)kith_pieces(100 * (int64_t)column->missing, cohort->rows);
         column->dropped =
@@ -90,7 +106,13 @@ kith_status kith_cohort_plan(const kith_table *table, const kith_cohort_options 
         column->kept_by_user = asked.keep[c];
         KITH_TRY(kith_profile_column(kith_kept_cells(table, cohort, c), &tallies[c],
                                      asked.categorical[c], cohort, error));
-        decide(cohort, column, role_of(&roles, c), asked.drop[c], options->replaced);
+    }
+    const bool keeps_gaps = !options->replaced && all_are_mostly_missing(cohort, &roles, &asked);
+    if (keeps_gaps)
+        KITH_NOTE(cohort, "every column is over half missing, so none was left out for that");
+    for (int32_t c = 0; c < table->column_count; c++) {
+        kith_cohort_column *column = &cohort->columns[c];
+        decide(cohort, column, role_of(&roles, c), asked.drop[c], options->replaced, keeps_gaps);
         kith_drop_if_counter(table, cohort, c);
         kith_note_limits(cohort, column);
     }

@@ -19,6 +19,8 @@ enum { AMPLE_VAL_ROWS = 100 };
 /* A fold's calibration is best fitted on scores from fits that never saw that fold. Past this many
  * labels, what two numbers could learn of it through the other folds' fits is too little to see. */
 enum { MOST_NESTED_LABELS = 1000 };
+/* A fit's cost grows with the classes too, so many of them get there sooner. */
+enum { MOST_NESTED_LABELS_TIMES_CLASSES = 10000 };
 
 /* Of the rows without a known label, a fold's fit needs only how their scores are spread. A sample
  * of this many, or of this many for each label, shows that far better than the labels show the
@@ -142,7 +144,9 @@ static kith_status plan_folds(kith_run *run, const kith_cohort *cohort, const ki
     *validation = (kith_validation){.fold_count = count,
                                     .folds = KITH_NEW(&run->arena, int32_t, sets->known.count),
                                     .nested = !model->has_layers && count >= 3 && count <= FOLDS &&
-                                              train->count <= MOST_NESTED_LABELS};
+                                              train->count <= MOST_NESTED_LABELS &&
+                                              train->count * cohort->class_count <=
+                                                  MOST_NESTED_LABELS_TIMES_CLASSES};
     if (!validation->folds) return kith_out_of_memory(run->error);
     for (int32_t i = 0; i < sets->known.count; i++) validation->folds[i] = KITH_NO_FOLD;
     if (count == 0) return KITH_OK;

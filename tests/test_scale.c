@@ -130,7 +130,7 @@ enum { LONG_ROWS = 103000, PADDED_ROWS = 2500 };
 static void write_long_table(const char *path, const char *last_line) {
     gzFile file = gzopen(path, strstr(path, ".gz") ? "w1" : "wT");
     kith_random random = {.key = 1};
-    gzputs(file, "id,x0,x1,sex,remark\n");
+    gzputs(file, "id,x0,x1,sex,y,remark\n");
     for (int32_t row = 0; row < LONG_ROWS; row++) {
         gzprintf(file, "p%d,%d,", row, kith_below(&random, 5) + 8);
         gzprintf(file,
@@ -138,10 +138,16 @@ static void write_long_table(const char *path, const char *last_line) {
                  : row % 50      ? "%de-2"
                                  : "",
                  1000 + kith_below(&random, 99));
-        gzprintf(file, ",%s,%*s\n",
+        gzprintf(file, ",%s,%s,%s%*s\n",
                  row % 40000 == 9 ? "x"
                  : row % 2        ? "f"
                                   : "m",
+                 row % 97  ? ""
+                 : row % 3 ? "0"
+                           : "1",
+                 row % 3   ? "quite well"
+                 : row % 7 ? "very ill"
+                           : "",
                  row < LONG_ROWS - PADDED_ROWS ? 0 : 2000, "");
     }
     gzputs(file, last_line);
@@ -159,40 +165,95 @@ static void fit_small_model(void) {
     assert_runs("fit t.csv --label y --id id --neighbors 2 --no-report -o m");
 }
 
-/* An exclusion, even one that nobody meets, makes kith read a table whole. */
+/* The folder `whole` is from a run with --edges, which these models pass over after a whole read.
+ */
+static void assert_as_if_whole(void) {
+    const char *files[] = {"predictions.csv", "explanations.csv", "explanations_neighbors.csv"};
+    for (int i = 0; i < KITH_COUNT(files); i++)
+        if (strstr(listing("whole"), files[i]))
+            assert_true(!strcmp(read_whole(spelled("parts/%s", files[i]), NULL),
+                                read_whole(spelled("whole/%s", files[i]), NULL)));
+    const char *keys[] = {"rows",       "missing_cells", "predicted",    "mean_risk",    "classes",
+                          "cautions",   "recognised",    "explanations", "dropped_rows", "metrics",
+                          "comparison", "decisions",     "subgroups",    "text"};
+    json_t *parts = json_load_file("parts/summary.json", 0, NULL),
+           *whole = json_load_file("whole/summary.json", 0, NULL);
+    assert_true(parts && whole);
+    for (int i = 0; i < KITH_COUNT(keys); i++) {
+        const json_t *a = json_object_get(parts, keys[i]), *b = json_object_get(whole, keys[i]);
+        if ((a || b) && !json_equal(a, b)) fail_msg("%s differs", keys[i]);
+    }
+    json_decref(parts);
+    json_decref(whole);
+}
+
+/* Every other card is there for its risk. A random sample would hold a quarter of those. */
+static void assert_has_first_cards(const char *page, const char *whole_page, int count) {
+    const char *card = whole_page;
+    int found = 0;
+    for (int i = 0; i < count; i++, card++) {
+        assert_non_null(card = strstr(card, "[\"p"));
+        found += strstr(page, spelled("%.*s", (int)strcspn(card, ","), card)) != NULL;
+    }
+    assert_true(2 * found >= count);
+}
+
 static void a_long_table_gets_the_results_of_one_read_whole(void **state) {
     (void)state;
     fit_small_model();
     write_long_table("long.csv.gz", "");
-    assert_contains(assert_runs("predict m/model.kith long.csv.gz --by sex -o parts"),
-                    "describe a random 20000 of its 103000 rows");
-    assert_runs("predict m/model.kith long.csv.gz --exclude x0>99 -o whole");
-    const char *files[] = {"predictions.csv", "explanations.csv", "explanations_neighbors.csv"};
-    for (int i = 0; i < KITH_COUNT(files); i++)
-        assert_true(!strcmp(read_whole(spelled("parts/%s", files[i]), NULL),
-                            read_whole(spelled("whole/%s", files[i]), NULL)));
-    const char *keys[] = {"rows",     "missing_cells", "predicted", "mean_risk",   "classes",
-                          "cautions", "recognised",    "inputs",    "explanations"};
-    for (int i = 0; i < KITH_COUNT(keys); i++)
-        assert_true(json_equal(summary_value("parts", keys[i]), summary_value("whole", keys[i])));
-    assert_contains(read_whole("parts/summary.json", NULL), "21 values are limits");
-    assert_contains(read_whole("parts/summary.json", NULL), "3 cells hold a category");
-    assert_contains(read_whole("parts/report.html", NULL),
-                    "categories that the model has not seen");
+    const char *options = "--id id --label y --compare x1 --by sex --exclude x0=9 --exclude y=7";
+    assert_non_null(freopen("long.csv.gz", "rb", stdin));
+    assert_contains(assert_runs(spelled("predict m/model.kith - %s -o parts", options)),
+                    "describe a random 20000 of its 82");
+    assert_runs(spelled("predict m/model.kith long.csv.gz %s --edges t.csv -o whole", options));
+    assert_as_if_whole();
+    assert_true(summary_number("parts", "comparison.rows") > 700);
+    assert_contains(read_whole("parts/summary.json", NULL), "values are limits");
+    assert_contains(read_whole("parts/summary.json", NULL), "a category that the model has not");
+    assert_contains(read_whole("parts/summary.json", NULL), "'y=7' removed no row");
     assert_contains(read_whole("parts/report.html", NULL), "describes a random 20000 of them");
-    assert_contains(read_whole("parts/patients.html", NULL), "chosen from a random 20000");
+    assert_contains(read_whole("parts/report.html", NULL), "Rows left out by the rule");
+    assert_has_first_cards(read_whole("parts/patients.html", NULL),
+                           read_whole("whole/patients.html", NULL), 200);
+}
+
+static const char *remark_on(int32_t patient, bool ill) {
+    (void)patient;
+    return ill ? "very ill," : "quite well,";
+}
+
+static void long_tables_of_texts_are_read_in_parts_too(void **state) {
+    (void)state;
+    write_table("t.csv", (table_recipe){24, 1, .prevalence = 0.5, .labelled = 12,
+                                        .extra_names = "remark,", .extra = remark_on});
+    assert_runs("fit t.csv --label y --id id --text remark --no-report -o m");
+    write_long_table("long.csv", "");
+    assert_runs("predict m/model.kith long.csv --no-report -o parts");
+    assert_runs("predict m/model.kith long.csv --no-report --edges t.csv -o whole");
+    assert_as_if_whole();
+    assert_near(summary_number("parts", "text.empty"), 4905, 0); /* every 21st */
+}
+
+static void parts_may_be_excluded_entirely(void **state) {
+    (void)state;
+    fit_small_model();
+    write_long_table("long.csv", "");
+    assert_runs("predict m/model.kith long.csv --id id --exclude id!=p50002 -o out");
+    assert_near(summary_number("out", "rows"), 1, 0);
+    assert_contains(read_whole("out/patients.html", NULL), "[\"p50002\"");
 }
 
 static void a_fault_at_the_end_of_a_long_table_leaves_nothing(void **state) {
     (void)state;
     fit_small_model();
-    const char *cases[][2] = {{"p5,1,1,f,\n", "line 7"}, {"q,1,high,f,\n", "'high' is not a"}};
+    const char *cases[][2] = {{"p5,1,1,f,,\n", "line 7"}, {"q,1,high,f,,\n", "'high' is not a"}};
     for (int i = 0; i < KITH_COUNT(cases); i++) {
         write_long_table("long.csv", cases[i][0]);
         const char *message =
             assert_refused(1, cases[i][1], "predict m/model.kith long.csv --id id -o out");
         assert_string_equal(listing("out"), "absent");
-        assert_refused(1, message, "predict m/model.kith long.csv --id id --exclude x0>99 -o out");
+        assert_refused(1, message, "predict m/model.kith long.csv --id id --edges t.csv -o out");
     }
 }
 
@@ -203,6 +264,8 @@ int main(void) {
         scratch_test(parts_are_read_as_the_whole_is),
         scratch_test(the_first_repeat_is_found_in_any_memory),
         scratch_test(a_long_table_gets_the_results_of_one_read_whole),
+        scratch_test(long_tables_of_texts_are_read_in_parts_too),
+        scratch_test(parts_may_be_excluded_entirely),
         scratch_test(a_fault_at_the_end_of_a_long_table_leaves_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -27,6 +27,9 @@ typedef struct {
     bool labels_optional; /* accept a label column with fewer than two classes so far */
     /* For a replay of a sample: NULL, or what the notes are to count in each column. */
     const struct kith_cohort_column *totals;
+    /* For a replay of a part, in place of `exclude`: why each row of the file is left out, or NULL.
+     */
+    const char *const *excluded;
 } kith_cohort_options;
 
 typedef enum { KITH_SPLIT_NONE, KITH_SPLIT_TRAIN, KITH_SPLIT_VAL, KITH_SPLIT_TEST } kith_split;
@@ -87,6 +90,8 @@ typedef struct {
     int32_t *lengths; /* each row's count of words, with those that were left out */
     int64_t *offsets; /* rows + 1: where each row's tokens start */
     int32_t *tokens;  /* the words that were kept, in the order of the text */
+    int64_t words_read, words_used;
+    int32_t empty; /* texts without a word */
 } kith_documents;
 
 enum { KITH_UNLABELLED = -1 };
@@ -150,11 +155,16 @@ kith_status kith_cohort_save(const kith_cohort *cohort, kith_store *store, kith_
 kith_status kith_cohort_restore(const kith_store *store, kith_cohort *cohort, kith_error *error);
 
 /* Gives new rows the features and classes of a saved cohort. Of the options it reads id, exclude,
- * group, compare, by, label, positive and totals. Absent columns and unseen categories become
- * missing, and are noted. It uses up cells as kith_cohort_encode does. */
+ * excluded, group, compare, by, label, positive and totals. Absent columns and unseen categories
+ * become missing, and are noted. It uses up cells as kith_cohort_encode does. */
 kith_status kith_cohort_replay(kith_table *table, const kith_cohort_options *options,
                                const kith_store *store, kith_cohort *cohort,
                                const kith_monitor *monitor, kith_error *error);
+
+/* Its first step, which reads only the columns that those options name, and builds no features. */
+kith_status kith_cohort_replay_patients(const kith_table *table, const kith_cohort_options *options,
+                                        const kith_store *store, kith_cohort *cohort,
+                                        kith_error *error);
 
 /* A kept column's number, or the place of its likeliest category, from one row's features in their
  * own units. NaN if they are. */

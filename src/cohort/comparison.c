@@ -213,6 +213,16 @@ static kith_status evaluate(const comparison *self, kith_slice slice, int32_t *v
     return compare_values(self, slice, missing_kinds, verdicts, error);
 }
 
+kith_status kith_compared_column(const kith_table *table, const char *text, const char *option,
+                                 int32_t *column, kith_error *error) {
+    kith_arena arena = {0};
+    comparison self = {.text = text, .option = option};
+    const kith_status status = parse(table, &self, &arena, error);
+    *column = self.column;
+    kith_arena_free(&arena);
+    return status;
+}
+
 kith_status kith_compare(const kith_table *table, const char *text, const char *option,
                          const kith_cohort *cohort, int32_t *verdicts, int32_t *column,
                          kith_error *error) {

@@ -12,6 +12,10 @@ kith_status kith_compare(const kith_table *table, const char *text, const char *
                          const kith_cohort *cohort, int32_t *verdicts, int32_t *column,
                          kith_error *error);
 
+/* Only the column that it compares. */
+kith_status kith_compared_column(const kith_table *table, const char *text, const char *option,
+                                 int32_t *column, kith_error *error);
+
 /* Whether the text holds a comparison's sign. */
 bool kith_has_comparison_sign(const char *text);
 

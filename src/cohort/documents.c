@@ -54,6 +54,8 @@ static kith_status read_tokens(reader *self, const kith_table *table, const char
                            kith_cell_text(&table->columns[column], cohort->table_rows[row], &room),
                            &documents->lengths[row], error));
         documents->offsets[row + 1] = (int64_t)(self->tokens.length / sizeof(int32_t));
+        documents->words_read += documents->lengths[row];
+        documents->empty += documents->lengths[row] == 0;
     }
     return KITH_OK;
 }
@@ -102,7 +104,7 @@ static bool keep_words(const reader *self, const int32_t *numbers, int32_t count
             const int32_t number = numbers ? numbers[tokens[at]] : tokens[at];
             if (number >= 0) documents->tokens[kept++] = number;
         }
-        documents->offsets[row + 1] = kept;
+        documents->words_used = documents->offsets[row + 1] = kept;
     }
     return true;
 }

@@ -144,7 +144,9 @@ static kith_status find_role(const kith_table *table, const char *name, const ch
 /* Results that were joined to the table by a heading they share would go to the wrong patients. */
 static void note_other_ids(const kith_table *table, kith_cohort *cohort) {
     int32_t column;
-    if (kith_table_lookup(table, "id", &column, NULL) != KITH_OK || column < 0) return;
+    if (kith_table_lookup(table, "id", &column, NULL) != KITH_OK || column < 0 ||
+        !table->columns[column].cells)
+        return;
     for (int32_t row = 0; row < table->rows; row++) {
         if (kith_cell(&table->columns[column], row).number == number_of(table, row)) continue;
         KITH_NOTE(cohort,
@@ -171,8 +173,10 @@ kith_status kith_choose_patients(const kith_table *table, const kith_cohort_opti
     cohort->table_rows = KITH_NEW(&cohort->arena, int32_t, table->rows);
     cohort->classes = KITH_NEW(&cohort->arena, int32_t, table->rows);
     if (cohort->arena.failed) return kith_out_of_memory(error);
-    for (; cohort->rows < table->rows; cohort->rows++)
-        cohort->table_rows[cohort->rows] = cohort->rows;
+    for (int32_t row = 0; row < table->rows; row++) {
+        if (options->excluded) reasons[row] = options->excluded[number_of(table, row) - 1];
+        if (!reasons[row]) cohort->table_rows[cohort->rows++] = row;
+    }
     for (int32_t i = 0; i < options->exclude.count; i++)
         KITH_TRY(exclude(table, options->exclude.items[i], reasons, cohort, error));
     for (int32_t i = 0; i < cohort->rows; i++) cohort->classes[i] = KITH_UNLABELLED;

@@ -204,21 +204,29 @@ static kith_status match_columns(const kith_table *table, const kith_cohort_colu
                      table->sources->name, kith_show(cohort->columns[0].name).text);
 }
 
-kith_status kith_cohort_replay(kith_table *table, const kith_cohort_options *options,
-                               const kith_store *store, kith_cohort *cohort,
-                               const kith_monitor *monitor, kith_error *error) {
+kith_status kith_cohort_replay_patients(const kith_table *table, const kith_cohort_options *options,
+                                        const kith_store *store, kith_cohort *cohort,
+                                        kith_error *error) {
     const kith_cohort_options own = {.label = options->label,
                                      .id = options->id,
                                      .group = options->group,
                                      .compare = options->compare,
                                      .positive = options->positive,
                                      .exclude = options->exclude,
+                                     .excluded = options->excluded,
                                      .by = options->by,
                                      .labels_optional = true};
     kith_roles roles;
     KITH_TRY(kith_cohort_restore(store, cohort, error));
     KITH_TRY(kith_choose_patients(table, &own, cohort, &roles, error));
-    if (own.label) KITH_TRY(kith_read_known_classes(table, &own, cohort, error));
+    return own.label ? kith_read_known_classes(table, &own, cohort, error) : KITH_OK;
+}
+
+kith_status kith_cohort_replay(kith_table *table, const kith_cohort_options *options,
+                               const kith_store *store, kith_cohort *cohort,
+                               const kith_monitor *monitor, kith_error *error) {
+    KITH_TRY(kith_cohort_replay_patients(table, options, store, cohort, error));
+    if (cohort->rows == 0) return KITH_OK; /* a part whose rows are all excluded */
     int32_t *sources = KITH_NEW(&cohort->arena, int32_t, cohort->column_count);
     if (!sources) return kith_out_of_memory(error);
     KITH_TRY(match_columns(table, options->totals, cohort, sources, error));

@@ -36,10 +36,18 @@ static bool are_equal(row_bytes a, row_bytes b) {
            memcmp(a.indices, b.indices, a.index_bytes) == 0;
 }
 
+static uint64_t hash_of(row_bytes row) {
+    return XXH3_64bits_withSeed(row.values, row.value_bytes,
+                                XXH3_64bits(row.indices, row.index_bytes));
+}
+
+uint64_t kith_hash_row(kith_feature_rows rows, int32_t row) {
+    return hash_of(bytes_of(rows, row));
+}
+
 /* The slot that holds an equal row, or else the empty one where it would go. */
 static int32_t *slot_for(const row_index *index, row_bytes row) {
-    const uint64_t seed = XXH3_64bits(row.indices, row.index_bytes);
-    for (size_t at = XXH3_64bits_withSeed(row.values, row.value_bytes, seed);; at++) {
+    for (size_t at = hash_of(row);; at++) {
         int32_t *slot = &index->slots[at & index->mask];
         if (!*slot || are_equal(bytes_of(index->cohort, *slot - 1), row)) return slot;
     }

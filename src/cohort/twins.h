@@ -24,4 +24,7 @@ kith_status kith_find_twins(kith_feature_rows cohort, kith_feature_rows rows, in
 kith_status kith_join_groups(int32_t rows, const int32_t *twins, const int32_t *groups,
                              int32_t *joined, kith_error *error);
 
+/* Equal for rows that are twins. */
+uint64_t kith_hash_row(kith_feature_rows rows, int32_t row);
+
 #endif

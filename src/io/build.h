@@ -6,6 +6,10 @@
 #include "io/input.h"
 #include "io/table.h"
 
+/* Reads a newly opened input into an empty table, and leaves it settled. */
+kith_status kith_read_input(kith_input *input, const kith_read_options *options, kith_table *table,
+                            const kith_monitor *monitor, kith_error *error);
+
 /* `name` is copied. */
 kith_status kith_table_start(kith_table *table, const char *name, kith_error *error);
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,7 +16,7 @@
 #include "io/limits.h"
 #include "io/text.h"
 
-enum { PIECE = 1 << 16, ROUND_BYTES = 1 << 20 };
+enum { PIECE = 1 << 16, ROUND_BYTES = 1 << 20, LARGE_COPY = 32 << 20 };
 
 static bool is_standard_input(const kith_input *input) {
     return strcmp(input->path, "-") == 0;
@@ -187,6 +188,17 @@ kith_status kith_input_bad_text(const kith_input *input, int64_t line, kith_erro
         input->name, (long long)line, input->encoding ? input->encoding : "UTF-8");
 }
 
+/* Moves the copy to a disk, under the same descriptor. Where that fails, it stays in memory. */
+static void spill(kith_input *input) {
+    const int copy = input->copy - 1;
+    const int file = open(input->spill_folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+    input->spill_folder = NULL;
+    if (file < 0) return;
+    const off_t size = lseek(copy, 0, SEEK_CUR);
+    if (sendfile(file, copy, &(off_t){0}, (size_t)size) == size) dup3(file, copy, O_CLOEXEC);
+    close(file);
+}
+
 kith_status kith_input_as_file(kith_input *input, const char **path, const kith_monitor *monitor,
                                kith_error *error) {
     *path = input->path;
@@ -201,7 +213,9 @@ kith_status kith_input_as_file(kith_input *input, const char **path, const kith_
     while (input->raw.length > 0) {
         if (input->copy && write(input->copy - 1, input->raw.bytes, input->raw.length) !=
                                (ssize_t)input->raw.length)
-            return kith_out_of_memory(error);
+            return kith_fail(error, KITH_ERR_MEMORY, "%s: there is no room for a copy of it",
+                             input->name);
+        if (input->copy && input->spill_folder && input->total > LARGE_COPY) spill(input);
         input->raw.length = 0;
         KITH_TRY(kith_progress(monitor, "reading", 0, error));
         KITH_TRY(read_more(input, &input->raw, 16 * PIECE, error));

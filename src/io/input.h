@@ -30,6 +30,7 @@ typedef struct {
     iconv_t converter;
     int copy; /* 1 + the descriptor behind kith_input_as_file(), or 0 */
     char copy_path[32];
+    const char *spill_folder; /* may be set: where a large copy goes, as a file without a name */
 } kith_input;
 
 /* "-" is standard input. `encoding` may be NULL. Close the input even after a failure. */

@@ -142,19 +142,31 @@ static kith_status read_through(pass *self, kith_error *error) {
 }
 
 static kith_status open_input(pass *self, kith_error *error) {
-    return kith_input_open(&self->input, self->file->path, self->file->options.encoding, error);
+    const kith_long_table *file = self->file;
+    const kith_input *pipe = &file->pipe;
+    KITH_TRY(kith_input_open(&self->input, pipe->copy ? pipe->copy_path : file->path,
+                             file->options.encoding, error));
+    if (pipe->copy) self->input.name = pipe->name;
+    return KITH_OK;
 }
 
 static kith_status survey(pass *self, kith_error *error) {
     kith_long_table *file = self->file;
     const kith_read_options *options = &file->options;
     kith_table *table = self->grid.table;
-    const kith_strings paths = {1, &file->path};
-    if (!kith_can_be_read_again(file->path))
-        return kith_table_read(paths, options, table, self->monitor, error);
     KITH_TRY(open_input(self, error));
-    if (kith_choose_reader(&self->input) != kith_read_csv)
-        return kith_table_read(paths, options, table, self->monitor, error);
+    if (kith_choose_reader(&self->input) != kith_read_csv) {
+        KITH_TRY(kith_read_input(&self->input, options, table, self->monitor, error));
+        return kith_table_finish(table, options, (kith_emptied){0}, error);
+    }
+    if (!kith_can_be_read_again(file->path)) {
+        const char *copy;
+        file->pipe = self->input;
+        file->pipe.spill_folder = file->spill_folder;
+        self->input = (kith_input){0};
+        KITH_TRY(kith_input_as_file(&file->pipe, &copy, self->monitor, error));
+        KITH_TRY(open_input(self, error));
+    }
     file->emptied =
         KITH_NEW(&file->arena, int64_t, options->missing.count + options->missing_if_present.count);
     if (!file->emptied) return kith_out_of_memory(error);
@@ -218,7 +230,66 @@ kith_status kith_read_rows(kith_long_table *file, const int32_t *rows, int32_t c
     return status;
 }
 
+typedef struct {
+    const kith_long_table *file;
+    kith_column_chooser *choose;
+    void *user;
+    kith_table *table;
+    kith_error *error;
+} gathering;
+
+static kith_status start_gathering(const gathering *self, const kith_table *part) {
+    kith_table *table = self->table;
+    KITH_TRY(kith_table_start(table, part->sources->name, self->error));
+    table->sources->row_word = part->sources->row_word;
+    table->sources->lines = KITH_ALLOCATE(int32_t, self->file->rows);
+    bool *chosen = KITH_NEW(&table->arena, bool, part->column_count);
+    if (!chosen || !table->sources->lines) return kith_out_of_memory(self->error);
+    KITH_TRY(self->choose(self->user, part, chosen));
+    for (int32_t c = 0; c < part->column_count; c++) {
+        KITH_TRY(kith_table_add_column(table, part->columns[c].heading, self->error));
+        kith_column *column = &table->columns[c];
+        column->verbatim = part->columns[c].verbatim;
+        free(column->cells);
+        column->cells = NULL;
+        if (chosen[c] && !kith_column_reserve(column, self->file->rows))
+            return kith_out_of_memory(self->error);
+    }
+    return kith_table_name_columns(table, self->error);
+}
+
+static kith_status gather_part(void *user, kith_table *part) {
+    const gathering *self = user;
+    kith_table *table = self->table;
+    if (!table->sources) KITH_TRY(start_gathering(self, part));
+    for (int32_t c = 0; c < table->column_count; c++) {
+        const kith_column *from = &part->columns[c];
+        kith_column *to = &table->columns[c];
+        for (int32_t row = 0; to->cells && row < part->rows; row++) {
+            const int32_t word = kith_cell_word(from, row);
+            to->cells[table->rows + row] = from->cells[row];
+            if (word >= 0 &&
+                !kith_set_word(to, table->rows + row, kith_dictionary_text(&from->words, word),
+                               from->meanings[word]))
+                return kith_out_of_memory(self->error);
+        }
+    }
+    memcpy(table->sources->lines + table->rows, part->sources->lines,
+           (size_t)part->rows * sizeof(int32_t));
+    table->rows += part->rows;
+    return KITH_OK;
+}
+
+kith_status kith_read_columns(kith_long_table *file, kith_column_chooser *choose, void *user,
+                              kith_table *table, const kith_monitor *monitor, kith_error *error) {
+    gathering self = {file, choose, user, table, error};
+    KITH_TRY(kith_read_parts(file, gather_part, &self, "choosing rows", monitor, error));
+    table->notes = (kith_notes){0};
+    return KITH_OK;
+}
+
 void kith_long_table_free(kith_long_table *file) {
+    kith_input_close(&file->pipe);
     free(file->columns);
     kith_arena_free(&file->arena);
     *file = (kith_long_table){0};

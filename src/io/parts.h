@@ -5,6 +5,7 @@
 #ifndef KITH_IO_PARTS_H
 #define KITH_IO_PARTS_H
 
+#include "io/input.h"
 #include "io/table.h"
 
 /* Rows are enough once they reach either figure. Parts end between rounds of 2 MB. */
@@ -13,13 +14,15 @@ typedef struct {
     int64_t cells;
 } kith_table_size;
 
-/* Set the first four fields, and leave the others zero. */
+/* Set the first five fields, and leave the others zero. */
 typedef struct {
     const char *path;
     kith_read_options options;
     kith_table_size whole, part; /* the most that is held whole, and else at a time */
+    const char *spill_folder;    /* as in kith_input, for what comes through a pipe */
 
-    int32_t rows; /* 0 if the table was held whole */
+    kith_input pipe; /* its copy is read in its place */
+    int32_t rows;    /* 0 if the table was held whole */
     int32_t column_count;
     uint64_t hash;
     kith_column_survey *columns;
@@ -29,7 +32,7 @@ typedef struct {
     kith_arena arena;
 } kith_long_table;
 
-/* Surveys the file. If it is short, no CSV, or cannot be read twice, this fills `table` instead.
+/* Surveys the file. If it is short or no CSV, this fills `table` instead.
  * The caller frees both, even after a failure. */
 kith_status kith_survey_table(kith_long_table *file, kith_table *table, const kith_monitor *monitor,
                               kith_error *error);
@@ -44,6 +47,14 @@ kith_status kith_read_parts(kith_long_table *file, kith_part_reader *read, void 
 /* Some rows, which rise from 0, with the notes of the whole file. Frees as kith_table_read. */
 kith_status kith_read_rows(kith_long_table *file, const int32_t *rows, int32_t count,
                            kith_table *table, const kith_monitor *monitor, kith_error *error);
+
+/* Marks the columns to keep, given the first part. */
+typedef kith_status kith_column_chooser(void *user, const kith_table *part, bool *chosen);
+
+/* All the rows of a few columns. The others have their names, and no cells. Frees as
+ * kith_table_read. */
+kith_status kith_read_columns(kith_long_table *file, kith_column_chooser *choose, void *user,
+                              kith_table *table, const kith_monitor *monitor, kith_error *error);
 
 void kith_long_table_free(kith_long_table *file);
 

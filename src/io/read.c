@@ -15,20 +15,23 @@ kith_reader *kith_choose_reader(const kith_input *input) {
     return kith_is_stat_file(input) ? kith_read_stat : kith_read_csv;
 }
 
+kith_status kith_read_input(kith_input *input, const kith_read_options *options, kith_table *table,
+                            const kith_monitor *monitor, kith_error *error) {
+    KITH_TRY(kith_table_start(table, input->name, error));
+    KITH_TRY(kith_choose_reader(input)(input, options, table, monitor, error));
+    table->sources->path = kith_arena_format(&table->arena, "%s", input->path);
+    table->sources->rows = table->rows;
+    table->sources->hash = kith_input_hash(input);
+    return table->arena.failed ? kith_out_of_memory(error) : KITH_OK;
+}
+
 static kith_status read_file(const char *path, const kith_read_options *options, kith_table *table,
                              const kith_monitor *monitor, kith_error *error) {
     kith_input input = {0};
     kith_status status = kith_input_open(&input, path, options->encoding, error);
-    if (status == KITH_OK) status = kith_table_start(table, input.name, error);
-    if (status == KITH_OK)
-        status = kith_choose_reader(&input)(&input, options, table, monitor, error);
-    if (status == KITH_OK) {
-        table->sources->path = kith_arena_format(&table->arena, "%s", path);
-        table->sources->rows = table->rows;
-        table->sources->hash = kith_input_hash(&input);
-    }
+    if (status == KITH_OK) status = kith_read_input(&input, options, table, monitor, error);
     kith_input_close(&input);
-    return status == KITH_OK && table->arena.failed ? kith_out_of_memory(error) : status;
+    return status;
 }
 
 static kith_status read_and_join(kith_strings paths, const kith_read_options *options,

@@ -21,6 +21,11 @@ int32_t kith_reported_class(const kith_results *results, int32_t row) {
                : kith_predicted_class(&results->cohort, &results->predictions, row);
 }
 
+double kith_reported_risk(const kith_results *results, int32_t row) {
+    const int64_t classes = results->cohort.class_count;
+    return results->predictions.risks[row * classes + kith_reported_class(results, row)];
+}
+
 static kith_status choose_method(kith_run *run, const kith_predictor *predictor,
                                  kith_method *method) {
     const kith_model *model = predictor->model;

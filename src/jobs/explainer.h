@@ -29,5 +29,6 @@ kith_status kith_explain_rows(kith_explainer *explainer, const int32_t *rows, in
 
 /* The class whose risk is reported for a row: the positive, or else the predicted. */
 int32_t kith_reported_class(const kith_results *results, int32_t row);
+double kith_reported_risk(const kith_results *results, int32_t row);
 
 #endif

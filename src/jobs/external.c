@@ -32,11 +32,17 @@ kith_status kith_store_learned_rows(kith_run *run, kith_results *results) {
     return KITH_OK;
 }
 
+bool kith_was_learned(const kith_predictor *predictor, int32_t member) {
+    if (member == KITH_GUEST) return false;
+    const kith_basis *basis = &predictor->basis;
+    const char *learned = kith_store_get(&basis->state, LEARNED, KITH_BYTES, basis->features.rows);
+    return !learned || learned[member];
+}
+
 /* Leaves out the patients whose labels the model knew, with the rest of their groups. */
 static kith_status choose_examples(kith_run *run, const kith_results *results, kith_examples *out) {
     const kith_cohort *cohort = &results->cohort;
     const kith_basis *basis = &results->predictor.basis;
-    const char *learned = kith_store_get(&basis->state, LEARNED, KITH_BYTES, basis->features.rows);
     int32_t *all_groups, count = 0, left_out = 0;
     KITH_TRY(join_groups(run, results, &all_groups));
     bool *known = KITH_NEW(&run->arena, bool, cohort->rows);
@@ -44,10 +50,9 @@ static kith_status choose_examples(kith_run *run, const kith_results *results, k
             *classes = KITH_NEW(&run->arena, int32_t, cohort->rows),
             *groups = KITH_NEW(&run->arena, int32_t, cohort->rows);
     if (run->arena.failed) return kith_out_of_memory(run->error);
-    for (int32_t row = 0; row < cohort->rows; row++) {
-        const int32_t member = results->placement.members[row];
-        known[all_groups[row]] |= member != KITH_GUEST && (!learned || learned[member]);
-    }
+    for (int32_t row = 0; row < cohort->rows; row++)
+        known[all_groups[row]] |=
+            kith_was_learned(&results->predictor, results->placement.members[row]);
     for (int32_t row = 0; row < cohort->rows; row++) {
         if (cohort->classes[row] == KITH_UNLABELLED) continue;
         left_out += known[all_groups[row]];

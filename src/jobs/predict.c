@@ -60,16 +60,15 @@ static const char *text_column(const kith_run *run, const kith_predictor *predic
     return text && run->options->text ? run->options->text : text;
 }
 
-kith_status kith_admit_patients(kith_run *run, kith_table *table, const kith_cohort_column *totals,
-                                kith_results *results) {
+kith_status kith_admit_patients(kith_run *run, kith_table *table,
+                                const kith_cohort_options *options, kith_results *results) {
     const kith_predictor *predictor = &results->predictor;
     const kith_store *state = &predictor->basis.state;
-    kith_cohort_options options = kith_cohort_options_of(run);
-    options.totals = totals;
     kith_cohort *cohort = &results->cohort;
     const int32_t sparse_columns = predictor->basis.sparse.columns;
     const char *text = text_column(run, predictor);
-    KITH_TRY(kith_cohort_replay(table, &options, state, cohort, run->monitor, run->error));
+    KITH_TRY(kith_cohort_replay(table, options, state, cohort, run->monitor, run->error));
+    if (cohort->rows == 0) return KITH_OK; /* a part whose rows are all excluded */
     KITH_TRY(check_dropped(run, table, cohort));
     if (text)
         KITH_TRY(kith_replay_documents(table, text, state, cohort, run->monitor, run->error));
@@ -167,7 +166,8 @@ static kith_status load_patients(kith_run *run, kith_long_table *file, kith_resu
                                    predictor->missing, text_column(run, predictor), &table);
     if (status == KITH_OK && table.sources) {
         if (file) kith_record_input(run, file->path, table.sources->hash);
-        status = kith_admit_patients(run, &table, NULL, results);
+        const kith_cohort_options options = kith_cohort_options_of(run);
+        status = kith_admit_patients(run, &table, &options, results);
     }
     kith_table_free(&table);
     return status;
@@ -193,15 +193,12 @@ static kith_status run_stages(kith_run *run, kith_long_table *file, kith_results
     KITH_TRY(kith_folder_check(run->folder, KITH_PREDICTIONS_FILE, run->error));
     KITH_TRY(kith_check_page_files(run));
     KITH_TRY(load_model(run, &results->predictor));
-    *file = kith_table_to_stream(run, &results->predictor);
+    *file = kith_table_to_stream(run, &results->predictor, text_column(run, &results->predictor));
     KITH_TRY(load_patients(run, kith_can_stream(run, &results->predictor) ? file : NULL, results));
-    if (file->rows > 0) {
-        KITH_TRY(kith_predict_in_parts(run, file, results));
-    } else {
-        KITH_TRY(predict_together(run, results));
-        KITH_TRY(kith_write_predictions(run, &results->cohort, &results->predictions));
-        kith_end_stage(run, "writing");
-    }
+    if (file->rows > 0) return kith_predict_in_parts(run, file, results);
+    KITH_TRY(predict_together(run, results));
+    KITH_TRY(kith_write_predictions(run, &results->cohort, &results->predictions));
+    kith_end_stage(run, "writing");
     if (run->options->no_report) return KITH_OK;
     KITH_TRY(kith_give_reasons(run, results, NULL));
     return kith_write_pages(run, results);

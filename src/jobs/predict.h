@@ -11,9 +11,9 @@ kith_status kith_predict_table(kith_run *run, kith_results *results);
 /* The rest are its steps, which jobs/stream.h takes too. `whole` is results->cohort, or else
  * describes the table that this is a sample of. */
 
-/* Uses up a table to make results->cohort. `totals` is as in kith_cohort_options. */
-kith_status kith_admit_patients(kith_run *run, kith_table *table, const kith_cohort_column *totals,
-                                kith_results *results);
+/* Uses up a table to make results->cohort. */
+kith_status kith_admit_patients(kith_run *run, kith_table *table,
+                                const kith_cohort_options *options, kith_results *results);
 
 /* Checks the options, the columns and their units, and fills results->placement. */
 kith_status kith_place_patients(kith_run *run, const kith_cohort *whole, kith_results *results);

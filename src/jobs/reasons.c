@@ -2,11 +2,11 @@
  * block at a time, on their way to the files. */
 #include "jobs/reasons.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/random.h"
 #include "jobs/groups.h"
+#include "jobs/highest.h"
 #include "jobs/reason_files.h"
 #include "jobs/sparse_features.h"
 
@@ -25,11 +25,6 @@ typedef struct {
     row_list chosen;
     int32_t block; /* how many rows' explanations are held at once */
 } stage;
-
-static double reported_risk(const kith_results *results, int32_t row) {
-    const int64_t classes = results->cohort.class_count;
-    return results->predictions.risks[row * classes + kith_reported_class(results, row)];
-}
 
 static bool is_in_view(const kith_results *results, int32_t row) {
     return !results->population.correct_only ||
@@ -76,30 +71,20 @@ static row_list choose_leaves(const stage *self) {
     return (row_list){0};
 }
 
-typedef struct {
-    double risk;
-    int32_t row;
-} ranked_row;
-
-static int by_falling_risk(const void *left, const void *right) {
-    const ranked_row *a = left, *b = right;
-    return a->risk != b->risk ? (a->risk < b->risk) - (a->risk > b->risk) : a->row - b->row;
-}
-
 /* The leaves, the highest risks in half of the room that is left, and a sample of the rest. */
 static row_list choose_kept(const stage *self, row_list leaves) {
     const row_list chosen = self->chosen;
     if (chosen.count <= self->block) return chosen;
     kith_arena *arena = &self->run->arena;
     bool *marked = KITH_NEW(arena, bool, self->results->cohort.rows);
-    ranked_row *ranked = KITH_NEW(arena, ranked_row, chosen.count);
+    kith_highest highest = kith_start_highest((self->block - leaves.count) / 2, arena);
     row_list list = {0, KITH_NEW(arena, int32_t, chosen.count)};
     if (arena->failed) return list;
     for (int32_t i = 0; i < leaves.count; i++) marked[leaves.rows[i]] = true;
     for (int32_t i = 0; i < chosen.count; i++)
-        ranked[i] = (ranked_row){reported_risk(self->results, chosen.rows[i]), chosen.rows[i]};
-    qsort(ranked, (size_t)chosen.count, sizeof *ranked, by_falling_risk);
-    for (int32_t i = 0; i < (self->block - leaves.count) / 2; i++) marked[ranked[i].row] = true;
+        kith_offer_risk(&highest, self->results, chosen.rows[i], chosen.rows[i]);
+    kith_settle_highest(&highest);
+    for (int32_t i = 0; i < highest.count; i++) marked[highest.rows[i].row] = true;
 
     for (int32_t i = 0; i < chosen.count; i++)
         if (!marked[chosen.rows[i]]) list.rows[list.count++] = chosen.rows[i];
@@ -140,7 +125,7 @@ static void add_to_view(kith_results *results, const kith_explanations *block) {
         const kith_viewed_patient patient = {row,
                                              reported,
                                              kith_row(&block->values, i),
-                                             reported_risk(results, row),
+                                             kith_reported_risk(results, row),
                                              known != KITH_UNLABELLED,
                                              known == reported};
         kith_add_to_view(&results->population, &patient);
@@ -194,7 +179,7 @@ static void tell_of_patient(kith_run *run, const kith_results *results, int32_t 
     const int32_t count = kith_leading(named.columns.count, values, KITH_LEADING_REASONS, leading);
     const int32_t row = kept->rows[i];
     fprintf(run->text, "  %s (%.1f%% '%s'): ", kith_show(results->cohort.ids[row]).text,
-            100 * reported_risk(results, row),
+            100 * kith_reported_risk(results, row),
             results->cohort.class_names[kith_reported_class(results, row)]);
     kith_print_reasons(run->text, &named, values, leading, count);
 }

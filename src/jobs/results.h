@@ -9,10 +9,13 @@
 #include "jobs/predictor.h"
 
 /* Start from {0}. It points into the run's arena. */
-typedef struct {
+typedef struct kith_results {
     kith_cohort cohort;   /* the rows that the run was given */
     int32_t sampled_from; /* if not 0, they are a random sample of so many, whose explanations are
                              written */
+    /* Beside a sample, each NULL or: the rows that `judged` counts, and those of patients.html. */
+    const kith_cohort *labelled;
+    const struct kith_results *browsed;
     kith_predictor predictor;
     kith_placement placement;
     kith_predictions predictions;
@@ -24,6 +27,11 @@ typedef struct {
     kith_explanations explanations;
     kith_population_view population;
 } kith_results;
+
+/* The rows that results->judged refers to. */
+static inline const kith_cohort *kith_judged_cohort(const kith_results *results) {
+    return results->labelled ? results->labelled : &results->cohort;
+}
 
 static inline void kith_results_free(kith_results *results) {
     kith_predictor_free(&results->predictor);

@@ -1,10 +1,17 @@
 #include "jobs/stream.h"
 
+#include <stdlib.h>
+
 #include "base/random.h"
+#include "cohort/documents.h"
 #include "io/repeats.h"
+#include "jobs/highest.h"
 #include "jobs/load.h"
 #include "jobs/predict.h"
 #include "jobs/reason_files.h"
+#include "jobs/reasons.h"
+#include "jobs/report/pages.h"
+#include "jobs/roster.h"
 
 static const kith_table_size WHOLE = {100000, 12000000}, PART = {20000, 2500000};
 enum { FEWEST_SAMPLED = 3000, IDS_HELD = 1 << 20 };
@@ -13,7 +20,11 @@ typedef struct {
     kith_run *run;
     kith_long_table *file;
     kith_results *sample;
-    kith_cohort whole; /* its columns count every row, and it has no arrays of rows */
+    int32_t *sampled;  /* the sample's rows in the file */
+    kith_cohort whole; /* its columns count every row, and it has no features */
+    kith_roster roster;
+    kith_highest highest;
+    kith_results browsed; /* it owns only its cohort */
     kith_repeats ids;
     kith_outcomes outcomes;
     kith_csv_writer predictions;
@@ -21,29 +32,61 @@ typedef struct {
     bool writing;
 } stream;
 
-/* Labels are judged together, and an exclusion is read in the light of its whole column. */
+/* With --group, whether a row is judged depends on later ones. --correct-only groups the labelled
+ * rows, of which a sample may hold few. */
 bool kith_can_stream(const kith_run *run, const kith_predictor *predictor) {
     const kith_options *options = run->options;
-    return options->inputs.count == 2 && !options->label && !options->compare &&
-           !options->exclude.count && !options->edges && !predictor->basis.own_graph &&
-           !predictor->basis.sparse.columns;
+    const kith_basis *basis = &predictor->basis;
+    return options->inputs.count == 2 && !(options->label && options->group) &&
+           !options->correct_only && !options->edges && !basis->own_graph &&
+           (!basis->sparse.columns || kith_saved_text_column(&basis->state));
 }
 
-kith_long_table kith_table_to_stream(const kith_run *run, const kith_predictor *predictor) {
+kith_long_table kith_table_to_stream(const kith_run *run, const kith_predictor *predictor,
+                                     const char *text) {
     return (kith_long_table){run->options->inputs.items[1],
-                             kith_read_options_of(run, predictor->missing, NULL), WHOLE, PART};
+                             kith_read_options_of(run, predictor->missing, text), WHOLE, PART,
+                             run->options->output};
 }
 
-/* --by and --group serve only the pages, and so the sample. */
-static kith_status replay_part(const stream *self, kith_table *part, kith_cohort *cohort) {
-    const kith_run *run = self->run;
-    const kith_monitor quiet = kith_silenced(run->monitor);
-    return kith_cohort_replay(part, &(kith_cohort_options){.id = run->options->id},
-                              &self->sample->predictor.basis.state, cohort, &quiet, run->error);
+/* The place in the file of a row that is kept. */
+static int32_t file_row(const stream *self, int32_t kept) {
+    return self->roster.excluded ? self->roster.cohort.table_rows[kept] : kept;
 }
 
-static kith_status count_part(stream *self, const kith_cohort *part) {
+static kith_status admit(const stream *self, kith_run *run, kith_table *table,
+                         kith_cohort_options options, kith_results *results) {
+    options.id = run->options->id;
+    options.excluded = self->roster.excluded;
+    KITH_TRY(kith_admit_patients(run, table, &options, results));
+    kith_label_rows(&self->roster, table, &results->cohort);
+    return KITH_OK;
+}
+
+typedef kith_status part_step(stream *self, kith_run *run, const kith_table *table,
+                              kith_results *part);
+
+/* A part has a run of its own, whose arena ends with it. */
+static kith_status take_part(stream *self, kith_table *table, part_step *step) {
+    const kith_monitor quiet = kith_silenced(self->run->monitor);
+    kith_run run = *self->run;
+    run.monitor = &quiet;
+    run.arena = (kith_arena){0};
+    kith_results part = {.predictor = self->sample->predictor};
+    kith_status status = admit(self, &run, table, (kith_cohort_options){0}, &part);
+    if (status == KITH_OK) status = step(self, &run, table, &part);
+    if (status == KITH_OK && run.arena.failed) status = kith_out_of_memory(run.error);
+    self->run->stage_start = run.stage_start;
+    kith_arena_free(&run.arena);
+    kith_cohort_free(&part.cohort);
+    return status;
+}
+
+static kith_status count_part(stream *self, kith_run *own_run, const kith_table *table,
+                              kith_results *results) {
+    (void)own_run, (void)table;
     kith_run *run = self->run;
+    const kith_cohort *part = &results->cohort;
     kith_cohort *whole = &self->whole;
     if (!whole->columns)
         whole->columns = KITH_NEW(&run->arena, kith_cohort_column, part->column_count);
@@ -57,25 +100,30 @@ static kith_status count_part(stream *self, const kith_cohort *part) {
         total->censored += column->censored;
         total->unseen += column->unseen;
     }
+    whole->rows += part->rows;
+    whole->documents.words_read += part->documents.words_read;
+    whole->documents.words_used += part->documents.words_used;
+    whole->documents.empty += part->documents.empty;
+    for (int32_t i = 0; run->options->id && i < part->dropped_row_count; i++)
+        self->roster.cohort.dropped_rows[whole->dropped_row_count++].id =
+            kith_arena_format(&run->arena, "%s", part->dropped_ids[i]);
     for (int32_t row = 0; run->options->id && row < part->rows; row++)
         KITH_TRY(kith_add_text(&self->ids, part->ids[row], run->error));
     return run->arena.failed ? kith_out_of_memory(run->error) : KITH_OK;
 }
 
-static kith_status check_part(void *user, kith_table *part) {
-    kith_cohort cohort = {0};
-    kith_status status = replay_part(user, part, &cohort);
-    if (status == KITH_OK) status = count_part(user, &cohort);
-    kith_cohort_free(&cohort);
-    return status;
+static kith_status check_part(void *user, kith_table *table) {
+    return take_part(user, table, count_part);
 }
 
-static kith_status load_rows(stream *self, const int32_t *rows, int32_t count) {
+static kith_status load_rows(stream *self, const int32_t *rows, int32_t count,
+                             kith_results *results) {
     kith_run *run = self->run;
+    const kith_cohort_options options = {
+        .group = run->options->group, .by = run->options->by, .totals = self->whole.columns};
     kith_table table = {0};
     kith_status status = kith_read_rows(self->file, rows, count, &table, run->monitor, run->error);
-    if (status == KITH_OK)
-        status = kith_admit_patients(run, &table, self->whole.columns, self->sample);
+    if (status == KITH_OK) status = admit(self, run, &table, options, results);
     kith_table_free(&table);
     return status;
 }
@@ -85,22 +133,33 @@ static kith_status load_sample(stream *self) {
     /* A repeated id fails as it would in any table of those two rows. */
     int32_t repeat[2];
     KITH_TRY(kith_find_repeat(&self->ids, IDS_HELD, repeat, run->monitor, run->error));
-    if (repeat[0] >= 0) KITH_TRY(load_rows(self, repeat, 2));
+    if (repeat[0] >= 0)
+        KITH_TRY(load_rows(self, (int32_t[]){file_row(self, repeat[0]), file_row(self, repeat[1])},
+                           2, self->sample));
     kith_cohort_free(&self->sample->cohort);
 
-    const int32_t all = self->file->rows;
+    const int32_t all = self->whole.rows;
     const int64_t fitting = kith_min(PART.rows, PART.cells / self->file->column_count);
     const int32_t count = (int32_t)kith_min(all, kith_max(FEWEST_SAMPLED, fitting));
-    int32_t *rows = KITH_NEW(&run->arena, int32_t, count);
-    if (!rows) return kith_out_of_memory(run->error);
+    self->sampled = KITH_NEW(&run->arena, int32_t, count);
+    self->highest = kith_start_highest((count + 1) / 2, &run->arena);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
     kith_random random = {.key = kith_derive_named((uint64_t)run->options->seed, "long table")};
     for (int32_t row = 0, taken = 0; taken < count; row++)
-        if (kith_below(&random, all - row) < count - taken) rows[taken++] = row;
-    return load_rows(self, rows, count);
+        if (kith_below(&random, all - row) < count - taken)
+            self->sampled[taken++] = file_row(self, row);
+    return load_rows(self, self->sampled, count, self->sample);
 }
 
 static void describe_whole(stream *self) {
-    const kith_cohort *sample = &self->sample->cohort;
+    kith_cohort *sample = &self->sample->cohort;
+    const kith_cohort *roster = &self->roster.cohort;
+    for (const kith_note *note = roster->notes.first; note; note = note->next) {
+        const kith_note *same = sample->notes.first;
+        while (same && strcmp(same->text, note->text) != 0) same = same->next;
+        if (!same) KITH_NOTE(sample, "%s", note->text);
+    }
+    self->whole.documents.column = sample->documents.column;
     kith_cohort_column *columns = self->whole.columns;
     for (int32_t c = 0; c < sample->column_count; c++) {
         const kith_cohort_column total = columns[c];
@@ -109,7 +168,12 @@ static void describe_whole(stream *self) {
         columns[c].unseen = total.unseen;
         columns[c].first_unseen = total.first_unseen;
     }
-    self->whole = (kith_cohort){.rows = self->file->rows,
+    self->whole = (kith_cohort){.rows = self->whole.rows,
+                                .classes = roster->classes,
+                                .dropped_row_count = roster->dropped_row_count,
+                                .dropped_rows = roster->dropped_rows,
+                                .documents = self->whole.documents,
+                                .sparse.columns = sample->sparse.columns,
                                 .class_count = sample->class_count,
                                 .class_names = sample->class_names,
                                 .has_positive = sample->has_positive,
@@ -129,11 +193,22 @@ static kith_status start_files(stream *self, const kith_explainer *explainer) {
     return KITH_OK;
 }
 
-static kith_status write_part(stream *self, kith_run *run, kith_results *part) {
+static kith_status explain_all(kith_explainer *explainer, kith_results *results) {
+    kith_run *run = explainer->run;
+    const int32_t count = results->cohort.rows;
+    int32_t *rows = KITH_NEW(&run->arena, int32_t, count);
+    if (!rows) return kith_out_of_memory(run->error);
+    for (int32_t row = 0; row < count; row++) rows[row] = row;
+    return kith_explain_rows(explainer, rows, count, &run->arena, &results->explanations);
+}
+
+static kith_status write_part(stream *self, kith_run *run, const kith_table *table,
+                              kith_results *part) {
     const kith_cohort *cohort = &part->cohort;
-    kith_end_stage(run, "reading");
+    if (cohort->rows == 0) return KITH_OK;
     KITH_TRY(kith_place_rows(run, &part->predictor, cohort, &part->placement));
     KITH_TRY(kith_score_patients(run, part, &self->outcomes));
+    kith_record_labelled(&self->roster, part);
     kith_explainer explainer;
     KITH_TRY(kith_start_explainer(run, part, &explainer));
     if (!self->writing) KITH_TRY(start_files(self, &explainer));
@@ -141,35 +216,91 @@ static kith_status write_part(stream *self, kith_run *run, kith_results *part) {
     kith_end_stage(run, "writing");
     if (run->options->no_report) return KITH_OK;
 
-    int32_t *rows = KITH_NEW(&run->arena, int32_t, cohort->rows);
-    if (!rows) return kith_out_of_memory(run->error);
-    for (int32_t row = 0; row < cohort->rows; row++) rows[row] = row;
-    KITH_TRY(kith_explain_rows(&explainer, rows, cohort->rows, &run->arena, &part->explanations));
+    for (int32_t row = 0; row < cohort->rows; row++)
+        kith_offer_risk(&self->highest, part, row, table->file_rows[cohort->table_rows[row]]);
+    KITH_TRY(explain_all(&explainer, part));
     kith_write_reasons(&self->reasons, cohort, &part->explanations);
     kith_end_stage(run, "explaining");
     return KITH_OK;
 }
 
-/* A part has a run of its own, whose arena ends with it. */
 static kith_status score_part(void *user, kith_table *table) {
-    stream *self = user;
-    const kith_monitor quiet = kith_silenced(self->run->monitor);
-    kith_run run = *self->run;
-    run.monitor = &quiet;
-    run.arena = (kith_arena){0};
-    kith_results part = {.predictor = self->sample->predictor};
-    kith_status status = replay_part(self, table, &part.cohort);
-    if (status == KITH_OK) status = write_part(self, &run, &part);
-    if (status == KITH_OK && run.arena.failed) status = kith_out_of_memory(run.error);
-    self->run->stage_start = run.stage_start;
-    kith_arena_free(&run.arena);
-    kith_cohort_free(&part.cohort);
-    return status;
+    return take_part(user, table, write_part);
+}
+
+/* For rows that the files and the summary have counted already. */
+static kith_status score_again(kith_run *run, kith_results *results) {
+    kith_outcomes unused;
+    KITH_TRY(kith_start_outcomes(run, &results->cohort, &unused));
+    return kith_score_patients(run, results, &unused);
+}
+
+static int rising(const void *left, const void *right) {
+    return *(const int32_t *)left - *(const int32_t *)right;
+}
+
+/* The highest risks of the file, the heatmap's patients and half of the sample, in the file's
+ * order. */
+static int32_t choose_browsed(stream *self, int32_t *rows) {
+    const kith_axis *axis = &self->sample->population.patients;
+    int32_t count = 0, distinct = 0;
+    kith_settle_highest(&self->highest);
+    for (int32_t i = 0; i < self->highest.count; i++) rows[count++] = self->highest.rows[i].row;
+    for (int32_t i = 0; i < axis->tree.leaves; i++) rows[count++] = self->sampled[axis->items[i]];
+    for (int32_t i = 0; i < self->sample->cohort.rows; i += 2) rows[count++] = self->sampled[i];
+    qsort(rows, (size_t)count, sizeof *rows, rising);
+    for (int32_t i = 0; i < count; i++)
+        if (distinct == 0 || rows[i] != rows[distinct - 1]) rows[distinct++] = rows[i];
+    return distinct;
+}
+
+/* patients.html gets rows of its own, so that the report's stay a random sample. */
+static kith_status load_browsed(stream *self) {
+    kith_run *run = self->run;
+    kith_results *sample = self->sample, *browsed = &self->browsed;
+    const kith_axis *axis = &sample->population.patients;
+    int32_t *rows = KITH_NEW(&run->arena, int32_t, sample->cohort.rows + 1 + axis->tree.leaves);
+    int32_t *leaves = KITH_NEW(&run->arena, int32_t, axis->tree.leaves);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    const int32_t count = choose_browsed(self, rows);
+    for (int32_t i = 0; i < axis->tree.leaves; i++) {
+        const int32_t *found =
+            bsearch(&self->sampled[axis->items[i]], rows, (size_t)count, sizeof *rows, rising);
+        leaves[i] = (int32_t)(found - rows);
+    }
+    *browsed = (kith_results){.predictor = sample->predictor,
+                              .population.patients = {.items = leaves, .tree = axis->tree}};
+    sample->browsed = browsed;
+    KITH_TRY(load_rows(self, rows, count, browsed));
+    KITH_TRY(kith_place_rows(run, &browsed->predictor, &browsed->cohort, &browsed->placement));
+    KITH_TRY(score_again(run, browsed));
+    kith_explainer explainer;
+    KITH_TRY(kith_start_explainer(run, browsed, &explainer));
+    return explain_all(&explainer, browsed);
+}
+
+static kith_status write_pages(stream *self) {
+    kith_run *run = self->run;
+    kith_results *sample = self->sample;
+    sample->sampled_from = self->whole.rows;
+    KITH_TRY(score_again(run, sample));
+    KITH_TRY(kith_give_reasons(run, sample, NULL));
+    if (sample->cohort.rows == self->whole.rows) return kith_write_pages(run, sample);
+
+    kith_put(run, run->summary, "sampled_rows", json_integer(sample->cohort.rows));
+    kith_remark(run,
+                "the table is long, so the report and the groups of patients describe a random %d "
+                "of its %d rows. The predictions and explanations cover them all",
+                sample->cohort.rows, self->whole.rows);
+    KITH_TRY(load_browsed(self));
+    kith_end_stage(run, "explaining");
+    return kith_write_pages(run, sample);
 }
 
 static kith_status run_passes(stream *self) {
     kith_run *run = self->run;
     kith_results *sample = self->sample;
+    KITH_TRY(kith_read_roster(run, self->file, &sample->predictor, &self->roster));
     KITH_TRY(kith_read_parts(self->file, check_part, self, "checking", run->monitor, run->error));
     KITH_TRY(load_sample(self));
     describe_whole(self);
@@ -178,17 +309,8 @@ static kith_status run_passes(stream *self) {
     KITH_TRY(kith_start_outcomes(run, &self->whole, &self->outcomes));
     KITH_TRY(kith_read_parts(self->file, score_part, self, "scoring", run->monitor, run->error));
     kith_describe_outcomes(run, &self->whole, sample, &self->outcomes);
-    if (run->options->no_report) return KITH_OK;
-
-    sample->sampled_from = self->file->rows;
-    kith_put(run, run->summary, "sampled_rows", json_integer(sample->cohort.rows));
-    kith_remark(run,
-                "the table is long, so the pages and the groups of patients describe a random %d "
-                "of its %d rows. The predictions and explanations cover them all",
-                sample->cohort.rows, self->file->rows);
-    kith_outcomes unused;
-    KITH_TRY(kith_start_outcomes(run, &sample->cohort, &unused));
-    return kith_score_patients(run, sample, &unused);
+    KITH_TRY(kith_assess_roster(run, &self->roster, sample));
+    return run->options->no_report ? KITH_OK : write_pages(self);
 }
 
 kith_status kith_predict_in_parts(kith_run *run, kith_long_table *file, kith_results *results) {
@@ -196,5 +318,7 @@ kith_status kith_predict_in_parts(kith_run *run, kith_long_table *file, kith_res
     stream self = {run, file, results};
     const kith_status status = run_passes(&self);
     kith_repeats_free(&self.ids);
+    kith_cohort_free(&self.roster.cohort);
+    kith_cohort_free(&self.browsed.cohort);
     return status;
 }

@@ -9,10 +9,11 @@
 bool kith_can_stream(const kith_run *run, const kith_predictor *predictor);
 
 /* The run's table, ready for kith_survey_table(). */
-kith_long_table kith_table_to_stream(const kith_run *run, const kith_predictor *predictor);
+kith_long_table kith_table_to_stream(const kith_run *run, const kith_predictor *predictor,
+                                     const char *text);
 
-/* Checks every row of a surveyed table, then writes each one's prediction and explanation, and
- * describes them. Beside its predictor, `results` then holds a random sample, for the pages. */
+/* Checks every row of a surveyed table, then writes each one's prediction and explanation, and the
+ * pages. `results` comes with its predictor, and is used up. */
 kith_status kith_predict_in_parts(kith_run *run, kith_long_table *file, kith_results *results);
 
 #endif

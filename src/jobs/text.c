@@ -41,16 +41,12 @@ const char *kith_lack_of_words(const kith_cohort *cohort, int32_t row) {
 
 void kith_describe_documents(kith_run *run, const kith_cohort *cohort) {
     const kith_documents *documents = &cohort->documents;
-    int32_t empty = 0;
-    int64_t read = 0;
-    for (int32_t row = 0; row < cohort->rows; row++) {
-        empty += documents->lengths[row] == 0;
-        read += documents->lengths[row];
-    }
+    const int32_t empty = documents->empty;
+    const int64_t read = documents->words_read;
     json_t *facts = kith_put(run, run->summary, "text", json_object());
     kith_put(run, facts, "column", kith_json_text(documents->column));
     kith_put(run, facts, "words_read", json_integer(read));
-    kith_put(run, facts, "words_used", json_integer(documents->offsets[cohort->rows]));
+    kith_put(run, facts, "words_used", json_integer(documents->words_used));
     kith_put(run, facts, "empty", json_integer(empty));
     fprintf(run->text, "%d text%s of %" PRId64 " word%s in all, read with a vocabulary of %d.",
             cohort->rows, kith_plural(cohort->rows), read, kith_plural(read),

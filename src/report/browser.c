@@ -206,13 +206,7 @@ static void write_header(FILE *stream, const kith_browser *browser, int32_t card
     for (int32_t i = 0; i < kith_min(browser->warnings.count, MOST_WARNINGS); i++)
         kith_markup(stream, "<p class=\"warning\"><b>Warning:</b> %s.</p>\n",
                     browser->warnings.items[i]);
-    if (browser->sampled)
-        kith_markup(stream,
-                    "<p class=\"warning\" id=\"sample\">This page shows a sample: %d of the %d "
-                    "patients, chosen from a random %d. <b>It leaves out most of the highest "
-                    "risks</b>: predictions.csv and explanations.csv have everyone.</p>\n",
-                    card_count, browser->patient_count, browser->sampled);
-    else if (card_count < browser->patient_count)
+    if (card_count < browser->patient_count)
         kith_markup(stream,
                     "<p class=\"warning\" id=\"sample\">This page shows a sample: %d of the %d "
                     "patients. Where not all fit, it has those of the highest risks and a random "

@@ -21,7 +21,6 @@ typedef struct {
     const char *title;
     kith_strings warnings, classes;
     int32_t patient_count;   /* with a card or without */
-    int32_t sampled;         /* if not 0, the cards were chosen from a random sample of so many */
     double threshold;        /* NaN if no class is the positive one */
     bool has_masks;          /* the reasons are GNNExplainer's, and not log-odds */
     bool cards_name_reasons; /* there are no columns, and a card's last reason is all the others */

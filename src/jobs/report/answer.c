@@ -24,12 +24,14 @@ static void tell_of_scoring(kith_report *report) {
     const char *what = cohort->has_positive ? "a risk" : "a likeliest class";
     int32_t known = 0;
     for (int32_t row = 0; row < cohort->rows; row++) known += kith_is_known(cohort, row);
-    if (report->results->sampled_from)
+    if (report->results->sampled_from > cohort->rows)
         kith_page_add(
             page, KITH_LEAD,
             "A stored model gave each of %d patients %s. <b>This report describes a random "
-            "%d of them.</b>",
-            report->results->sampled_from, what, cohort->rows);
+            "%d of them.</b>%s",
+            report->results->sampled_from, what, cohort->rows,
+            report->results->judged.examples.count ? " Its tests of the risks use all diagnoses."
+                                                   : "");
     else if (cohort->replayed)
         kith_page_add(page, KITH_LEAD, "A stored model gave each of %d patients %s.", cohort->rows,
                       what);

@@ -81,7 +81,7 @@ static void tell_of_labels(kith_report *report) {
 /* The number of rows that were read is not given: it would give a small count by subtraction. */
 static void list_rows(kith_report *report) {
     kith_page *page = &report->page;
-    if (report->cohort->dropped_row_count == 0) {
+    if (!rows_left_out(report, 0)) {
         kith_page_more(page, " No row was left out.");
         return;
     }

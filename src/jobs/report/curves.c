@@ -62,7 +62,7 @@ static int32_t rank_by_score(const kith_report *report, bool rises, uint64_t *wo
     const kith_examples *examples = &report->results->judged.examples;
     int32_t count = 0;
     for (int32_t i = 0; i < examples->count; i++) {
-        const float score = (float)report->cohort->compared[examples->rows[i]];
+        const float score = (float)kith_judged_cohort(report->results)->compared[examples->rows[i]];
         if (!isnan(score)) words[count++] = kith_keyed(rises ? -score : score, (uint32_t)i);
     }
     if (count < examples->count) count = (int32_t)kith_min(count, examples->count - report->least);

@@ -196,7 +196,10 @@ void kith_report_methods(kith_report *report) {
     const int32_t all = report->results->sampled_from, rows = report->cohort->rows;
     if (rows >= report->least) kith_page_more(page, " of %d patients", all ? all : rows);
     kith_page_more(page, " were analysed with kith " KITH_VERSION ".");
-    if (all) kith_page_more(page, " The tables and figures describe a random sample of %d.", rows);
+    if (all > rows)
+        kith_page_more(
+            page, " The tables and figures%s describe a random sample of %d.",
+            report->results->judged.examples.count ? ", but for those of performance," : "", rows);
     tell_of_model(report);
     tell_of_testing(report);
     tell_of_reasons(report);

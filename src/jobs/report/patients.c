@@ -185,7 +185,7 @@ static kith_strings warnings_of(kith_run *run) {
     return (kith_strings){count, texts};
 }
 
-static kith_status prepare(writer *self, const char *title) {
+static kith_status prepare(writer *self, const char *title, const kith_heatmap *heatmap) {
     kith_run *run = self->run;
     const kith_results *results = self->results;
     const kith_cohort *cohort = &results->cohort;
@@ -199,12 +199,11 @@ static kith_status prepare(writer *self, const char *title) {
                        .classes = {cohort->class_count, cohort->class_names},
                        .patient_count = (int32_t)json_integer_value(
                            json_object_get(json_object_get(run->summary, "explanations"), "rows")),
-                       .sampled = results->sampled_from ? cohort->rows : 0,
                        .threshold = cohort->has_positive ? results->predictions.threshold : NAN,
                        .has_masks = results->explanations.method == KITH_GNNEXPLAINER,
                        .cards_name_reasons = results->explanations.columns.leading,
                        .reason_count = results->explanations.columns.count,
-                       .heatmap = kith_population_heatmap(run, results, 1)};
+                       .heatmap = heatmap};
     if (features) choose_columns(self);
     self->heatmap_columns = KITH_NEW(&run->arena, int32_t, cohort->rows);
     self->restored = KITH_NEW(&run->arena, float, features);
@@ -218,8 +217,9 @@ static kith_status prepare(writer *self, const char *title) {
 }
 
 kith_status kith_write_patients(kith_run *run, const kith_results *results, const char *title) {
-    writer self = {run, results, .likeness = {run, results}};
-    KITH_TRY(prepare(&self, title));
+    const kith_results *shown = results->browsed ? results->browsed : results;
+    writer self = {run, shown, .likeness = {run, shown}};
+    KITH_TRY(prepare(&self, title, kith_population_heatmap(run, results, 1)));
     FILE *stream = NULL;
     KITH_TRY(
         kith_folder_add(run->folder, KITH_PATIENTS_FILE, KITH_OWNER_ONLY, &stream, run->error));

@@ -25,7 +25,7 @@ static void divide(division *self) {
     kith_arena *arena = &report->run->arena;
     int32_t *sizes = KITH_NEW(arena, int32_t, by->count), rest = examples->count;
     bool *named = KITH_NEW(arena, bool, by->count);
-    self->of_row = KITH_NEW(arena, int32_t, report->cohort->rows);
+    self->of_row = KITH_NEW(arena, int32_t, self->question->judged->rows);
     if (arena->failed) return;
     for (int32_t i = 0; i < examples->count; i++)
         if (by->of_row[examples->rows[i]] >= 0) sizes[by->of_row[examples->rows[i]]]++;
@@ -38,7 +38,7 @@ static void divide(division *self) {
         rest -= sizes[group];
     }
     self->widened = kith_is_small(rest, report->least) ? largest : NO_SUBGROUP;
-    for (int32_t row = 0; row < report->cohort->rows; row++) {
+    for (int32_t row = 0; row < self->question->judged->rows; row++) {
         const int32_t group = by->of_row[row];
         self->of_row[row] = group >= 0 && named[group] ? group : self->widened;
     }
@@ -155,7 +155,7 @@ static void add_column(kith_report *report, const kith_question *question,
 void kith_report_subgroups(kith_report *report) {
     static const char *const HEADINGS[] = {"Patients",    "AUC",       "Sensitivity",
                                            "Specificity", "Mean risk", "Observed rate"};
-    const kith_cohort *cohort = report->cohort;
+    const kith_cohort *cohort = kith_judged_cohort(report->results);
     kith_page *page = &report->page;
     if (cohort->subgroup_count == 0) return;
     if (report->results->judged.examples.count == 0) {

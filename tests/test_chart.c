@@ -4,6 +4,7 @@
 
 #include "report/chart.h"
 #include "report/figures.h"
+#include "report/markup.h"
 #include "support/check.h"
 
 static char *draw(const kith_chart *chart) {
@@ -70,11 +71,21 @@ static void tables_in_three_formats(void **state) {
     check_table(kith_write_latex_table, "a\\_b & \\textbf{71.26 $\\pm$ 1.50} & $-$3.00 \\\\\n");
 }
 
+static void no_conversion_writes_markup(void **state) {
+    (void)state;
+    char text[64] = "";
+    FILE *stream = fmemopen(text, sizeof text, "w");
+    kith_markup(stream, "<i>%c%c%c%c %.1s %d</i>", '<', '"', "é"[0], "é"[1], "&b", 7);
+    fclose(stream);
+    assert_string_equal(text, "<i>&#60;&#34;é &#38;… 7</i>");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(points_land_where_the_axes_say),
         cmocka_unit_test(a_single_point_sits_in_the_middle),
         cmocka_unit_test(tables_in_three_formats),
+        cmocka_unit_test(no_conversion_writes_markup),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

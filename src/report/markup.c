@@ -38,7 +38,9 @@ void kith_markup_list(FILE *stream, const char *format, va_list arguments) {
         } else if (kind == 's') {
             const long most = sign[1] == '.' ? strtol(sign + 2, NULL, 10) : LONG_MAX;
             write_escaped(stream, va_arg(arguments, const char *), most);
-        } else if (kind == 'd' || kind == 'c') {
+        } else if (kind == 'c') {
+            write_escaped(stream, (char[]){(char)va_arg(arguments, int), 0}, LONG_MAX);
+        } else if (kind == 'd') {
             const int number = va_arg(arguments, int);
             fprintf(stream, conversion, number);
         } else {

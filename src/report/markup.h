@@ -6,8 +6,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* As fprintf for int, double and text, except that every %s is escaped, and that %.40s cuts after
- * 40 characters with an ellipsis. Markup belongs in the format. There is no * in a conversion. */
+/* As fprintf for int, double and text, except that every %s and %c is escaped, and that %.40s cuts
+ * after 40 characters with an ellipsis. Markup belongs in the format. There is no * in a
+ * conversion. */
 void kith_markup(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void kith_markup_list(FILE *stream, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));

@@ -130,6 +130,7 @@ static void odd_graphs_get_an_answer_or_a_reason(void **state) {
     assert_refused(2, "must be below 0.1111", "embed g.tsv --method arope --katz 0.2 -o out");
     assert_refused(2, "none negative", "embed g.tsv --method arope --order-weights 1,-1 -o out");
     assert_contains(assert_runs("embed g.tsv --walks 3 -o out"), "--walks was ignored");
+    assert_contains(assert_runs("embed g.tsv --repeats 3 -o out"), "--repeats was ignored");
 
     write_string("g.tsv", "a b 1e29\nb c 1e-38\nc d 1e-38\nd e 3e29\ne a 3e29\n");
     assert_runs("embed g.tsv --dim 3 -o out");
@@ -137,10 +138,31 @@ static void odd_graphs_get_an_answer_or_a_reason(void **state) {
     assert_refused(1, "too large", "embed g.tsv --method arope -o out");
     write_string("g.tsv", "a b 1\nb c -1\n");
     assert_refused(1, "line 2: '-1' is not a weight", "embed g.tsv -o out");
+    write_string("g.tsv", "a b 1e31\n");
+    assert_refused(1, "from 0 to 1e+30", "embed g.tsv -o out");
+    write_string("g.tsv", "a b 0\n");
+    assert_refused(1, "with a weight above 0", "embed g.tsv -o out");
     write_string("g.tsv", "a a\n");
     assert_refused(1, "no edge joins two different nodes", "embed g.tsv -o out");
     write_string("g.tsv", "");
     assert_refused(1, "g.tsv", "embed g.tsv -o out");
+}
+
+static void unlearned_nodes_are_zeros_and_told_of(void **state) {
+    (void)state;
+    write_blocks(300, 3, 20, 0.2, 0);
+    FILE *edges = fopen("g.tsv", "a");
+    fputs("a\tb\nc\tc\n", edges);
+    fclose(edges);
+    assert_contains(assert_runs("embed g.tsv --method arope --dim 5 --no-report -o out"),
+                    "left 3 of the 303 nodes with a vector of zeros");
+    assert_contains(read_whole("out/embedding.txt", NULL), "\nb 0.0 0.0 0.0 0.0 0.0\nc 0.0 0.0 ");
+    assert_null(strstr(assert_runs("embed g.tsv --dim 5 --no-report -o out"), "zeros"));
+    assert_near(summary_number("out", "zero_vectors"), 1, 0);
+
+    write_string("g.tsv", "a x\na y\nb x\nb a\n");
+    assert_contains(assert_runs("embed g.tsv --directed --method deepwalk --no-report -o out"),
+                    "75% of the edges lead to a dead end");
 }
 
 static void ids_and_numbers_are_spelt_for_gensim(void **state) {
@@ -230,7 +252,7 @@ static void the_report_shows_labels_as_text_and_no_node(void **state) {
     assert_contains(text, "'x;<b>' was read as one label");
     assert_string_equal(listing("out"), "embedding.txt map.svg report.html summary.json ");
     const char *page = read_whole("out/report.html", NULL);
-    assert_contains(page, ">&#60;b&#62;</text>");
+    assert_null(strstr(page, "b&#62;")); /* too few have it */
     assert_null(strstr(page, "gus"));
     assert_null(strstr(page, "cyd"));
     assert_runs("embed g.tsv --no-report -o out");
@@ -241,6 +263,14 @@ static void the_report_shows_labels_as_text_and_no_node(void **state) {
                    "embed g.tsv --labels l.tsv -o out");
     write_string("l.tsv", "ann x\nbob x\n");
     assert_refused(1, "all its nodes have the same labels", "embed g.tsv --labels l.tsv -o out");
+
+    write_blocks(12, 1, 4, 0, 0);
+    const char *labels = "n10 rare\nn11 rare\n";
+    for (int i = 0; i < 10; i++) labels = spelled("%sn%d <b>\n", labels, i);
+    write_string("l.tsv", labels);
+    assert_runs("embed g.tsv --labels l.tsv -o out");
+    assert_contains(read_whole("out/report.html", NULL), ">&#60;b&#62;</text>");
+    assert_null(strstr(read_whole("out/map.svg", NULL), "rare"));
 }
 
 /* The figures are those of scikit-learn's LogisticRegression and f1_score on the same numbers. */
@@ -292,6 +322,7 @@ int main(void) {
                                        scratch_test(direction_parts_senders_from_receivers),
                                        scratch_test(threads_do_not_change_a_bit),
                                        scratch_test(odd_graphs_get_an_answer_or_a_reason),
+                                       scratch_test(unlearned_nodes_are_zeros_and_told_of),
                                        scratch_test(ids_and_numbers_are_spelt_for_gensim),
                                        scratch_test(labels_are_read_as_people_write_them),
                                        scratch_test(the_report_shows_labels_as_text_and_no_node),

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "graph/panels.h"
+#include "graph/regions.h"
 
 static const kith_proximity USUAL = {3, {1, 0.1, 0.01}};
 static const double TIE = 1e-4, NOISE = 2e-6;
@@ -130,7 +131,10 @@ static kith_status factorise(const kith_embed_problem *problem, const kith_eigen
         out->eigenvalues[c] = spectrum->values[picks[c]];
         out->proximities[c] = weights[c];
     }
-    return KITH_OK;
+    const kith_regions components = kith_find_components(problem->graph, scratch);
+    kith_clear_faint_components(components, &out->vectors, scratch);
+    if (out->targets.values) kith_clear_faint_components(components, &out->targets, scratch);
+    return scratch->failed ? kith_out_of_memory(error) : KITH_OK;
 }
 
 kith_status kith_arope_reweigh(const kith_embed_problem *problem, const kith_eigen_pairs *spectrum,

@@ -64,6 +64,29 @@ kith_regions kith_find_components(const kith_csr *graph, kith_arena *arena) {
     return (kith_regions){count, g.region};
 }
 
+void kith_clear_faint_components(kith_regions components, const kith_matrix *columns,
+                                 kith_arena *scratch) {
+    double *units = KITH_NEW(scratch, double, columns->columns);
+    double *shares = KITH_NEW(scratch, double, components.count);
+    if (scratch->failed) return;
+    const int32_t *of_nodes = components.of_nodes;
+    for (int32_t node = 0; node < columns->rows; node++) {
+        const float *row = kith_row(columns, node);
+        for (int32_t c = 0; c < columns->columns; c++) units[c] += (double)row[c] * row[c];
+    }
+    for (int32_t c = 0; c < columns->columns; c++) units[c] = units[c] > 0 ? 1 / units[c] : 0;
+    const double faint = 1e-4 / components.count;
+    for (int32_t node = 0; node < columns->rows; node++) {
+        if (of_nodes[node] < 0 || shares[of_nodes[node]] >= faint) continue;
+        const float *row = kith_row(columns, node);
+        for (int32_t c = 0; c < columns->columns; c++)
+            shares[of_nodes[node]] += units[c] * row[c] * row[c];
+    }
+    for (int32_t node = 0; node < columns->rows; node++)
+        if (of_nodes[node] < 0 || shares[of_nodes[node]] < faint)
+            memset(kith_row(columns, node), 0, (size_t)columns->columns * sizeof(float));
+}
+
 kith_regions kith_grow_regions(const kith_csr *graph, const int32_t *nodes, int32_t count,
                                int32_t most, uint64_t key, kith_arena *arena) {
     kith_arena scratch = {0};

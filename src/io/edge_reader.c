@@ -111,8 +111,9 @@ static kith_status read_weight(kith_edge_reader *reader, int32_t count, kith_sub
                                  "decimal mark, and none between the thousands");
     if (*weight >= 0) return KITH_OK;
     return KITH_FAIL_AT_LINE(
-        reader, error, "'%.*s' is not a weight. Write a number of 0 or more, as in 1.5",
-        (int)kith_valid_length(text.text, (size_t)kith_min((int64_t)text.length, 80)), text.text);
+        reader, error, "'%.*s' is not a weight. Write a number from 0 to %g, as in 1.5",
+        (int)kith_valid_length(text.text, (size_t)kith_min((int64_t)text.length, 80)), text.text,
+        KITH_LARGEST_NUMBER);
 }
 
 static kith_status keep_edge(kith_edge_reader *reader, const int32_t ends[2], double weight,

@@ -85,8 +85,8 @@ kith_status kith_graph_of_edges(kith_run *run, int32_t nodes, kith_edges *edges,
                                 kith_csr *graph) {
     const long long loops = remove_self_loops(edges);
     if (edges->count == 0)
-        return kith_fail(run->error, KITH_ERR_INPUT, "%s: no edge joins two different nodes",
-                         run->options->inputs.items[0]);
+        return kith_fail(run->error, KITH_ERR_INPUT, "%s: no edge joins two different nodes%s",
+                         run->options->inputs.items[0], loops ? "" : " with a weight above 0");
     const bool directed = run->options->directed;
     const kith_pairs pairs = {edges->count, edges->from, edges->to, edges->weights};
     KITH_TRY(directed ? kith_links_from_pairs(nodes, nodes, &pairs, arena, graph, run->error)

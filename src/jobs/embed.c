@@ -24,13 +24,24 @@ static const char *describe(kith_run *run, const kith_embed_problem *problem,
     if (answer) fprintf(run->text, "%s.\n", answer);
     put_numbers(run, "eigenvalues", embedding->eigenvalues, dimensions);
     put_numbers(run, "proximity_eigenvalues", embedding->proximities, dimensions);
-    if (dimensions > graph->rows)
-        kith_remark(run, "%d nodes need at most %d dimensions: the others add nothing", graph->rows,
-                    graph->rows);
     if (embedding->rough)
         kith_warn_openly(run, "The search for eigenvectors met its limit, so the last columns may "
                               "not be the best ones");
     return answer;
+}
+
+/* From drugs to diseases, say, each walk has two nodes, and the vectors hardly leave their start.
+ */
+static void doubt_dead_ends(kith_run *run, const kith_csr *graph) {
+    if (!kith_is_one_of(run->options->embed_method, "deepwalk|node2vec")) return;
+    const int64_t links = graph->offsets[graph->rows];
+    int64_t dead = 0;
+    for (int64_t at = 0; at < links; at++) dead += kith_degree(graph, graph->neighbors[at]) == 0;
+    if (2 * dead > links)
+        kith_warn_openly(run,
+                         "%.0f%% of the edges lead to a dead end, so the walks are too short to "
+                         "learn from. Leave out --directed, or use --method auto",
+                         100.0 * (double)dead / (double)links);
 }
 
 static kith_status check_options(kith_run *run, const kith_embed_method *method) {
@@ -59,6 +70,7 @@ static kith_status run_stages(kith_run *run, kith_edge_list *list) {
     KITH_TRY(kith_load_edge_list(run, list));
     KITH_TRY(kith_graph_of_list(run, list, &graph));
     kith_edges_free(&list->edges);
+    if (options->directed) doubt_dead_ends(run, &graph);
     kith_label_test test = {0};
     if (options->node_labels) KITH_TRY(kith_load_node_labels(run, &list->ids, &test));
 
@@ -74,7 +86,19 @@ static kith_status run_stages(kith_run *run, kith_edge_list *list) {
                                      options->node_labels ? &test : NULL);
 }
 
+static kith_status warn_of_unused_test(kith_run *run) {
+    const kith_options *given = run->options;
+    kith_options usual = {0};
+    KITH_TRY(kith_options_start(&usual, KITH_OPTIONS_EMBED, &run->arena, run->error));
+    if (given->labelled_share != usual.labelled_share)
+        kith_warn_openly(run, "--train-share was ignored: it is for --labels");
+    if (given->repeats != usual.repeats)
+        kith_warn_openly(run, "--repeats was ignored: it is for --labels");
+    return KITH_OK;
+}
+
 kith_status kith_run_embed(kith_run *run) {
+    if (!run->options->node_labels) KITH_TRY(warn_of_unused_test(run));
     if (run->options->hyper) return kith_run_hyper_embed(run);
     KITH_TRY(kith_refuse_hyper_options(run));
     kith_edge_list list = {0};

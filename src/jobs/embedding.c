@@ -78,6 +78,28 @@ void kith_warn_of_unused_settings(kith_run *run) {
                              own[i].name, own[i].methods, options->embed_method);
 }
 
+/* Zeros are no surprise for the isolated nodes, which have been told of. */
+static void tell_of_waste(kith_run *run, const kith_matrix *vectors) {
+    if (vectors->columns > vectors->rows)
+        kith_remark(run, "%d nodes need at most %d dimensions: the others add nothing",
+                    vectors->rows, vectors->rows);
+    int32_t zeros = 0;
+    for (int32_t node = 0; node < vectors->rows; node++) {
+        int32_t c = 0;
+        while (c < vectors->columns && kith_row(vectors, node)[c] == 0) c++;
+        zeros += c == vectors->columns;
+    }
+    kith_put(run, run->summary, "zero_vectors", json_integer(zeros));
+    if (zeros > json_integer_value(json_object_get(run->summary, "isolated")))
+        kith_warn_openly(run,
+                         "The method left %d of the %d nodes with a vector of zeros, which says "
+                         "nothing of them. Try %s",
+                         zeros, vectors->rows,
+                         run->options->hyper                               ? "--method hebe or dhne"
+                         : strcmp(run->options->embed_method, "auto") == 0 ? "a larger --dim"
+                                                                           : "--method auto");
+}
+
 kith_status kith_write_embedding(kith_run *run, const kith_dictionary *ids,
                                  const kith_matrix *vectors) {
     kith_csv_writer file;
@@ -88,6 +110,7 @@ kith_status kith_write_embedding(kith_run *run, const kith_dictionary *ids,
     if (file.stream)
         KITH_TRY(
             kith_write_word_vectors(file.stream, ids, vectors, &encoded, run->monitor, run->error));
+    tell_of_waste(run, vectors);
     kith_put(run, run->summary, "dimensions", json_integer(vectors->columns));
     kith_put(run, run->summary, "encoded_ids", json_integer(encoded));
     if (encoded)

@@ -14,7 +14,7 @@ kith_status kith_embed_settings_of(const kith_run *run, kith_embed_settings *set
 /* Of those that belong to another method on pairs than the one chosen. */
 void kith_warn_of_unused_settings(kith_run *run);
 
-/* Adds embedding.txt to the folder. */
+/* Adds embedding.txt to the folder, and says which of its rows and columns are of no use. */
 kith_status kith_write_embedding(kith_run *run, const kith_dictionary *ids,
                                  const kith_matrix *vectors);
 

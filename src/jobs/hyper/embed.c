@@ -51,9 +51,6 @@ static kith_status run_stages(kith_run *run, kith_known_tuples *known, kith_dict
     if (run->arena.failed) return kith_out_of_memory(run->error);
     fprintf(run->text, "%s.\n", findings.answer);
     kith_tell_choice(run, &model);
-    if (dimensions > ids->count)
-        kith_remark(run, "%d nodes need at most %d dimensions: the others add nothing", ids->count,
-                    ids->count);
     if (run->options->node_labels) KITH_TRY(kith_run_label_test(run, &model.vectors, &test));
     KITH_TRY(kith_write_embedding(run, ids, &model.vectors));
     return run->options->no_report ? KITH_OK : kith_write_vectors_page(run, &findings);

@@ -19,10 +19,19 @@ static const uint64_t *order_labels(kith_run *run, const kith_label_test *test) 
     return words;
 }
 
+/* How many of the commonest labels the page may name. A node may be a patient, and a label a rare
+ * diagnosis. */
+static int32_t count_shown(const kith_label_test *test, const uint64_t *order, int32_t most) {
+    int32_t count = 0;
+    while (count < kith_min(most, test->labels.of_nodes.columns) &&
+           test->sizes[kith_item_of(order[count])] >= KITH_SMALLEST_GROUP)
+        count++;
+    return count;
+}
+
 /* A node with several of the commonest labels shows the rarest of them. */
 static void colour_by_label(const kith_node_labels *labels, const uint64_t *order,
                             int32_t *of_nodes, kith_node_colours *colours) {
-    colours->kind_count = (int32_t)kith_min(KITH_MAP_KINDS, labels->of_nodes.columns);
     for (int32_t kind = 0; kind < colours->kind_count; kind++)
         colours->kinds[kind] = labels->names[kith_item_of(order[kind])];
     for (int32_t node = 0; node < labels->of_nodes.rows; node++) {
@@ -64,9 +73,8 @@ static void tell_test(kith_page *page, const kith_label_test *test, const uint64
     kith_page_add(page, KITH_NUMBER_HEAD, "guessing the commonest labels");
     add_f1(page, "Micro-F1", s->mean.micro, s->deviation.micro, s->baseline.micro, repeats > 1);
     add_f1(page, "Macro-F1", s->mean.macro, s->deviation.macro, s->baseline.macro, repeats > 1);
-    for (int32_t i = 0; i < kith_min(labels, SHOWN_LABELS); i++) {
+    for (int32_t i = 0, shown = count_shown(test, order, SHOWN_LABELS); i < shown; i++) {
         const int32_t label = kith_item_of(order[i]);
-        if (test->sizes[label] < KITH_SMALLEST_GROUP) break;
         if (i == 0) {
             kith_page_add(page, KITH_FOLD, "The commonest labels, one by one");
             kith_page_add(page, KITH_CORNER, "label");
@@ -101,16 +109,16 @@ kith_status kith_write_embedding_page(kith_run *run, const char *answer, const k
     const uint64_t *order = test ? order_labels(run, test) : NULL;
     int32_t *of_nodes = KITH_NEW(&run->arena, int32_t, graph->rows);
     if (!of_nodes || (test && !order)) return kith_out_of_memory(run->error);
-    kith_node_colours colours = {of_nodes};
-    if (test)
+    kith_node_colours colours = {of_nodes, test ? count_shown(test, order, KITH_MAP_KINDS) : 0};
+    if (colours.kind_count)
         colour_by_label(&test->labels, order, of_nodes, &colours);
     else
         count_links(graph, run->options->directed, of_nodes);
     const kith_embed_method *method = kith_find_embed_method(run->options->embed_method);
     kith_embedding_findings findings = {answer,  method->name, method->summary,
                                         vectors, colours,      .test = test};
-    if (test &&
-        (test->labels.of_nodes.columns > KITH_MAP_KINDS || test->labels.labelled < graph->rows))
+    if (colours.kind_count &&
+        (test->labels.of_nodes.columns > colours.kind_count || test->labels.labelled < graph->rows))
         findings.colours_note = "The commonest labels have colours, and at least half of the "
                                 "dots if they have that many nodes. The other nodes are grey.";
     return kith_write_vectors_page(run, &findings);

@@ -265,6 +265,34 @@ static void a_test_file_is_judged_without_what_was_learned(void **state) {
                    "links train.csv --hyper --test train.csv -o out");
 }
 
+static void a_known_tuple_in_reverse_is_not_new(void **state) {
+    (void)state;
+    write_string("t.csv", "drug1,drug2,effect\na,b,rash\nb,c,rash\nc,a,rash\na,b,itch\n");
+    assert_runs("links t.csv --hyper --no-report -o out");
+    assert_near(summary_number("out", "listed"), 4, 0); /* a with c and b with c, each way */
+    assert_null(strstr(read_whole("out/links.csv", NULL), ",rash,"));
+    write_string("p.csv", "b,a,rash\n");
+    assert_runs("links t.csv --hyper --pairs p.csv --no-report -o out");
+    assert_contains(read_whole("out/links.csv", NULL), ",known in reverse,");
+    write_string("t.csv", "1,2,rash\n2,3,rash\n3,1,rash\n");
+    assert_runs("links t.csv --hyper --no-report -o out");
+    assert_near(summary_number("out", "listed"), 6, 0);
+}
+
+static void eigenvectors_leave_no_noise_on_other_components(void **state) {
+    (void)state;
+    write_planted("t.csv", 0, 350);
+    FILE *file = fopen("t.csv", "a");
+    fputs("lone,x,y\n", file);
+    fclose(file);
+    for (int32_t m = 0; m < 2; m++) {
+        assert_contains(assert_runs("embed t.csv --hyper --method %s --dim 6 --no-report -o out",
+                                    m ? "she" : "arope"),
+                        "left 3 of the 63 nodes");
+        assert_contains(read_whole("out/embedding.txt", NULL), "\npatient:lone 0.0 0.0 ");
+    }
+}
+
 static void tiny_and_complete_lists_get_an_answer(void **state) {
     (void)state;
     static const char *const METHODS[] = {"auto", "dhne", "she", "tensor", "hebe", "node2vec"};
@@ -300,6 +328,8 @@ int main(void) {
         scratch_test(new_tuples_are_listed_and_ids_stay_confidential),
         scratch_test(given_tuples_are_scored_and_open_places_filled),
         scratch_test(a_test_file_is_judged_without_what_was_learned),
+        scratch_test(a_known_tuple_in_reverse_is_not_new),
+        scratch_test(eigenvectors_leave_no_noise_on_other_components),
         scratch_test(tiny_and_complete_lists_get_an_answer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

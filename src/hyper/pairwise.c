@@ -49,8 +49,7 @@ kith_hyper_model kith_cosine_model(kith_matrix vectors, kith_arena *arena) {
 static kith_status fit(const kith_hyper_problem *problem, kith_arena *arena, kith_arena *scratch,
                        kith_hyper_model *out, kith_error *error) {
     (void)scratch;
-    const kith_sparse_matrix *pairs = &problem->graph->pairs;
-    const kith_csr cliques = {pairs->rows, pairs->offsets, pairs->indices, pairs->values};
+    const kith_csr cliques = kith_clique_expansion(problem->graph);
     kith_embed_problem plain = {.graph = &cliques,
                                 .settings = problem->settings,
                                 .key = problem->key,

@@ -4,6 +4,11 @@
 
 #include "hyper/method.h"
 
+static inline kith_csr kith_clique_expansion(const kith_hypergraph *graph) {
+    const kith_sparse_matrix *pairs = &graph->pairs;
+    return (kith_csr){pairs->rows, pairs->offsets, pairs->indices, pairs->values};
+}
+
 /* The mean product of the pairs' vectors, each times its entry of the model's state, if any. */
 kith_tuple_scorer kith_score_by_mean_pair;
 

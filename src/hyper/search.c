@@ -16,9 +16,15 @@ typedef struct {
     uint64_t *order; /* of the scored ones, best first; as much again to sort in */
 } candidates;
 
+static bool is_new(const kith_tuple_search *search, const int32_t *tuple) {
+    const kith_tuple_set *known = &search->graph->known;
+    return kith_find_tuple(known, tuple) < 0 &&
+           !kith_is_known_reversed(&search->twins, known, tuple) &&
+           (search->twins.may_meet || !kith_meets_itself(&search->twins, tuple));
+}
+
 static void offer(candidates *pool, const int32_t *tuple) {
-    if (pool->tried.list.count < pool->limit &&
-        kith_find_tuple(&pool->search->graph->known, tuple) < 0)
+    if (pool->tried.list.count < pool->limit && is_new(pool->search, tuple))
         kith_add_tuple(&pool->tried, tuple);
 }
 

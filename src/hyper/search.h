@@ -3,6 +3,7 @@
 #define KITH_HYPER_SEARCH_H
 
 #include "hyper/method.h"
+#include "hyper/twins.h"
 
 enum { KITH_OPEN = -1 };
 
@@ -12,6 +13,7 @@ typedef struct {
     const int32_t *pattern; /* a node that each tuple must have, or KITH_OPEN, for each column */
     int32_t wanted;
     const kith_monitor *monitor;
+    kith_twin_columns twins;
 } kith_tuple_search;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "graph/eigen.h"
+#include "graph/regions.h"
 #include "hyper/pairwise.h"
 #include "kernels/sparse_product.h"
 
@@ -12,23 +13,23 @@
 typedef struct {
     kith_sparse_matrix links;
     float own;
-    int32_t part_count, *parts;
+    kith_regions parts;
     float *trivial;   /* each node's entry in that of its part */
-    double *overlaps; /* parts x KITH_PAD */
+    double *overlaps; /* KITH_PAD for the nodes in no tuple, and then for each part */
 } laplacian;
 
 static void apply(void *user, const kith_matrix *x, const kith_matrix *y) {
     const laplacian *a = user;
     kith_multiply_sparse(&a->links, x, y);
-    memset(a->overlaps, 0, (size_t)a->part_count * KITH_PAD * sizeof(double));
+    memset(a->overlaps, 0, ((size_t)a->parts.count + 1) * KITH_PAD * sizeof(double));
     for (int32_t i = 0; i < x->rows; i++) {
-        double *overlap = a->overlaps + (int64_t)a->parts[i] * KITH_PAD;
+        double *overlap = a->overlaps + ((int64_t)a->parts.of_nodes[i] + 1) * KITH_PAD;
         const float *from = kith_row(x, i), trivial = a->trivial[i];
 #pragma omp simd
         for (int32_t c = 0; c < KITH_PAD; c++) overlap[c] += trivial * from[c];
     }
     for (int32_t i = 0; i < x->rows; i++) {
-        const double *overlap = a->overlaps + (int64_t)a->parts[i] * KITH_PAD;
+        const double *overlap = a->overlaps + ((int64_t)a->parts.of_nodes[i] + 1) * KITH_PAD;
         const float *from = kith_row(x, i), trivial = a->trivial[i], own = trivial > 0 ? a->own : 0;
         float *to = kith_row(y, i);
 #pragma omp simd
@@ -36,40 +37,31 @@ static void apply(void *user, const kith_matrix *x, const kith_matrix *y) {
     }
 }
 
-/* Breadth first. Parts count from 1. */
-static void find_parts(const kith_hypergraph *graph, int32_t *queue, laplacian *a) {
-    for (int32_t start = 0; start < a->links.rows; start++) {
-        if (a->parts[start]) continue;
-        int32_t count = 0;
-        double volume = 0;
-        a->parts[queue[count++] = start] = a->part_count++;
-        for (int32_t at = 0; at < count; at++) {
-            const kith_sparse_row row = kith_sparse_row_of(&a->links, queue[at]);
-            volume += kith_tuple_degree(graph, queue[at]);
-            for (int32_t e = 0; e < row.count; e++)
-                if (!a->parts[row.indices[e]])
-                    a->parts[queue[count++] = row.indices[e]] = a->parts[start];
-        }
-        for (int32_t at = 0; at < count && volume > 0; at++)
-            a->trivial[queue[at]] = (float)sqrt(kith_tuple_degree(graph, queue[at]) / volume);
-    }
+static void find_trivial_vectors(const kith_hypergraph *graph, double *volumes, laplacian *a) {
+    const int32_t *parts = a->parts.of_nodes;
+    for (int32_t i = 0; i < a->links.rows; i++)
+        if (parts[i] >= 0) volumes[parts[i]] += kith_tuple_degree(graph, i);
+    for (int32_t i = 0; i < a->links.rows; i++)
+        if (parts[i] >= 0)
+            a->trivial[i] = (float)sqrt(kith_tuple_degree(graph, i) / volumes[parts[i]]);
 }
 
 static void build_operator(const kith_hypergraph *graph, kith_arena *scratch, laplacian *a) {
     const kith_sparse_matrix *pairs = &graph->pairs;
+    const kith_csr cliques = kith_clique_expansion(graph);
     *a =
-        (laplacian){*pairs, 1 / (float)graph->ranges.arity, 1,
-                    KITH_NEW(scratch, int32_t, pairs->rows), KITH_NEW(scratch, float, pairs->rows)};
+        (laplacian){*pairs, 1 / (float)graph->ranges.arity, kith_find_components(&cliques, scratch),
+                    KITH_NEW(scratch, float, pairs->rows)};
     a->links.values = KITH_NEW(scratch, float, kith_entry_count(pairs));
-    int32_t *queue = KITH_NEW(scratch, int32_t, pairs->rows);
+    double *volumes = KITH_NEW(scratch, double, a->parts.count);
     if (scratch->failed) return;
     for (int32_t i = 0; i < pairs->rows; i++)
         for (int64_t at = pairs->offsets[i]; at < pairs->offsets[i + 1]; at++)
             a->links.values[at] = (float)(a->own * pairs->values[at] /
                                           sqrt((double)kith_tuple_degree(graph, i) *
                                                kith_tuple_degree(graph, pairs->indices[at])));
-    find_parts(graph, queue, a);
-    a->overlaps = KITH_NEW(scratch, double, (int64_t)a->part_count *KITH_PAD);
+    find_trivial_vectors(graph, volumes, a);
+    a->overlaps = KITH_NEW(scratch, double, ((int64_t)a->parts.count + 1) * KITH_PAD);
 }
 
 static kith_status fit(const kith_hyper_problem *problem, kith_arena *arena, kith_arena *scratch,
@@ -87,9 +79,8 @@ static kith_status fit(const kith_hyper_problem *problem, kith_arena *arena, kit
     int32_t count = 0;
     while (count < kith_min(pairs.count, vectors.columns) && pairs.values[count] > 1e-4) count++;
     kith_eigenvectors(&pairs, count, NULL, NULL, &vectors);
-    for (int32_t i = 0; i < nodes; i++)
-        if (kith_tuple_degree(problem->graph, i) == 0)
-            memset(kith_row(&vectors, i), 0, (size_t)vectors.stride * sizeof(float));
+    kith_clear_faint_components(a.parts, &vectors, scratch);
+    if (scratch->failed) return kith_out_of_memory(error);
     *out = kith_cosine_model(vectors, arena);
     out->rough = !pairs.converged;
     return KITH_OK;

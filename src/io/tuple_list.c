@@ -208,24 +208,40 @@ static bool stands_out(const kith_dictionary *ids, const char *text) {
     return ids->count > 0 && (numbers || digits);
 }
 
+static bool ends_in_id(const char *text) {
+    const size_t length = strlen(text);
+    return length >= 2 && strcasecmp(text + length - 2, "id") == 0;
+}
+
+/* A header's words go into a report that is shared, so one odd field does not make a header: it may
+ * be a patient's id. */
 static kith_first_line judge_first_line(const tuple_reader *reader) {
     const kith_tuple_list *list = reader->list, *like = reader->options->like;
     if (reader->lines.had_header) return KITH_FIRST_IS_HEADER;
-    int32_t recurring = 0, akin = 0, odd = 0, numbered = 0;
+    int32_t recurring = 0, akin = 0, odd = 0, numbered = 0, words = 0;
+    bool names_ids = false;
     for (int32_t c = 0; c < list->arity; c++) {
         const char *field = first_field(reader, reader->places[c]);
         const kith_dictionary *ids = like ? &like->ids[c] : &list->ids[c];
         recurring += is_known(ids, field);
         akin += kith_is_digit(field[0]) || kith_has_relatives(ids, 0, field);
-        odd += stands_out(ids, field);
+        const bool is_odd = stands_out(ids, field);
+        odd += is_odd;
+        names_ids |= is_odd && ends_in_id(field);
+        words += kith_starts_with_heading_word(field);
         numbered += field[0] == '0' + c && !field[1];
     }
     /* pandas calls unnamed columns 0, 1 and 2. */
     if (numbered == list->arity && recurring == 0 && list->count > 0 &&
         !kith_is_digit(*kith_dictionary_text(&list->ids[list->arity - 1], 0)))
         return KITH_FIRST_IS_HEADER;
+    /* "reaction" may be a reaction too. */
+    if (!like && recurring == 1 && akin == 0 && words == list->arity && has_heading_words(reader))
+        return KITH_FIRST_IS_HEADER;
     if (recurring > 0 || akin > 0) return KITH_FIRST_IS_EDGE;
-    return odd > 0 || has_heading_words(reader) ? KITH_FIRST_IS_HEADER : KITH_FIRST_MAY_BE_HEADER;
+    return names_ids || has_heading_words(reader) || (list->count > 0 && odd + words >= 2)
+               ? KITH_FIRST_IS_HEADER
+               : KITH_FIRST_MAY_BE_HEADER;
 }
 
 /* A name that is empty, or that an earlier column has, gets the column's number. */

@@ -45,6 +45,12 @@ static const char *spell_support(tuple_job *job, const int32_t *tuple) {
     return job->support.length ? job->support.bytes : "";
 }
 
+static const char *status_of(const tuple_job *job, const int32_t *tuple) {
+    if (kith_find_tuple(&job->all.known, tuple) >= 0) return "known";
+    return kith_is_known_reversed(&job->known.twins, &job->all.known, tuple) ? "known in reverse"
+                                                                             : "new";
+}
+
 static kith_proposal proposal_at(void *user, int64_t index) {
     tuple_job *job = user;
     const kith_tuple_list *asked = &job->asked_list;
@@ -56,8 +62,7 @@ static kith_proposal proposal_at(void *user, int64_t index) {
                                    : kith_id_of_node(&job->known, tuple[c]);
     if (kith_has_unknown_id(listed, (int32_t)index))
         return (kith_proposal){job->ids, NAN, "unknown id", ""};
-    return (kith_proposal){job->ids, job->listed.scores[index],
-                           kith_find_tuple(&job->all.known, tuple) < 0 ? "new" : "known",
+    return (kith_proposal){job->ids, job->listed.scores[index], status_of(job, tuple),
                            spell_support(job, tuple)};
 }
 
@@ -107,8 +112,8 @@ static kith_status list_best(tuple_job *job) {
                                   KITH_NEW(&run->arena, float, room)};
     if (run->arena.failed) return kith_out_of_memory(run->error);
     for (int32_t p = 0; p < job->patterns.count; p++) {
-        const kith_tuple_search search = {&job->all, &job->model, kith_tuple(&job->patterns, p),
-                                          top, run->monitor};
+        const kith_tuple_search search = {&job->all, &job->model,  kith_tuple(&job->patterns, p),
+                                          top,       run->monitor, job->known.twins};
         kith_found_tuples found;
         KITH_TRY(kith_search_tuples(&search, &run->arena, &found, run->error));
         listed->shortlisted |= found.shortlisted;
@@ -154,6 +159,7 @@ static kith_status read_inputs(tuple_job *job) {
     KITH_TRY(kith_check_link_files(run));
     if (!options->no_report) KITH_TRY(kith_folder_check(run->folder, NAMED_PAGE, run->error));
     KITH_TRY(kith_load_tuples(run, &job->known));
+    KITH_TRY(kith_find_twin_columns(run, &job->known));
     if (options->dimensions && strcmp(options->embed_method, "auto") == 0)
         kith_warn_openly(run, "--dim was ignored: auto chooses its own");
     if (options->test)

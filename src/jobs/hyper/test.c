@@ -17,6 +17,7 @@ typedef struct {
     kith_tuple_set hidden;
     kith_trial trial;
     uint64_t key;
+    kith_twin_columns twins;
     kith_link_test figures;
     kith_hyper_model models[KITH_MOST_LINK_ROWS];
 } division;
@@ -64,7 +65,8 @@ static kith_status judge(division *d, const kith_trial *trial, bool matched) {
 
 static kith_status search(const division *d, int32_t row, const int32_t *pattern, int32_t wanted,
                           kith_found_tuples *found) {
-    const kith_tuple_search search = {d->seen, &d->models[row], pattern, wanted, d->run->monitor};
+    const kith_tuple_search search = {d->seen, &d->models[row], pattern,
+                                      wanted,  d->run->monitor, d->twins};
     return kith_search_tuples(&search, d->arena, found, d->run->error);
 }
 
@@ -209,7 +211,12 @@ static kith_status test_once(kith_run *run, const kith_tuple_test *test, int32_t
                              kith_arena *arena, kith_link_test *out) {
     const kith_hypergraph *graph = &test->known->graph;
     const uint64_t key = kith_derive_named((uint64_t)run->options->seed, "test");
-    division d = {run, arena, graph, &graph->known, .key = kith_derive(key, (uint64_t)repeat)};
+    division d = {run,
+                  arena,
+                  graph,
+                  &graph->known,
+                  .key = kith_derive(key, (uint64_t)repeat),
+                  .twins = test->known->twins};
     KITH_TRY(test->given ? test_on_given(&d, test->given) : test_on_hidden(&d));
     if (!d.figures.row_count) return KITH_OK;
     if (!out->repeats) {

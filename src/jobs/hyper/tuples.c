@@ -102,6 +102,11 @@ static void warn_of_odd_ids(kith_run *run, const kith_known_tuples *known, int32
             "No id in column %d occurs twice, so nothing can be learned about them. If "
             "it numbers the rows, leave it out with --columns",
             column + 1);
+    else if (ids->count == 1 && known->list.count >= 20)
+        kith_warn_openly(run,
+                         "Column %d has one id throughout, which says nothing. Leave it out; for "
+                         "the pairs of two columns, leave out --hyper too",
+                         column + 1);
 }
 
 static void describe(kith_run *run, kith_known_tuples *known) {
@@ -149,6 +154,46 @@ kith_status kith_load_tuples(kith_run *run, kith_known_tuples *known) {
     describe(run, known);
     kith_end_stage(run, "graph");
     return run->arena.failed ? kith_out_of_memory(run->error) : KITH_OK;
+}
+
+/* A plain number has none: patient 7 is not drug 7. */
+static int32_t namesake(const kith_known_tuples *known, int32_t node, int32_t column) {
+    const char *id = kith_id_of_node(known, node);
+    if (!id[strspn(id, "0123456789")]) return -1;
+    return kith_node_of_id(known, column, (kith_substring){id, strlen(id)});
+}
+
+kith_status kith_find_twin_columns(kith_run *run, kith_known_tuples *known) {
+    const kith_node_ranges *ranges = &known->graph.ranges;
+    kith_twin_columns *twins = &known->twins;
+    int32_t most = 0;
+    for (int32_t second = 1; second < ranges->arity; second++)
+        for (int32_t first = 0; first < second; first++) {
+            int32_t shared = 0;
+            for (int32_t node = ranges->first[first]; node < ranges->first[first + 1]; node++)
+                shared += namesake(known, node, second) >= 0;
+            const int64_t fewer =
+                kith_min(kith_column_size(ranges, first), kith_column_size(ranges, second));
+            if (shared <= kith_max(most, fewer / 2)) continue;
+            most = shared;
+            *twins = (kith_twin_columns){first, second};
+        }
+    if (most == 0) return KITH_OK;
+    twins->namesakes = KITH_NEW(&run->arena, int32_t, kith_node_count(ranges));
+    if (!twins->namesakes) return kith_out_of_memory(run->error);
+    for (int32_t node = 0; node < kith_node_count(ranges); node++)
+        twins->namesakes[node] =
+            namesake(known, node,
+                     kith_column_of(ranges, node) == twins->first ? twins->second : twins->first);
+    const kith_tuples *tuples = &known->graph.known.list;
+    for (int32_t t = 0; t < tuples->count; t++)
+        twins->may_meet |= kith_meets_itself(twins, kith_tuple(tuples, t));
+    kith_remark(run,
+                "'%s' and '%s' hold the same ids, so a known tuple with those two exchanged does "
+                "not count as new",
+                kith_show(known->names[twins->first]).text,
+                kith_show(known->names[twins->second]).text);
+    return KITH_OK;
 }
 
 kith_status kith_load_more_tuples(kith_run *run, const kith_known_tuples *known, const char *path,

@@ -3,6 +3,7 @@
 #define KITH_JOBS_HYPER_TUPLES_H
 
 #include "hyper/method.h"
+#include "hyper/twins.h"
 #include "io/tuple_list.h"
 #include "jobs/report/node_map.h"
 
@@ -12,10 +13,14 @@ typedef struct {
     kith_hypergraph graph;
     const char *names[KITH_MAX_ARITY]; /* of the columns */
     const char *description;           /* "500 tuples of 20 ids in 'drug', ..." */
+    kith_twin_columns twins;
 } kith_known_tuples;
 
 /* Checks the options, reads the command's one input, and enters it in the summary. */
 kith_status kith_load_tuples(kith_run *run, kith_known_tuples *known);
+
+/* Sets known->twins to the two columns that share the most ids, if those are over half of one's. */
+kith_status kith_find_twin_columns(kith_run *run, kith_known_tuples *known);
 
 /* Reads a file with the same columns into `list`, which the caller frees. In `tuples`, an id that
  * no known tuple has is -1. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/sort.h"
 #include "eval/clusters.h"
 #include "eval/softmax.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     const kith_judged_risks *judged;
     int32_t *counts; /* for each class */
     ranked *order;
+    uint64_t *words;                  /* two for each example */
     double *wins, *pairs, *influence; /* for each example */
     double *totals;
 } judge;
@@ -31,9 +33,29 @@ static const double *risks_of(const kith_judged_risks *judged, int32_t example) 
     return judged->risks + (int64_t)judged->examples.rows[example] * judged->class_count;
 }
 
-static int by_fold_and_risk(const void *left, const void *right) {
-    const ranked *a = left, *b = right;
-    return a->fold != b->fold ? a->fold - b->fold : (a->risk > b->risk) - (a->risk < b->risk);
+static ranked rank_of(const kith_judged_risks *judged, int32_t example, int32_t positive) {
+    return (ranked){risks_of(judged, example)[positive], judged->folds ? judged->folds[example] : 0,
+                    example};
+}
+
+/* By fold and then by risk, in a stable pass for each half of a risk's bits and one for the fold.
+ */
+static void sort_examples(const judge *work, int32_t positive) {
+    const int32_t count = work->judged->examples.count;
+    uint64_t *words = work->words;
+    for (int32_t pass = 0; pass < (work->judged->folds ? 3 : 2); pass++) {
+        for (int32_t i = 0; i < count; i++) {
+            const ranked item = rank_of(work->judged, pass ? kith_item_of(words[i]) : i, positive);
+            uint64_t bits;
+            memcpy(&bits, &item.risk, sizeof bits);
+            bits = item.risk < 0 ? -bits : bits | 1ull << 63;
+            const uint64_t key = pass == 2 ? (uint32_t)item.fold : bits >> 32 * pass;
+            words[i] = key << 32 | (uint32_t)item.example;
+        }
+        kith_sort_keyed(count, words, words + count);
+    }
+    for (int32_t i = 0; i < count; i++)
+        work->order[i] = rank_of(work->judged, kith_item_of(words[i]), positive);
 }
 
 /* For each example of one sorted fold: how many pairs of a positive and a negative it is in, and
@@ -61,10 +83,7 @@ static void count_pairs(const judge *work, const ranked *fold, int32_t count, in
 static double class_auc(const judge *work, int32_t positive) {
     const kith_judged_risks *judged = work->judged;
     const int32_t count = judged->examples.count;
-    for (int32_t i = 0; i < count; i++)
-        work->order[i] =
-            (ranked){risks_of(judged, i)[positive], judged->folds ? judged->folds[i] : 0, i};
-    qsort(work->order, (size_t)count, sizeof *work->order, by_fold_and_risk);
+    sort_examples(work, positive);
     for (int32_t first = 0, end = 0; first < count; first = end) {
         while (end < count && work->order[end].fold == work->order[first].fold) end++;
         count_pairs(work, work->order + first, end - first, positive);
@@ -205,6 +224,7 @@ static judge new_judge(const kith_judged_risks *judged, kith_arena *arena) {
     const judge work = {.judged = judged,
                         .counts = KITH_NEW(arena, int32_t, judged->class_count),
                         .order = KITH_NEW(arena, ranked, count),
+                        .words = KITH_NEW(arena, uint64_t, 2 * (int64_t)count),
                         .wins = KITH_NEW(arena, double, count),
                         .pairs = KITH_NEW(arena, double, count),
                         .influence = KITH_NEW(arena, double, count),

@@ -8,6 +8,7 @@
 #include "graph/layout.h"
 #include "graph/nearest.h"
 #include "kernels/principal.h"
+#include "kernels/repulsion.h"
 
 enum { NEIGHBORS = 10, EARLY_STEPS = 80, STEPS = 250, FEW = 100 };
 /* Attraction is strong at first, so that groups gather. A few rows need less of it in the end, or
@@ -43,17 +44,10 @@ static void repel(const plane *on) {
     const float *x = kith_row(&on->places, 0), *y = kith_row(&on->places, 1);
 #pragma omp parallel for if (on->count > 500)
     for (int32_t i = 0; i < on->count; i++) {
-        float sum = -1, push_x = 0, push_y = 0;
-#pragma omp simd reduction(+ : sum, push_x, push_y)
-        for (int32_t j = 0; j < on->count; j++) {
-            const float dx = x[i] - x[j], dy = y[i] - y[j], near = 1 / (1 + dx * dx + dy * dy);
-            sum += near;
-            push_x += near * near * dx;
-            push_y += near * near * dy;
-        }
-        on->nearness[i] = sum;
-        kith_row(&on->forces, 0)[i] = push_x;
-        kith_row(&on->forces, 1)[i] = push_y;
+        const kith_push push = kith_repulsion()->on_point(on->count, x, y, i);
+        on->nearness[i] = push.nearness - 1;
+        kith_row(&on->forces, 0)[i] = push.x;
+        kith_row(&on->forces, 1)[i] = push.y;
     }
     float total = 1e-6f;
     for (int32_t i = 0; i < on->count; i++) total += on->nearness[i];

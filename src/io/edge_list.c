@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/numbers.h"
 #include "io/cell.h"
 #include "io/edge_reader.h"
 
@@ -20,7 +21,8 @@ bool kith_starts_with_heading_word(const char *text) {
         word, "source|target|from|to|src|dst|head|tail|start|end|parent|child|id|"
               "node|vertex|u|v|gene|protein|drug|disease|patient|user|item|"
               "citing|cited|sender|receiver|origin|destination|"
-              "subject|predicate|object|relation|case|reaction|event|medication|diagnosis");
+              "subject|predicate|object|relation|case|reaction|event|medication|diagnosis|"
+              "chemical|compound|indication|condition|symptom|phenotype");
 }
 
 bool kith_has_relatives(const kith_dictionary *ids, int32_t first, const char *text) {
@@ -85,6 +87,17 @@ static bool is_header(kith_edge_reader *reader, int32_t count) {
             names_weights(kith_edge_field(reader, KITH_EDGE_WEIGHT)));
 }
 
+typedef struct {
+    kith_edge_reader reader; /* first, so that its callbacks can reach the rest */
+    kith_edge_list *list;
+} list_reader;
+
+static void keep_heading(kith_edge_list *list, int32_t end, const char *text) {
+    const size_t most = (size_t)kith_min((int64_t)strlen(text), sizeof(kith_heading) - 1);
+    snprintf(list->headings[end], sizeof(kith_heading), "%.*s", (int)kith_valid_length(text, most),
+             text);
+}
+
 static kith_status read_fields(kith_edge_reader *reader, int32_t count, kith_error *error) {
     if (count < 2) {
         if (reader->had_edge)
@@ -97,6 +110,9 @@ static kith_status read_fields(kith_edge_reader *reader, int32_t count, kith_err
     }
     if (!reader->had_edge && is_header(reader, count)) {
         reader->had_header = true;
+        for (int32_t end = 0; end < 2; end++)
+            keep_heading(((list_reader *)reader)->list, end,
+                         kith_edge_field(reader, reader->places[end]));
         return KITH_OK;
     }
     const kith_substring texts[2] = {kith_edge_cell(reader, reader->places[KITH_EDGE_FROM]),
@@ -121,6 +137,8 @@ static kith_status read_line(kith_edge_reader *reader, const char *line, size_t 
 /* Takes out the first edge and the first two ids, which were a header. False when out of memory. */
 static bool remove_header(kith_edge_list *list) {
     kith_edges *edges = &list->edges;
+    for (int32_t end = 0; end < 2; end++)
+        keep_heading(list, end, kith_dictionary_text(&list->ids, end));
     edges->count--;
     for (int64_t e = 0; e < edges->count; e++) {
         edges->from[e] = edges->from[e + 1] - 2;
@@ -152,20 +170,18 @@ static kith_status add_lone_nodes(const kith_table_data *table, int32_t place, k
 
 kith_status kith_edge_list_read(const char *path, const char *encoding, kith_edge_list *list,
                                 const kith_monitor *monitor, kith_error *error) {
-    kith_edge_reader reader = {read_line,
-                               read_fields,
-                               add_ids,
-                               &list->ids,
-                               .kept_ids = INT32_MAX,
-                               .edges = &list->edges,
-                               .exact_weights = list->exact ? &list->exact_weights : NULL,
-                               .known = list->known};
-    KITH_TRY(kith_read_edge_file(&reader, path, encoding, monitor, error));
+    list_reader own = {
+        {read_line, read_fields, add_ids, &list->ids, .kept_ids = INT32_MAX, .edges = &list->edges,
+         .exact_weights = list->exact ? &list->exact_weights : NULL, .known = list->known},
+        list};
+    kith_edge_reader *reader = &own.reader;
+    KITH_TRY(kith_read_edge_file(reader, path, encoding, monitor, error));
     const kith_given *given = kith_find_given(path);
     if (given)
-        return add_lone_nodes(given->table, reader.places[KITH_EDGE_FROM], &list->ids, error);
-    if (reader.had_header) list->first_line = KITH_FIRST_IS_HEADER;
-    if (reader.had_header || reader.first_ids_recur || reader.weighted || list->edges.to[0] == 0 ||
+        return add_lone_nodes(given->table, reader->places[KITH_EDGE_FROM], &list->ids, error);
+    if (reader->had_header) list->first_line = KITH_FIRST_IS_HEADER;
+    if (reader->had_header || reader->first_ids_recur || reader->weighted ||
+        list->edges.to[0] == 0 ||
         is_known(list->known, kith_dictionary_text(&list->ids, 0),
                  kith_dictionary_text(&list->ids, 1)))
         return KITH_OK;

@@ -7,6 +7,9 @@
 
 typedef enum { KITH_FIRST_IS_EDGE, KITH_FIRST_MAY_BE_HEADER, KITH_FIRST_IS_HEADER } kith_first_line;
 
+/* The start of a column's name. */
+typedef char kith_heading[64];
+
 /* Start from {0}, or from {.exact = true}. */
 typedef struct {
     bool exact;          /* the weights go to `exact_weights`, and not to edges.weights */
@@ -14,6 +17,7 @@ typedef struct {
     kith_edges edges;
     double *exact_weights;
     kith_first_line first_line;
+    kith_heading headings[2]; /* of the two ends; empty without a header */
     /* Set this for a list of pairs to look up among these ids. Every line is then kept, fields
      * beside the two ids are ignored, and a first line with a known id is no header. */
     const kith_dictionary *known;

@@ -1,12 +1,9 @@
 #include "jobs/links/input.h"
 
-#include <stdlib.h>
-
 #include "io/limits.h"
 #include "jobs/edge_list.h"
+#include "jobs/links/kinds.h"
 #include "links/sides.h"
-
-enum { FEWEST_TO_DOUBT = 50 };
 
 static kith_pairs lines_of(const kith_edge_list *list) {
     return (kith_pairs){list->edges.count, list->edges.from, list->edges.to};
@@ -24,49 +21,6 @@ static int32_t split_ids(kith_edge_list *list, uint8_t *columns, int32_t *twins)
         columns[edges->to[e]] = KITH_IN_SECOND;
     }
     return nodes;
-}
-
-/* Whether the columns look like two kinds that are each numbered from 0 or 1. A list of one kind
- * has like ranges in both, or each pair in one order, and an id beside itself never,
- * or far more often than by chance. */
-static bool looks_numbered_apart(const kith_edge_list *list, const uint8_t *columns) {
-    const kith_edges *edges = &list->edges;
-    double highest[2] = {0}, distinct[2] = {0}, rising = 0, equal = 0;
-    for (int32_t id = 0; id < list->ids.count; id++) {
-        const char *text = kith_dictionary_text(&list->ids, id);
-        if (text[strspn(text, "0123456789")]) return false;
-        for (int32_t c = 0; c < 2; c++) {
-            if (!(columns[id] >> c & 1)) continue;
-            distinct[c]++;
-            if (strtod(text, NULL) > highest[c]) highest[c] = strtod(text, NULL);
-        }
-    }
-    if (distinct[0] < highest[0] / 2 || distinct[1] < highest[1] / 2) return false;
-    const int64_t step = edges->count / 10000 + 1;
-    double seen = 0;
-    for (int64_t e = 0; e < edges->count; e += step, seen++)
-        rising += strtod(kith_dictionary_text(&list->ids, edges->from[e]), NULL) <=
-                  strtod(kith_dictionary_text(&list->ids, edges->to[e]), NULL);
-    for (int64_t e = 0; e < edges->count; e++) equal += edges->from[e] == edges->to[e];
-    const bool by_chance = equal > 0 && equal < 20 * (double)edges->count / (highest[0] + 1);
-    return rising > 0 && rising < seen &&
-           (by_chance || highest[0] < 0.9 * highest[1] || highest[1] < 0.9 * highest[0]);
-}
-
-/* Returns why a list that has `shared` ids in both columns may yet be of two kinds, or NULL. */
-static const char *reason_to_doubt(kith_run *run, const kith_edge_list *list,
-                                   const uint8_t *columns, int32_t shared) {
-    if (list->edges.count < FEWEST_TO_DOUBT) return NULL;
-    if (looks_numbered_apart(list, columns)) return "Each column seems to be numbered by itself";
-    int32_t counts[KITH_IN_BOTH + 1] = {0}, example = 0;
-    for (int32_t id = list->ids.count - 1; id >= 0; id--) {
-        counts[columns[id]]++;
-        if (columns[id] == KITH_IN_BOTH) example = id;
-    }
-    if (shared > counts[KITH_IN_FIRST] / 10 || shared > counts[KITH_IN_SECOND] / 10) return NULL;
-    return kith_arena_format(&run->arena, "Only %d id%s in both columns, such as '%s'", shared,
-                             shared == 1 ? " is" : "s are",
-                             kith_show(kith_dictionary_text(&list->ids, example)).text);
 }
 
 static void name_nodes(kith_link_input *input, const int32_t *numbers, const int32_t *twins,
@@ -90,10 +44,13 @@ static kith_status build_network(kith_run *run, kith_link_input *input, kith_are
     int32_t *twins = KITH_NEW(scratch, int32_t, ids);
     int32_t *numbers = KITH_NEW(scratch, int32_t, 2 * (int64_t)ids);
     if (scratch->failed) return kith_out_of_memory(run->error);
-    const int32_t nodes = declared == 2 ? split_ids(list, columns, twins) : ids;
     kith_pairs lines = lines_of(list);
-    const int32_t shared = kith_mark_columns(&lines, columns);
-    const char *doubt = shared && !declared ? reason_to_doubt(run, list, columns, shared) : NULL;
+    const bool overlap = kith_mark_columns(&lines, columns) > 0;
+    kith_kinds kinds = {declared == 2};
+    if (overlap && !declared) KITH_TRY(kith_judge_kinds(run, list, columns, &kinds));
+    if (kinds.apart) memset(columns, 0, (size_t)ids);
+    const int32_t nodes = kinds.apart ? split_ids(list, columns, twins) : ids;
+    const bool shared = overlap && !kinds.apart;
 
     kith_csr graph;
     KITH_TRY(kith_graph_of_edges(run, nodes, &list->edges, scratch, &graph));
@@ -108,18 +65,18 @@ static kith_status build_network(kith_run *run, kith_link_input *input, kith_are
 
     kith_put(run, run->summary, "rows", json_integer(input->network.graph.rows));
     kith_put(run, run->summary, "sides", json_integer(1 + two_sided));
-    if (two_sided && !declared)
+    if (two_sided && !declared && !kinds.apart)
         kith_remark(run,
                     "%s, so only pairs that cross the sides are considered. If any two nodes may "
                     "link, give --sides 1",
                     shared ? "The nodes fall into two sides without a link inside either"
                            : "No id is in both columns");
-    if (doubt && !two_sided)
+    if (kinds.doubt && !two_sided)
         kith_warn(run,
                   "%s, but an id was read as the same node in both. If the columns are different "
                   "kinds, such as drug 1 and disease 1, these results are wrong: give --sides 2. "
                   "If not, --sides 1 says so",
-                  doubt);
+                  kinds.doubt);
     return KITH_OK;
 }
 
@@ -141,6 +98,7 @@ kith_status kith_read_link_input(kith_run *run, kith_link_input *input) {
     input->asked.known = &input->list.ids;
     KITH_TRY(kith_edge_list_read(options->pairs, options->encoding, &input->asked, run->monitor,
                                  run->error));
+    input->turned = kith_has_columns_turned(&input->list, &input->asked);
     kith_record_input(run, options->pairs, input->asked.edges.hash);
     return check_count(options->pairs, input->asked.edges.count, run->error);
 }
@@ -155,7 +113,7 @@ int32_t kith_asked_node(const kith_link_input *input, int64_t line, int32_t colu
     const char *text =
         kith_dictionary_text(&input->asked.ids, column ? edges->to[line] : edges->from[line]);
     const int32_t id = kith_dictionary_find(&input->list.ids, text, strlen(text));
-    return id < 0 ? -1 : input->nodes[column][id];
+    return id < 0 ? -1 : input->nodes[column != input->turned][id];
 }
 
 kith_status kith_mark_link_origins(kith_run *run, const kith_link_input *input, bool **marks) {

@@ -13,6 +13,7 @@ typedef struct {
     int32_t *nodes[2];    /* for each id: its node when it stands in that column, or -1 */
     int32_t *ids;         /* for each node */
     kith_edge_list asked; /* the lines of --pairs */
+    bool turned;          /* its header has the list's two names, in the other order */
 } kith_link_input;
 
 /* Reads the edges, settles their sides, and reads --pairs. The caller frees `input`, even after a

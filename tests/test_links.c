@@ -7,6 +7,7 @@
 #include "links/regression.h"
 #include "links/sampling.h"
 #include "links/search.h"
+#include "links/spectrum.h"
 #include "links/support.h"
 #include "support/check.h"
 
@@ -176,13 +177,9 @@ static void regression_recovers_its_weights_and_ceiling(void **state) {
     (void)state;
     enum { ROWS = 30000 };
     float *targets = KITH_NEW(&arena, float, ROWS), *factors = KITH_NEW(&arena, float, ROWS);
-    for (int32_t doubt = 0; doubt <= 2; doubt += 2) {
-        const kith_regression problem = {kith_new_matrix(&arena, 2 + (doubt > 0), ROWS),
-                                         targets,
-                                         KITH_NEW(&arena, float, ROWS),
-                                         1,
-                                         factors,
-                                         doubt > 0};
+    for (int32_t doubt = 1; doubt <= 2; doubt++) {
+        const kith_regression problem = {kith_new_matrix(&arena, 3, ROWS), targets,
+                                         KITH_NEW(&arena, float, ROWS), 1, factors};
         kith_random random = {0};
         for (int32_t i = 0; i < ROWS; i++) {
             const double x = kith_row(&problem.columns, 1)[i] = (float)(2 * kith_normal(&random));
@@ -195,7 +192,7 @@ static void regression_recovers_its_weights_and_ceiling(void **state) {
         assert_ok(kith_regress(&problem, weights, CONTEXT), error);
         assert_near(weights[0], -1, 0.1);
         assert_near(weights[1], 1.5, 0.1);
-        if (doubt) assert_near(expf(weights[2]), doubt, 0.15);
+        assert_near(expf(weights[2]), doubt, 0.15);
     }
 }
 
@@ -214,9 +211,48 @@ static void nothing_beyond_popularity_is_found_in_a_random_graph(void **state) {
     }
 }
 
+/* On two sides, the positive half of the spectrum rebuilds half of each link. */
+static void a_full_spectrum_rebuilds_the_links(void **state) {
+    (void)state;
+    static const int32_t SECOND_SIDES[] = {0, 9, 21};
+    for (int32_t s = 0; s < KITH_COUNT(SECOND_SIDES); s++) {
+        const kith_network network = random_network(30, SECOND_SIDES[s], 90, 1);
+        float signs[32] = {0};
+        const kith_factors factors = {kith_new_matrix(&arena, 30, 32), signs};
+        assert_ok(kith_embed_spectrally(&network, 0, 1, &factors.vectors, signs, CONTEXT), error);
+        for (int32_t a = 0; a < 30; a++)
+            for (int32_t b = 0; b < a; b++)
+                if (kith_may_link(&network, a, b))
+                    assert_near(kith_factor_product(&factors, kith_link_of(a, b), 0, 32),
+                                kith_is_linked(&network.graph, a, b) * (s ? 0.5 : 1), 1e-3);
+    }
+}
+
+static void a_kept_rule_meets_fresh_evidence(void **state) {
+    (void)state;
+    const kith_network network = random_network(300, 0, 3000, 2);
+    kith_hiding hiding;
+    assert_ok(kith_hide_links(&network, 0, 5, 7, &hiding, CONTEXT), error);
+    const kith_link_method kept = {.rule = kith_new_link_rule(&arena)};
+    const kith_link_method *methods[] = {&kept, &kept, &(kith_link_method){NULL}, &kept};
+    kith_best best[4];
+    for (int32_t fit = 0; fit < 4; fit++) {
+        const kith_network *seen = fit % 3 ? &network : &hiding.rest;
+        kith_scorer scorer;
+        assert_ok(kith_fit_link_method(seen, methods[fit], 1, &scorer, CONTEXT), error);
+        assert_ok(kith_best_links(&scorer, NULL, 50, &best[fit], CONTEXT), error);
+        for (int32_t i = 0; fit % 3 && i < 50; i++)
+            assert_false(kith_has_link(&hiding.hidden, best[fit].items[i].link));
+    }
+    assert_memory_equal(best[0].items, best[3].items, 50 * sizeof *best->items);
+    assert_memory_not_equal(best[1].items, best[2].items, 50 * sizeof *best->items);
+}
+
 int main(void) {
 #define TEST(name) cmocka_unit_test_teardown(name, free_arena)
     const struct CMUnitTest tests[] = {TEST(figures_match_a_worked_case),
+                                       TEST(a_full_spectrum_rebuilds_the_links),
+                                       TEST(a_kept_rule_meets_fresh_evidence),
                                        TEST(hidden_links_leave_both_ways_and_strand_no_node),
                                        TEST(false_links_are_distinct_candidates),
                                        TEST(searches_find_what_trying_every_pair_finds),

@@ -19,8 +19,9 @@ static bool is_listed(int32_t drug, int32_t disease) {
 
 typedef enum { NAMED, NUMBERED, MIXED, BOTH_WAYS } layout;
 
-static void write_planted(const char *path, layout how) {
+static void write_headed(const char *path, const char *header, layout how) {
     FILE *file = fopen(path, "w");
+    fputs(header, file);
     for (int32_t a = 0; a < DRUGS; a++) {
         for (int32_t b = 0; b < DISEASES; b++) {
             if (!is_listed(a, b)) continue;
@@ -30,6 +31,10 @@ static void write_planted(const char *path, layout how) {
         }
     }
     fclose(file);
+}
+
+static void write_planted(const char *path, layout how) {
+    write_headed(path, "", how);
 }
 
 static int32_t number_of(const char *id) {
@@ -89,7 +94,7 @@ static void sides_do_not_depend_on_how_the_list_is_written(void **state) {
 static void doubtful_sides_are_named(void **state) {
     (void)state;
     write_planted("e.csv", NUMBERED);
-    assert_contains(assert_runs("links e.csv " QUICK " -o out"), "numbered by itself");
+    assert_refused(1, "numbered by itself", "links e.csv -o x");
     assert_null(strstr(assert_runs("links e.csv " QUICK " --sides 1 -o out"), "Warning"));
     write_planted("e.csv", NAMED);
     FILE *file = fopen("e.csv", "a");
@@ -101,6 +106,35 @@ static void doubtful_sides_are_named(void **state) {
     assert_null(strstr(assert_runs("links loops.csv " QUICK " -o out"), "numbered by itself"));
     assert_contains(assert_runs("links e.csv " QUICK " -o out"),
                     "Only 1 id is in both columns, such as 'c8'");
+}
+
+static void a_header_tells_the_kinds_apart(void **state) {
+    (void)state;
+    write_headed("e.csv", "drug_id,disease_id\n", NUMBERED);
+    assert_contains(assert_runs("links e.csv " QUICK " -o out"), "Two sides of 240 and 120 nodes");
+    assert_all_planted("out/links.csv", 100, "");
+    write_string("p.csv", "Disease_ID,Drug_ID\n5,200\n200,5\n");
+    assert_runs("links e.csv " QUICK " --pairs p.csv -o out");
+    assert_string_equal(column_of("out/links.csv", "status")[0], "new");
+    assert_string_equal(column_of("out/links.csv", "status")[1], "unknown id");
+
+    write_headed("e.csv", "drug,target\nc1,d1\nc0,c8\n", NAMED);
+    assert_contains(assert_runs("links e.csv " QUICK " -o out"), "Two sides of 240 and 121 nodes");
+    write_headed("e.csv", "drug,target\nc1,d1\nd0,c8\n", NAMED);
+    assert_contains(assert_runs("links e.csv " QUICK " -o out"), "Two sides of 240 and 120 nodes");
+
+    /* Nothing but the header speaks for two kinds here. */
+    write_string("e.csv", "drug,disease\n1,2\n2,3\n3,1\n");
+    assert_refused(1, "'drug' and 'disease'", "links e.csv -o x");
+    static const char *const ONE_KIND[] = {"drug1,drug2", "Gene A,Gene B",  "id_a,id_b",
+                                           "from,to",     "citing,cited",   "source_id,target_id",
+                                           "u,v",         "drug,other drug"};
+    for (int32_t h = 0; h < KITH_COUNT(ONE_KIND); h++) {
+        FILE *file = fopen("e.csv", "w");
+        fprintf(file, "%s\n1,2\n2,3\n3,1\n", ONE_KIND[h]);
+        fclose(file);
+        assert_contains(assert_runs("links e.csv -o out"), "3 nodes, with 3 links");
+    }
 }
 
 static void from_and_to_choose_the_side(void **state) {
@@ -115,7 +149,7 @@ static void from_and_to_choose_the_side(void **state) {
     }
     assert_refused(2, "only in the first column; use --from",
                    "links e.csv --sides 2 --to 200 -o x");
-    assert_refused(2, "--from names 'z'", "links e.csv --from z -o x");
+    assert_refused(2, "--from names 'z'", "links e.csv --sides 2 --from z -o x");
     write_string("p.csv", "5,200\n200,5\n");
     assert_refused(2, "not both", "links e.csv --from 5 --pairs p.csv -o x");
     assert_runs("links e.csv " QUICK " --sides 2 --pairs p.csv -o out");
@@ -131,6 +165,7 @@ static void asked_pairs_keep_their_order(void **state) {
         ("drug\tdisease\ttruth\r\na\tz\t0\r\nz\ta\t1\r\nc\tx\t0\r\na\tx\t1\r\na\tq\t0\r\na\tb\t0\r"
          "\n"
          "a\ta\t0\r\na\tz\t1\r\n"),
+        "Compound,Indication\na,z\nz,a\nc,x\na,x\na,q\na,b\na,a\na,z\n",
         "a,z,yes,1\nz,a,no,2\nc,x,,3\na,x,,4\na,q,,5\na,b,,6\na,a,,7\na,z,,8\n"};
     static const char *const ROWS[][3] = {{"a", "z", "new"},        {"z", "a", "new"},
                                           {"c", "x", "new"},        {"a", "x", "known"},
@@ -191,6 +226,20 @@ static void odd_graphs_get_an_answer_or_an_error(void **state) {
     assert_string_equal(listing("x"), "absent");
 }
 
+/* The product of two vectors alone has an AUC of about 0.5 here. */
+static void an_embedding_sees_popularity(void **state) {
+    (void)state;
+    FILE *file = fopen("e.csv", "w");
+    kith_random random = {0};
+    for (int32_t i = 0; i < 2500; i++) {
+        fprintf(file, "c%d,", (int)(300 * pow(kith_uniform(&random), 3)));
+        fprintf(file, "d%d\n", (int)(150 * pow(kith_uniform(&random), 3)));
+    }
+    fclose(file);
+    assert_runs("links e.csv --method deepwalk --dim 16 --repeats 1 --top 0 --no-report -o out");
+    assert_true(summary_number("out", "metrics.auc") > 0.6);
+}
+
 static void ids_stay_text(void **state) {
     (void)state;
     write_string("e.tsv", "=1+1\t<b>x\n<b>x\t<script>a, b\n");
@@ -208,9 +257,11 @@ int main(void) {
     const struct CMUnitTest tests[] = {scratch_test(planted_links_are_found_at_any_thread_count),
                                        scratch_test(sides_do_not_depend_on_how_the_list_is_written),
                                        scratch_test(doubtful_sides_are_named),
+                                       scratch_test(a_header_tells_the_kinds_apart),
                                        scratch_test(from_and_to_choose_the_side),
                                        scratch_test(asked_pairs_keep_their_order),
                                        scratch_test(odd_graphs_get_an_answer_or_an_error),
+                                       scratch_test(an_embedding_sees_popularity),
                                        scratch_test(ids_stay_text)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

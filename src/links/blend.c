@@ -12,15 +12,20 @@
 #include "links/scorer.h"
 #include "models/auto/tree.h"
 
-enum { WIDTH = KITH_EVIDENCE_COLUMNS, BLOCK = 128, SORTED_ROWS = 8192 };
-enum { MOST_TREES = 120, LINKS_PER_TREE = 20 };
+enum { WIDTH = KITH_EVIDENCE_COLUMNS, BLOCK = 128, SORTED_ROWS = 8192, ROWS_FOR_THREADS = 10000 };
+enum { MOST_TREES = 100, MOST_LEAVES = 16, LINKS_PER_TREE = 20 };
 static const float RIDGE = 1.5f, CAUTION = 0.3f;
+
+struct kith_link_rule {
+    int64_t links; /* of the network that it was learned on */
+    float weights[WIDTH];
+    int32_t tree_count;
+    kith_node trees[MOST_TREES][2 * MOST_LEAVES];
+};
 
 typedef struct {
     kith_evidence evidence;
-    float weights[WIDTH];
-    int32_t tree_count;
-    const kith_node *trees[MOST_TREES];
+    const kith_link_rule *rule;
 } blend;
 
 typedef struct {
@@ -43,9 +48,9 @@ static kith_status score_block(void *user, int64_t block, void *scratch, kith_er
     const float *rows = job->rows + block * BLOCK * WIDTH;
     float *scores = job->scores + block * BLOCK;
     for (int32_t i = 0; i < count; i++)
-        scores[i] = kith_dense()->dot(WIDTH, job->model->weights, rows + i * WIDTH);
-    for (int32_t t = 0; t < job->model->tree_count; t++)
-        kith_add_tree(job->model->trees[t], rows, WIDTH, 1, count, scores);
+        scores[i] = kith_dense()->dot(WIDTH, job->model->rule->weights, rows + i * WIDTH);
+    for (int32_t t = 0; t < job->model->rule->tree_count; t++)
+        kith_add_tree(job->model->rule->trees[t], rows, WIDTH, 1, count, scores);
 
     for (int32_t i = 0; i < count; i++)
         scores[i] = tempered(scores[i], kith_count_witnesses(rows + i * WIDTH));
@@ -88,6 +93,24 @@ static void choose_cuts(const kith_matrix *columns, kith_lesson *lesson, uint64_
     }
 }
 
+/* Adds the latest tree, if there is one, to the sums, and finds what is left for the next. */
+static void update_efforts(const kith_regression *line, float doubt, const kith_node *latest,
+                           kith_effort *efforts) {
+    const int32_t rows = line->columns.columns;
+#pragma omp parallel for if (rows > ROWS_FOR_THREADS)
+    for (int32_t first = 0; first < rows; first += BLOCK) {
+        const int32_t count = (int32_t)kith_min(BLOCK, rows - first);
+        if (latest)
+            kith_add_tree(latest, line->columns.values + first, 1, line->columns.stride, count,
+                          line->sums + first);
+        for (int32_t i = first; i < first + count; i++) {
+            const kith_response at = kith_respond(line->sums[i], doubt, line->factors[i]);
+            efforts[i] = (kith_effort){(line->targets[i] - at.chance) * at.slope,
+                                       at.chance * (1 - at.chance) * at.slope * at.slope};
+        }
+    }
+}
+
 /* Goes on from the line's sums, and overwrites its columns. */
 static kith_status boost(const kith_regression *line, float doubt, int32_t links, uint64_t key,
                          kith_formula *formula, kith_link_context context) {
@@ -100,25 +123,20 @@ static kith_status boost(const kith_regression *line, float doubt, int32_t links
     if (context.arena->failed) return kith_out_of_memory(context.error);
     choose_cuts(columns, &lesson, words);
     if (lesson.columns == 0) return KITH_OK;
-    const kith_tree_settings settings = {.most_leaves = 16,
+    const kith_tree_settings settings = {.most_leaves = MOST_LEAVES,
                                          .tried_columns = (lesson.columns + 2) / 3,
                                          .least_weight = 2,
                                          .least_gain = 8,
                                          .ridge = 5,
-                                         .rate = 0.18f};
+                                         .rate = 0.21f};
     const int32_t trees = (int32_t)kith_min(MOST_TREES, links / LINKS_PER_TREE);
     kith_grower grower;
     KITH_TRY(kith_start_grower(&lesson, &settings, context.arena, &grower, context.error));
 
     for (int32_t t = 0; t < trees; t++) {
         KITH_TRY(kith_progress(context.monitor, "blending", (double)t / trees, context.error));
-        for (int32_t i = 0; i < rows; i++) {
-            const kith_response at = kith_respond(line->sums[i], doubt, line->factors[i]);
-            grower.efforts[i] = (kith_effort){(line->targets[i] - at.chance) * at.slope,
-                                              at.chance * (1 - at.chance) * at.slope * at.slope};
-        }
+        update_efforts(line, doubt, t ? grower.nodes : NULL, grower.efforts);
         KITH_TRY(kith_grow_tree(&grower, (rows + 1) / 2, formula, context.error));
-        kith_add_tree(grower.nodes, columns->values, 1, columns->stride, rows, line->sums);
     }
     return KITH_OK;
 }
@@ -130,12 +148,9 @@ static kith_status learn(const kith_network *network, uint64_t key, float *weigh
     KITH_TRY(kith_draw_link_examples(network, key, &examples, context));
     if (examples.links == 0) return KITH_OK;
     const kith_matrix rows = {examples.count, WIDTH, WIDTH, examples.rows};
-    const kith_regression line = {kith_transposed(context.arena, &rows),
-                                  examples.targets,
+    const kith_regression line = {kith_transposed(context.arena, &rows), examples.targets,
                                   KITH_NEW(context.arena, float, kith_padded(examples.count)),
-                                  RIDGE,
-                                  examples.factors,
-                                  .has_ceiling = true};
+                                  RIDGE, examples.factors};
     KITH_TRY(kith_regress(&line, weights, context));
     const float doubt = expf(weights[WIDTH - 1]);
 
@@ -143,30 +158,42 @@ static kith_status learn(const kith_network *network, uint64_t key, float *weigh
     return boost(&line, doubt, examples.links, kith_derive_named(key, "trees"), formula, context);
 }
 
-static kith_status keep_trees(const kith_formula *formula, blend *model,
-                              kith_link_context context) {
-    kith_node *nodes = KITH_NEW(context.arena, kith_node, formula->node_count);
-    if (!nodes) return kith_out_of_memory(context.error);
-    for (size_t n = 0; n < formula->node_count; n++) nodes[n] = formula->nodes[n];
-    for (size_t root = 0; root < formula->node_count; root = kith_next_root(formula, root))
-        model->trees[model->tree_count++] = nodes + root;
-    return KITH_OK;
+static void keep_trees(const kith_formula *formula, kith_link_rule *rule) {
+    for (size_t root = 0, next; root < formula->node_count; root = next) {
+        next = kith_next_root(formula, root);
+        memcpy(rule->trees[rule->tree_count++], formula->nodes + root,
+               (next - root) * sizeof(kith_node));
+    }
 }
 
-kith_status kith_fit_blend(const kith_network *network, uint64_t key, kith_scorer *out,
-                           kith_link_context context) {
-    blend *model = KITH_NEW(context.arena, blend, 1);
-    if (!model) return kith_out_of_memory(context.error);
-    *out = (kith_scorer){"auto", network, model, score, shortlist, .gives_log_odds = true};
+static kith_status learn_rule(const kith_network *network, uint64_t key, kith_link_rule *rule,
+                              kith_link_context context) {
     kith_arena scratch = {0};
     kith_formula formula = {0};
-    kith_status status = learn(network, kith_derive_named(key, "blend"), model->weights, &formula,
-                               (kith_link_context){&scratch, context.monitor, context.error});
+    context.arena = &scratch;
+    const kith_status status =
+        learn(network, kith_derive_named(key, "blend"), rule->weights, &formula, context);
     kith_arena_free(&scratch);
-    if (status == KITH_OK) status = keep_trees(&formula, model, context);
+    keep_trees(&formula, rule);
     kith_free_formula(&formula);
-    KITH_TRY(status);
-    KITH_TRY(kith_gather_evidence(network, 1, key, &model->evidence, context));
+    rule->links = kith_link_count(network);
+    return status;
+}
+
+kith_link_rule *kith_new_link_rule(kith_arena *arena) {
+    return KITH_NEW(arena, kith_link_rule, 1);
+}
+
+kith_status kith_fit_blend(const kith_network *network, kith_link_rule *rule, uint64_t key,
+                           kith_scorer *out, kith_link_context context) {
+    blend *model = KITH_NEW(context.arena, blend, 1);
+    if (!rule) rule = kith_new_link_rule(context.arena);
+    if (!model || !rule) return kith_out_of_memory(context.error);
+    model->rule = rule;
+    *out = (kith_scorer){"auto", network, model, score, shortlist, .gives_log_odds = true};
+    if (!rule->links) KITH_TRY(learn_rule(network, key, rule, context));
+    const float share = (float)kith_link_count(network) / (float)rule->links;
+    KITH_TRY(kith_gather_evidence(network, share, key, &model->evidence, context));
     out->vectors = model->evidence.factors.vectors;
     return KITH_OK;
 }

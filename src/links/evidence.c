@@ -2,14 +2,10 @@
 
 #include <math.h>
 
-#include "graph/eigen.h"
-#include "graph/panels.h"
-#include "kernels/algebra.h"
 #include "kernels/dense.h"
+#include "links/spectrum.h"
 
-enum { MOST_SCANNED = 1024, MOST_NODES = 8192, RANKS = 3, LARGE_GRAPH = 200000 };
-/* Added to each degree, so that small components do not take the leading eigenvectors. */
-static const float REGULARISER = 4;
+enum { MOST_SCANNED = 1024, MOST_NODES = 2048, RANKS = 3, LARGE_GRAPH = 200000 };
 static const float VOTER_FLOOR = 1e-3f;
 
 /* The columns of one end. Its voters are the other end's neighbours, and count by their likeness
@@ -58,45 +54,6 @@ void kith_usual_weights(const kith_network *network, float weights[KITH_EVIDENCE
     weights[RARE] = weights[RARE_THREES] = 0.4f;
 }
 
-static void apply(void *user, const kith_matrix *x, const kith_matrix *y) {
-    kith_spread_panel(user, NULL, x->values, y->values);
-}
-
-/* The leading eigenpairs of the normalised adjacency matrix, scaled back. Those of two sides come
- * in pairs of opposite sign, of which one is enough. */
-static kith_status embed(const kith_network *network, uint64_t key, const kith_matrix *vectors,
-                         float *signs, kith_link_context context) {
-    const kith_csr *graph = &network->graph;
-    kith_sparse_matrix scaled = {graph->rows, graph->rows, graph->offsets, graph->neighbors,
-                                 KITH_NEW(context.arena, float, graph->offsets[graph->rows])};
-    float *sizes = KITH_NEW(context.arena, float, graph->rows);
-    float *scales = KITH_NEW(context.arena, float, vectors->columns);
-    if (context.arena->failed) return kith_out_of_memory(context.error);
-    for (int32_t a = 0; a < graph->rows; a++)
-        sizes[a] = sqrtf((float)kith_degree(graph, a) + REGULARISER);
-    for (int32_t a = 0; a < graph->rows; a++)
-        for (int64_t at = graph->offsets[a]; at < graph->offsets[a + 1]; at++)
-            scaled.values[at] = 1 / (sizes[a] * sizes[graph->neighbors[at]]);
-    const kith_eigen_problem problem = {graph->rows,
-                                        apply,
-                                        &scaled,
-                                        vectors->columns,
-                                        .by_magnitude = !network->second_side,
-                                        .lowest = -1,
-                                        .tolerance = graph->rows > LARGE_GRAPH ? 0.15 : 0.05,
-                                        .key = key};
-    kith_eigen_pairs pairs;
-    KITH_TRY(kith_find_eigenpairs(&problem, context.arena, &pairs, context.monitor, context.error));
-    for (int32_t c = 0; c < pairs.count; c++) {
-        scales[c] = (float)sqrt(fabs(pairs.values[c]));
-        signs[c] = pairs.values[c] < 0 ? -1 : 1;
-    }
-    kith_eigenvectors(&pairs, pairs.count, NULL, scales, vectors);
-    for (int32_t a = 0; a < graph->rows; a++)
-        kith_scale(vectors->columns, sizes[a], kith_row(vectors, a));
-    return KITH_OK;
-}
-
 kith_status kith_gather_evidence(const kith_network *network, float share, uint64_t key,
                                  kith_evidence *out, kith_link_context context) {
     const int32_t nodes = network->graph.rows;
@@ -107,7 +64,8 @@ kith_status kith_gather_evidence(const kith_network *network, float share, uint6
     KITH_TRY(kith_prepare_paths(network, &out->paths, context));
     kith_arena scratch = {0};
     context.arena = &scratch;
-    const kith_status status = embed(network, key, &out->factors.vectors, signs, context);
+    const kith_status status = kith_embed_spectrally(network, nodes > LARGE_GRAPH ? 0.15 : 0.1, key,
+                                                     &out->factors.vectors, signs, context);
     kith_arena_free(&scratch);
     return status;
 }
@@ -118,42 +76,61 @@ static float level(float value, float floor) {
 }
 
 typedef struct {
-    kith_tally threes;
     float best, squares, fourths, reached, near, count;
 } votes;
 
-/* A hub's neighbours are sampled at even steps. */
-static votes poll_voters(const kith_paths *paths, const kith_reach *reach, int32_t other) {
-    const kith_csr *graph = &paths->network->graph;
-    const int32_t degree = kith_degree(graph, other),
-                  step = (int32_t)kith_pieces(degree, MOST_SCANNED);
-    const float own = paths->roots[reach->source];
-    votes sum = {{0}};
-    for (int64_t at = graph->offsets[other], end = at + degree; at < end; at += step) {
-        const int32_t voter = graph->neighbors[at];
-        const kith_tally tally = reach->tallies[voter];
-        const float root = paths->roots[voter], like = tally.count * root * own;
-        sum.threes.count += tally.count;
-        sum.threes.rare += tally.rare * root * root;
-        sum.threes.damped += tally.damped * root;
-        if (graph->weights)
-            sum.threes.heavy += tally.heavy * (graph->weights[at] * paths->per_mean_weight) /
-                                paths->strengths[voter];
-        sum.best = like > sum.best ? like : sum.best;
-        sum.squares += like * like;
-        sum.fourths += like * like * (like * like);
-        sum.reached += tally.count < 1 ? tally.count : 1;
-        sum.near += (float)reach->near[voter] * like;
+typedef int32_t quad_bits __attribute__((vector_size(sizeof(kith_quad))));
+
+static float sum_of(kith_quad four) {
+    return (four[0] + four[1]) + (four[2] + four[3]);
+}
+
+/* Four voters at a time. A hub's are sampled at even steps. */
+static votes poll_voters(const kith_csr *graph, const kith_reach *reach, int32_t other) {
+    const int32_t *voters = graph->neighbors + graph->offsets[other];
+    const int64_t degree = kith_degree(graph, other), step = kith_pieces(degree, MOST_SCANNED);
+    const float *likes = reach->likes;
+    kith_quad squares = {0}, fourths = {0}, near = {0}, best = {0};
+    quad_bits reached = {0};
+    for (int64_t at = 0; at < degree; at += 4 * step) {
+        kith_quad like = {0};
+        if (at + 3 * step < degree)
+            like = (kith_quad){likes[voters[at]], likes[voters[at + step]],
+                               likes[voters[at + 2 * step]], likes[voters[at + 3 * step]]};
+        else
+            like = (kith_quad){likes[voters[at]], at + step < degree ? likes[voters[at + step]] : 0,
+                               at + 2 * step < degree ? likes[voters[at + 2 * step]] : 0};
+        const kith_quad square = like * like;
+        for (int32_t i = 0; i < 4; i++) best[i] = square[i] > best[i] ? square[i] : best[i];
+        squares += square;
+        fourths += square * square;
+        reached -= like != 0;
+        near -= (kith_quad)((quad_bits)like & (like < 0));
     }
     const float scale = (float)degree / (float)kith_pieces(degree, step);
-    return (votes){{scale * sum.threes.count, scale * sum.threes.rare, scale * sum.threes.damped,
-                    scale * sum.threes.heavy},
-                   sum.best,
-                   scale * sum.squares,
-                   scale * sum.fourths,
-                   scale * sum.reached,
-                   scale * sum.near,
+    float top = 0;
+    for (int32_t i = 0; i < 4; i++) top = best[i] > top ? best[i] : top;
+    return (votes){sqrtf(top),
+                   scale * sum_of(squares),
+                   scale * sum_of(fourths),
+                   scale * (float)(reached[0] + reached[1] + reached[2] + reached[3]),
+                   scale * sum_of(near),
                    (float)degree};
+}
+
+/* The paths of three links, through the same voters. */
+static kith_tally tally_threes(const kith_paths *paths, const kith_reach *reach, int32_t other) {
+    const kith_csr *graph = &paths->network->graph;
+    const int64_t degree = kith_degree(graph, other), step = kith_pieces(degree, MOST_SCANNED);
+    kith_quad sum = {0};
+    for (int64_t at = graph->offsets[other], end = at + degree; at < end; at += step) {
+        const int32_t voter = graph->neighbors[at];
+        kith_quad last = paths->middles[voter];
+        if (graph->weights) last[3] *= graph->weights[at] * paths->per_mean_weight;
+        sum += ((const kith_quad *)reach->tallies)[voter] * last;
+    }
+    sum *= (float)degree / (float)kith_pieces(degree, step);
+    return (kith_tally){sum[0], sum[1], sum[2], sum[3]};
 }
 
 static float squared_length(const kith_evidence *evidence, int32_t node, int32_t rank) {
@@ -203,7 +180,8 @@ static void describe_end(const kith_evidence *evidence, const kith_reach *reach,
 static void describe_paths(const kith_evidence *evidence, const kith_reach *reach, int32_t other,
                            const votes *sum, float *row) {
     const kith_csr *graph = &evidence->paths.network->graph;
-    const kith_tally twos = reach->tallies[other], threes = sum->threes;
+    const kith_tally twos = reach->tallies[other],
+                     threes = tally_threes(&evidence->paths, reach, other);
     const float one = evidence->share, two = one * one;
     row[COMMON] = level(twos.count / two, 1);
     row[RARE] = level(twos.rare / one, 0.01f);
@@ -214,7 +192,7 @@ static void describe_paths(const kith_evidence *evidence, const kith_reach *reac
     row[THREES] = level(threes.count / (two * one), 1);
     row[RARE_THREES] = level(threes.rare / one, 1e-3f);
     row[DAMPED_THREES] = level(threes.damped / two, 0.03f);
-    row[HEAVY_THREES] = level(threes.heavy / one, 1e-3f);
+    if (graph->weights) row[HEAVY_THREES] = level(threes.heavy / one, 1e-3f);
     row[DENSITY] = threes.count / ((float)kith_degree(graph, reach->source) * sum->count * one);
 }
 
@@ -231,7 +209,7 @@ static void describe(kith_reach *reach, int32_t other, int32_t index, void *user
     const bool busier = kith_end(link, kith_busier_end(&network->graph, link)) == reach->source;
     const bool second = network->second_side ? reach->source > other : busier;
     kith_sum_up_reach(&job->evidence->paths, reach);
-    const votes sum = poll_voters(&job->evidence->paths, reach, other);
+    const votes sum = poll_voters(&network->graph, reach, other);
     float *row = job->rows + (int64_t)index * KITH_EVIDENCE_COLUMNS;
     describe_end(job->evidence, reach, &sum, row + FIRST_END + second * END_COLUMNS);
     if (!busier) return;

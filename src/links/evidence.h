@@ -10,7 +10,7 @@ enum { KITH_EVIDENCE_COLUMNS = 48 };
 typedef struct {
     kith_paths paths;
     /* The share of the links that is in view. Measures are scaled to what all would give, so that a
-     * blend learned with some hidden still holds when none is. */
+     * blend learned with some hidden still holds when none is. Above 1, there are more by now. */
     float share;
     kith_factors factors; /* of the adjacency matrix */
 } kith_evidence;

@@ -4,7 +4,7 @@
 #include "links/sampling.h"
 
 /* A small network hides several tenths in turn, until it has enough links. */
-enum { PARTS = 10, ENOUGH_LINKS = 8000, MOST_LINKS = 20000 };
+enum { PARTS = 10, ENOUGH_LINKS = 3000, MOST_LINKS = 15000 };
 
 /* Of each of the two kinds, beside so many hidden links. */
 static int32_t others_beside(int32_t links) {
@@ -12,7 +12,7 @@ static int32_t others_beside(int32_t links) {
 }
 
 int32_t kith_shortlist_size(const kith_network *network) {
-    return (int32_t)kith_min(kith_link_count(network) / 4 + 100, 100000);
+    return (int32_t)kith_min(kith_link_count(network) / 8 + 100, 100000);
 }
 
 typedef struct {

@@ -41,7 +41,9 @@ static void swap_others(const exam *e, float *scores) {
 
 static kith_status judge(const exam *e, const kith_scorer *scorer, kith_link_figures *out,
                          kith_link_context context) {
-    KITH_TRY(kith_score_links(scorer, &e->pairs, e->scores, context));
+    kith_best best;
+    KITH_TRY(kith_score_beside_best(scorer, &e->pairs, e->scores, kith_depth(KITH_DEPTHS - 1),
+                                    &best, context));
     kith_link_trial trial = {e->links, e->links, e->scores, e->degrees};
     KITH_TRY(kith_judge_links(&trial, &out->matched, context.error));
     swap_others(e, e->scores);
@@ -50,8 +52,6 @@ static kith_status judge(const exam *e, const kith_scorer *scorer, kith_link_fig
     KITH_TRY(kith_judge_links(&trial, &out->random, context.error));
     swap_others(e, e->degrees);
 
-    kith_best best;
-    KITH_TRY(kith_best_links(scorer, NULL, kith_depth(KITH_DEPTHS - 1), &best, context));
     for (int32_t d = 0, i = 0, found = 0; d < KITH_DEPTHS; d++) {
         for (; i < kith_min(kith_depth(d), best.count); i++)
             found += kith_has_link(&e->hiding.hidden, best.items[i].link);

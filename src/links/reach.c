@@ -10,9 +10,6 @@
 enum { BLOCK = 2048, STEPS_PER_LINK = 100 };
 static const double FREE_STEPS = 2e9;
 
-/* A tally as one vector. */
-typedef float quad __attribute__((vector_size(sizeof(kith_tally)), may_alias));
-
 /* `counts` has a zero for each node. */
 static void limit_degree(kith_paths *paths, int32_t *counts) {
     const kith_csr *graph = &paths->network->graph;
@@ -30,7 +27,8 @@ kith_status kith_prepare_paths(const kith_network *network, kith_paths *out,
     const kith_csr *graph = &network->graph;
     const int64_t entries = graph->offsets[graph->rows];
     *out = (kith_paths){network, .roots = KITH_NEW(context.arena, float, graph->rows),
-                        .strengths = KITH_NEW(context.arena, float, graph->rows)};
+                        .strengths = KITH_NEW(context.arena, float, graph->rows),
+                        .middles = KITH_NEW(context.arena, kith_quad, graph->rows)};
     int32_t *counts = KITH_NEW(context.arena, int32_t, graph->rows);
     if (context.arena->failed) return kith_out_of_memory(context.error);
     limit_degree(out, counts);
@@ -42,14 +40,16 @@ kith_status kith_prepare_paths(const kith_network *network, kith_paths *out,
         for (int64_t at = graph->offsets[a]; at < graph->offsets[a + 1]; at++)
             strength += graph->weights ? graph->weights[at] : 1;
         out->strengths[a] = (float)fmax(strength * out->per_mean_weight, 1e-20);
-        out->roots[a] = 1 / sqrtf((float)kith_degree(graph, a));
+        const float root = out->roots[a] = 1 / sqrtf((float)kith_degree(graph, a));
+        out->middles[a] = (kith_quad){1, root * root, root, 1 / out->strengths[a]};
     }
     return KITH_OK;
 }
 
 size_t kith_reach_bytes(const kith_paths *paths) {
     const size_t nodes = (size_t)kith_pieces(paths->network->graph.rows + 1, 16) * 16;
-    return sizeof(kith_reach) + nodes * (sizeof(kith_tally) + sizeof(int32_t) + sizeof(bool));
+    return sizeof(kith_reach) +
+           nodes * (sizeof(kith_tally) + sizeof(float) + sizeof(int32_t) + sizeof(bool));
 }
 
 static void mark_neighbors(const kith_csr *graph, const kith_reach *reach, bool mark) {
@@ -58,21 +58,55 @@ static void mark_neighbors(const kith_csr *graph, const kith_reach *reach, bool 
 }
 
 /* The source's link number `link` leads to the middle. */
-static void pass_through(const kith_paths *paths, int64_t link, kith_reach *reach) {
+static inline void pass_through(const kith_paths *paths, int64_t link, bool listing,
+                                kith_reach *reach) {
     const kith_csr *graph = &paths->network->graph;
     const int32_t middle = graph->neighbors[link], *neighbors = graph->neighbors;
-    const float root = paths->roots[middle], *weights = graph->weights;
-    const float unit = paths->per_mean_weight;
+    const float unit = paths->per_mean_weight, *weights = graph->weights;
     const float heavy = (weights ? weights[link] * unit : 1) / paths->strengths[middle];
-    quad *tallies = (quad *)reach->tallies, step = {1, root * root, root, heavy};
+    kith_quad *tallies = (kith_quad *)reach->tallies, step = paths->middles[middle];
+    const int64_t first = graph->offsets[middle], end = graph->offsets[middle + 1];
+    if (!listing && !weights) {
+#pragma GCC unroll 4
+        for (int64_t at = first; at < end; at++) tallies[neighbors[at]] += step;
+        return;
+    }
     int32_t count = reach->count, *reached = reach->reached;
-    for (int64_t at = graph->offsets[middle], end = graph->offsets[middle + 1]; at < end; at++) {
+    for (int64_t at = first; at < end; at++) {
         const int32_t node = neighbors[at];
-        const quad old = tallies[node];
+        const kith_quad old = tallies[node];
         if (weights) step[3] = heavy * (weights[at] * unit);
         tallies[node] = old + step;
+        if (!listing) continue;
         reached[count] = node;
         count += old[0] < 1;
+    }
+    reach->count = count;
+}
+
+/* Where the paths outnumber the nodes that they can end at, it is quicker to list those afterwards.
+ */
+static void follow_paths(const kith_paths *paths, kith_reach *reach) {
+    const kith_csr *graph = &paths->network->graph;
+    const int32_t source = reach->source, second = paths->network->second_side;
+    const int32_t first = source < second ? 0 : second,
+                  end = source < second ? second : graph->rows;
+    int64_t steps = 0;
+    for (int64_t at = graph->offsets[source]; at < graph->offsets[source + 1]; at++)
+        if (kith_degree(graph, graph->neighbors[at]) <= paths->most_degree)
+            steps += kith_degree(graph, graph->neighbors[at]);
+    const bool listing = steps < end - first;
+    reach->tallies[source].count = 1; /* so that it is never listed */
+    for (int64_t at = graph->offsets[source]; at < graph->offsets[source + 1]; at++)
+        if (kith_degree(graph, graph->neighbors[at]) <= paths->most_degree)
+            pass_through(paths, at, listing, reach);
+    reach->tallies[source] = (kith_tally){0};
+    if (listing) return;
+    int32_t count = 0, *reached = reach->reached;
+    const kith_tally *tallies = reach->tallies;
+    for (int32_t node = first; node < end; node++) {
+        reached[count] = node;
+        count += tallies[node].count > 0;
     }
     reach->count = count;
 }
@@ -81,13 +115,20 @@ void kith_sum_up_reach(const kith_paths *paths, kith_reach *reach) {
     if (reach->summed) return;
     reach->summed = true;
     float all = 0, closed = 0, closest = 0, kinship = 0;
+    const float own = paths->roots[reach->source];
     for (int32_t i = 0; i < reach->count; i++) {
         const int32_t node = reach->reached[i];
-        const float like = kith_likeness(paths, reach, node);
-        all += reach->tallies[node].count;
-        closed += (float)reach->near[node] * reach->tallies[node].count;
+        const float count = reach->tallies[node].count, like = count * paths->roots[node] * own;
+        reach->likes[node] = like;
+        all += count;
         closest = like > closest ? like : closest;
         kinship += like * like * (like * like);
+    }
+    const kith_csr *graph = &paths->network->graph;
+    for (int64_t at = graph->offsets[reach->source]; at < graph->offsets[reach->source + 1]; at++) {
+        const int32_t node = graph->neighbors[at];
+        closed += reach->tallies[node].count;
+        if (reach->tallies[node].count > 0) reach->likes[node] = -reach->likes[node];
     }
     reach->paths = all;
     reach->closed = closed;
@@ -102,22 +143,21 @@ kith_reach *kith_reach_from(const kith_paths *paths, int32_t source, void *scrat
     if (reach->tallies) {
         mark_neighbors(graph, reach, false);
         const int32_t count = reach->count, *reached = reach->reached;
-        quad *tallies = (quad *)reach->tallies;
-        for (int32_t i = 0; i < count; i++) tallies[reached[i]] = (quad){0};
+        kith_quad *tallies = (kith_quad *)reach->tallies;
+        float *likes = reach->likes;
+        for (int32_t i = 0; i < count; i++) tallies[reached[i]] = (kith_quad){0};
+        for (int32_t i = 0, set = reach->summed ? count : 0; i < set; i++) likes[reached[i]] = 0;
     } else {
         reach->tallies = (kith_tally *)(reach + 1);
-        reach->reached = (int32_t *)(reach->tallies + graph->rows);
+        reach->likes = (float *)(reach->tallies + graph->rows);
+        reach->reached = (int32_t *)(reach->likes + graph->rows);
         reach->near = (bool *)(reach->reached + graph->rows + 1);
     }
     reach->source = source;
     reach->count = 0;
     reach->summed = false;
     mark_neighbors(graph, reach, true);
-    reach->tallies[source].count = 1; /* so that it is never listed */
-    for (int64_t at = graph->offsets[source]; at < graph->offsets[source + 1]; at++)
-        if (kith_degree(graph, graph->neighbors[at]) <= paths->most_degree)
-            pass_through(paths, at, reach);
-    reach->tallies[source] = (kith_tally){0};
+    follow_paths(paths, reach);
     return reach;
 }
 

@@ -13,14 +13,18 @@ typedef struct {
     float heavy;  /* the two links' weights, over the sum of its own */
 } kith_tally;
 
+/* A tally as one vector, or any four numbers. */
+typedef float kith_quad __attribute__((vector_size(sizeof(kith_tally)), may_alias));
+
 typedef struct {
     const kith_network *network;
     /* A node with more links is no path's middle. The work is the sum of the middles' squared
      * degrees, so this keeps it linear. It spares every node unless hubs are very large. */
     int32_t most_degree;
-    bool whole;       /* it spares every node */
-    float *roots;     /* 1 / the root of each node's degree */
-    float *strengths; /* the sum of each node's weights, in units of the mean weight */
+    bool whole;         /* it spares every node */
+    float *roots;       /* 1 / the root of each node's degree */
+    float *strengths;   /* the sum of each node's weights, in units of the mean weight */
+    kith_quad *middles; /* what each node adds to a tally as a path's middle, at the mean weight */
     float per_mean_weight;
 } kith_paths;
 
@@ -36,6 +40,7 @@ typedef struct {
     bool *near;          /* for each node: whether it is a neighbour */
 
     bool summed;            /* kith_sum_up_reach() has set the rest */
+    float *likes;           /* for each node: its likeness, negated if it is a neighbour */
     float paths, closed;    /* how many there are, and how many end at a neighbour */
     float closest, kinship; /* the greatest likeness, and the sum of its fourth powers */
 } kith_reach;

@@ -19,20 +19,19 @@ typedef struct {
 static double loss_after(const solver *s, float length) {
     const kith_regression *problem = s->problem;
     const int32_t last = problem->columns.rows - 1;
-    const float doubt =
-        problem->has_ceiling ? expf(s->prior[last] + s->moved[last] + length * s->step[last]) : 0;
+    const float doubt = expf(s->prior[last] + s->moved[last] + length * s->step[last]);
     float *towards_doubt = kith_row(&problem->columns, last);
     double loss = 0;
     for (int32_t c = 0; c <= last; c++)
         loss += problem->ridge / 2 * pow(s->moved[c] + length * s->step[c], 2);
     for (int32_t i = 0; i < problem->columns.columns; i++) {
-        const kith_response at = kith_respond(problem->sums[i] + length * s->change[i], doubt,
-                                              problem->factors ? problem->factors[i] : 1);
+        const kith_response at =
+            kith_respond(problem->sums[i] + length * s->change[i], doubt, problem->factors[i]);
         const float slope = at.slope + 1e-6f;
         loss -= logf(problem->targets[i] > 0 ? at.chance : 1 - at.chance + 1e-9f);
         s->errors[i] = (problem->targets[i] - at.chance) * slope;
         s->curves[i] = (at.chance * (1 - at.chance) + 1e-9f) * slope * slope;
-        if (problem->has_ceiling) towards_doubt[i] = (at.slope - 1) / slope;
+        towards_doubt[i] = (at.slope - 1) / slope;
     }
     return loss;
 }
@@ -40,7 +39,7 @@ static double loss_after(const solver *s, float length) {
 /* The change in the sums that these weights make. */
 static void combine(const solver *s, const float *weights) {
     kith_matrix columns = s->problem->columns;
-    columns.rows -= s->problem->has_ceiling;
+    columns.rows--;
     kith_combine_rows(&columns, weights, s->change);
 }
 

@@ -1,7 +1,7 @@
-/* Logistic regression on a few dense columns and many rows, by Newton's method.
+/* Logistic regression with a ceiling, on a few dense columns and many rows, by Newton's method.
  *
  * Some unlinked pairs are links that nobody knows yet. So however strong its evidence, a pair is
- * only so likely to be one of those that were hidden, and the fit may be given a ceiling (Elkan and
+ * only so likely to be one of those that were hidden, and the fit learns that ceiling (Elkan and
  * Noto 2008). Without it, the best evidence is bent down to fit that plateau. */
 #ifndef KITH_LINKS_REGRESSION_H
 #define KITH_LINKS_REGRESSION_H
@@ -16,13 +16,11 @@ typedef struct {
     const float *targets; /* 1 or 0 */
     float *sums;          /* padded zeros, which become each row's weighted sum */
     float ridge;          /* half of it times the squared change in the weights joins the loss */
-    const float *factors; /* NULL, or what multiplies each row's odds */
-    /* The odds are 1 / (exp(-sum) + doubt). The last column is then scratch, and the last weight is
-     * the logarithm of the doubt. */
-    bool has_ceiling;
+    const float *factors; /* what multiplies each row's odds */
 } kith_regression;
 
-/* Moves `weights`, which start as the prior. */
+/* Moves `weights`, which start as the prior. The odds are 1 / (exp(-sum) + doubt): the last weight
+ * is the logarithm of the doubt, and the last column is scratch. */
 kith_status kith_regress(const kith_regression *problem, float *weights, kith_link_context context);
 
 typedef struct {

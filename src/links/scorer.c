@@ -8,7 +8,7 @@ enum { BATCH = 1 << 19, FEW_CANDIDATES = 20000 };
 kith_status kith_fit_link_method(const kith_network *network, const kith_link_method *method,
                                  uint64_t key, kith_scorer *out, kith_link_context context) {
     return method->method ? kith_fit_embedding(network, method, key, out, context)
-                          : kith_fit_blend(network, key, out, context);
+                          : kith_fit_blend(network, method->rule, key, out, context);
 }
 
 kith_status kith_score_links(const kith_scorer *scorer, const kith_links *links, float *scores,
@@ -56,8 +56,8 @@ static kith_status offer_from(const kith_scorer *scorer, const bool *origins, ki
     return KITH_OK;
 }
 
-static kith_status offer_shortlist(const kith_scorer *scorer, kith_best *best,
-                                   kith_link_context context) {
+static kith_status offer_shortlist(const kith_scorer *scorer, const kith_links *also, float *scores,
+                                   kith_best *best, kith_link_context context) {
     const int32_t affordable = FEW_CANDIDATES + 4 * best->capacity;
     const bool all = best->exact = kith_unlinked_count(scorer->network) <= affordable;
     kith_links links;
@@ -68,20 +68,37 @@ static kith_status offer_shortlist(const kith_scorer *scorer, kith_best *best,
         KITH_TRY(kith_draw_unlinked(scorer->network, best->capacity, 0, &parts[1], context));
         links = kith_join_links(context.arena, 2, parts);
     }
-    float *scores = KITH_NEW(context.arena, float, links.count);
     if (context.arena->failed || !kith_sort_links(&links)) return kith_out_of_memory(context.error);
-    return offer(scorer, &links, scores, best, context);
+    const kith_links both = kith_join_links(context.arena, 2, (kith_links[]){links, *also});
+    float *found = KITH_NEW(context.arena, float, both.count);
+    if (context.arena->failed) return kith_out_of_memory(context.error);
+    KITH_TRY(kith_score_links(scorer, &both, found, context));
+    for (int32_t i = 0; i < links.count; i++) kith_offer_link(best, links.items[i], found[i]);
+    for (int32_t i = 0; i < also->count; i++) scores[i] = found[links.count + i];
+    return KITH_OK;
 }
 
-kith_status kith_best_links(const kith_scorer *scorer, const bool *origins, int32_t wanted,
-                            kith_best *out, kith_link_context context) {
+static kith_status find_best(const kith_scorer *scorer, const bool *origins, int32_t wanted,
+                             const kith_links *also, float *scores, kith_best *out,
+                             kith_link_context context) {
     kith_start_best(out, wanted, context.arena);
     if (context.arena->failed) return kith_out_of_memory(context.error);
     kith_arena scratch = {0};
     context.arena = &scratch;
-    const kith_status status =
-        origins ? offer_from(scorer, origins, out, context) : offer_shortlist(scorer, out, context);
+    const kith_status status = origins ? offer_from(scorer, origins, out, context)
+                                       : offer_shortlist(scorer, also, scores, out, context);
     kith_arena_free(&scratch);
     kith_sort_best(out);
     return status;
+}
+
+kith_status kith_best_links(const kith_scorer *scorer, const bool *origins, int32_t wanted,
+                            kith_best *out, kith_link_context context) {
+    return find_best(scorer, origins, wanted, &(kith_links){0}, NULL, out, context);
+}
+
+kith_status kith_score_beside_best(const kith_scorer *scorer, const kith_links *links,
+                                   float *scores, int32_t wanted, kith_best *out,
+                                   kith_link_context context) {
+    return find_best(scorer, NULL, wanted, links, scores, out, context);
 }

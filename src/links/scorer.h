@@ -31,9 +31,16 @@ kith_status kith_fit_degrees(const kith_network *network, kith_scorer *out,
 kith_status kith_fit_path_counts(const kith_network *network, kith_scorer *out,
                                  kith_link_context context);
 
+/* How `auto` weighs its evidence. It starts empty. */
+typedef struct kith_link_rule kith_link_rule;
+kith_link_rule *kith_new_link_rule(kith_arena *arena);
+
 typedef struct {
     const kith_embed_method *method; /* NULL for `auto` */
     kith_embed_settings settings;
+    /* If not NULL, the first fit of `auto` leaves its rule here, and later ones only gather their
+     * evidence. The rule has seen that fit's links, so it must not serve a second test. */
+    kith_link_rule *rule;
 } kith_link_method;
 
 kith_status kith_fit_link_method(const kith_network *network, const kith_link_method *method,
@@ -42,8 +49,8 @@ kith_status kith_fit_link_method(const kith_network *network, const kith_link_me
 /* The two cases of that. */
 kith_status kith_fit_embedding(const kith_network *network, const kith_link_method *method,
                                uint64_t key, kith_scorer *out, kith_link_context context);
-kith_status kith_fit_blend(const kith_network *network, uint64_t key, kith_scorer *out,
-                           kith_link_context context);
+kith_status kith_fit_blend(const kith_network *network, kith_link_rule *rule, uint64_t key,
+                           kith_scorer *out, kith_link_context context);
 
 /* Any number of links, in batches. */
 kith_status kith_score_links(const kith_scorer *scorer, const kith_links *links, float *scores,
@@ -53,5 +60,10 @@ kith_status kith_score_links(const kith_scorer *scorer, const kith_links *links,
  * are scored. `wanted` is above 0. */
 kith_status kith_best_links(const kith_scorer *scorer, const bool *origins, int32_t wanted,
                             kith_best *out, kith_link_context context);
+
+/* Scores the links and finds the best of the whole network, in one pass over the paths. */
+kith_status kith_score_beside_best(const kith_scorer *scorer, const kith_links *links,
+                                   float *scores, int32_t wanted, kith_best *out,
+                                   kith_link_context context);
 
 #endif

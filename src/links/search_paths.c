@@ -72,14 +72,14 @@ static void search_neighborhood(const sweep *job, const kith_reach *reach, ballo
     if (!paths->network->second_side) offer_reached(reach, true, job->best[1]);
     uint64_t voters[VOTERS];
     kith_clear_entries(voters, VOTERS);
-    float least = 0; /* a little below the likeness of the last voter */
+    float least = 0; /* a little above the last voter's likeness, so that ties pass quickly */
     for (int32_t i = 0; i < reach->count; i++) {
         const int32_t node = reach->reached[i];
         const float like = kith_likeness(paths, reach, node);
         /* A node whose links the source all has can propose nothing. */
         if (like < least || reach->tallies[node].count >= (float)kith_degree(graph, node)) continue;
         kith_offer(voters, VOTERS, kith_entry(1 / like, node));
-        least = 0.9999f / kith_entry_distance(voters[VOTERS - 1]);
+        least = 1.0001f / kith_entry_distance(voters[VOTERS - 1]);
     }
     /* Likeness counts for little where it rests on few links. */
     const float degree = (float)kith_degree(graph, reach->source), trust = degree / (degree + 4);

@@ -8,8 +8,16 @@
 
 enum { SMALL_GRAPH = 2000, SMALL_REPEATS = 5 };
 
-static kith_status test_method(kith_run *run, const kith_network *network,
-                               const kith_link_method *method, kith_link_test *test) {
+/* Whether the rule that the last test of `auto` learns can serve its refit too. Where nodes have
+ * few links, a missing fifth changes the evidence so much that the top of the list would suffer. */
+static bool is_ample(const kith_network *network) {
+    enum { AMPLE_LINKS = 100000, AMPLE_DEGREE = 32 };
+    const int64_t links = kith_link_count(network);
+    return links >= AMPLE_LINKS && 2 * links >= (int64_t)AMPLE_DEGREE * network->graph.rows;
+}
+
+static kith_status test_method(kith_run *run, const kith_network *network, kith_link_method *method,
+                               kith_link_test *test) {
     const kith_options *options = run->options;
     const uint64_t key = kith_derive_named((uint64_t)options->seed, "holdout");
     *test = (kith_link_test){.known = kith_link_count(network), .row_count = KITH_HOLDOUT_ROWS};
@@ -17,6 +25,8 @@ static kith_status test_method(kith_run *run, const kith_network *network,
                             : test->known < SMALL_GRAPH ? SMALL_REPEATS
                                                         : 1;
     for (int32_t repeat = 0; repeat < repeats; repeat++) {
+        if (repeat + 1 == repeats && is_ample(network))
+            method->rule = kith_new_link_rule(&run->arena);
         kith_holdout split;
         KITH_TRY(kith_hold_out_links(network, method, kith_derive(key, (uint64_t)repeat), &split,
                                      run->monitor, run->error));
@@ -55,8 +65,8 @@ static const char *describe_method(kith_run *run, const kith_network *network,
                                 method->settings.dimensions, method->method->name,
                                 strcmp(method->method->name, "arope") == 0
                                     ? "a pair was scored by the proximity that this rebuilds"
-                                    : "a pair was scored by logistic regression on the elementwise "
-                                      "product of its vectors")
+                                    : "a pair was scored by logistic regression on its two vectors "
+                                      "and their elementwise product")
             : "A pair was scored from its degrees, its paths of two and three links and a spectral "
               "embedding, by logistic regression and boosted trees. These learned from a tenth of "
               "the training links, which was hidden from those measures";
@@ -68,13 +78,16 @@ static const char *describe_method(kith_run *run, const kith_network *network,
         "node's last, and the method was fitted to the rest. Hidden links were set against "
         "unlinked pairs%s drawn at random, and against pairs matched for the degrees of both ends. "
         "The baselines were the product of the degrees and the count of %s. Intervals are "
-        "DeLong's. Precision at k ranked the pairs that were unlinked in training%s.",
+        "DeLong's. Precision at k ranked the pairs that were unlinked in training%s.%s",
         fitting, test->repeats, kith_plural(test->repeats),
         network->second_side ? " across the two sides," : "",
         network->second_side ? "paths of three links, which plays the part of common neighbours "
                                "between two sides"
                              : "common neighbours",
-        test->rows[KITH_METHOD_ROW].shortlisted ? ", through a shortlist" : "");
+        test->rows[KITH_METHOD_ROW].shortlisted ? ", through a shortlist" : "",
+        method->rule && !method->method ? " The refit took its measures from all links, and kept "
+                                          "the regression and trees of the last test."
+                                        : "");
 }
 
 static const char *describe_scores(const kith_link_method *method) {

@@ -64,14 +64,15 @@ def table_jobs() -> Iterator[Job]:
     yield Job("study", SMALL_AND_LARGE, grid, ("scikit-learn", study))
     for model in ("auto", "lr", "sgc", "gcn"):
         peer = ("scikit-learn", peers.classify_notes) if model == "lr" else None
-        yield Job("fit", list(NOTES), {"text": "note", "model": model}, peer)
+        briefly = {"epochs": 20} if model == "gcn" else {}
+        yield Job("fit", list(NOTES), {"text": "note", "model": model} | briefly, peer)
 
 
 def graph_jobs() -> Iterator[Job]:
     graphs = list(GRAPHS)
     yield Job("fit", graphs, {"model": "auto"})
     for model in [*peers.MODELS, "sgc", *peers.TUTORIAL]:
-        epochs = 2 if model == "difformer-a" else 50
+        epochs = {"difformer-a": 1, "nodeformer": 10, "disengcn": 10}.get(model, 50)
         peer = partial(peers.network, name=model, epochs=epochs)
         yield Job("fit", graphs, {"model": model, "epochs": epochs, "folds": 1}, ("PyTorch", peer))
     yield Job("advise", graphs, peer=("scikit-learn", peers.advise))
@@ -173,10 +174,10 @@ def run_forked(work: Work, data: Input) -> Cost:
     return Cost(*json.loads(answer)) if answer else sys.exit(1)
 
 
-def fit_beforehand(data: Input) -> None:
+def fit_beforehand(data: Input, _clock: Clock) -> None:
     """A model, and new patients: a fifth of the cohort, each with a value changed."""
     if not (data.folder / "fit").exists():
-        run_command(Job("fit", []), data, "-o", data.folder / "fit")
+        run_command(Job("fit", [], {"folds": 1}), data, "-o", data.folder / "fit")
         new = pd.read_csv(data.table, index_col="id").drop(columns="y").iloc[::5]
         new.assign(x1=new["x1"].fillna(0) + 0.01).to_csv(data.folder / "new.csv")
 
@@ -207,9 +208,11 @@ def main() -> None:
             for name in job.inputs:
                 if not re.search(args.only, f"{job.title}, {name}"):
                     continue
-                data = make(name, Path(scratch))
+                data = Input(name, Path(scratch, name))
+                if not data.folder.exists():  # elsewhere, or later runs would reuse its memory
+                    run_forked(lambda made, _clock: make(made), data)
                 if job.command in ("predict", "explain"):
-                    fit_beforehand(data)
+                    run_forked(fit_beforehand, data)
                 ours = run_command(job, data)
                 cells = [f"`{job.title}`", name, *spell(ours)]
                 cells += spell(run_command(job, data, "--threads", 1), False)

@@ -89,13 +89,10 @@ TUPLES = {"600 tuples": 600, "30,000 tuples": 30_000}
 NOTES = {"300 notes": 300, "6,000 notes": 6_000}
 
 
-def make(name: str, scratch: Path) -> Input:
-    made = Input(name, scratch / name)
-    if not made.folder.exists():
-        made.folder.mkdir()
-        if name in COHORTS:
-            write_cohort(made, *COHORTS[name])
-        for sizes, write in ((GRAPHS, write_graph), (TUPLES, write_tuples), (NOTES, write_notes)):
-            if name in sizes:
-                write(made, sizes[name])
-    return made
+def make(made: Input) -> None:
+    made.folder.mkdir()
+    if made.name in COHORTS:
+        write_cohort(made, *COHORTS[made.name])
+    for sizes, write in ((GRAPHS, write_graph), (TUPLES, write_tuples), (NOTES, write_notes)):
+        if made.name in sizes:
+            write(made, sizes[made.name])

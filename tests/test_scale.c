@@ -204,9 +204,9 @@ static void a_long_table_gets_the_results_of_one_read_whole(void **state) {
     write_long_table("long.csv.gz", "");
     const char *options = "--id id --label y --compare x1 --by sex --exclude x0=9 --exclude y=7";
     assert_non_null(freopen("long.csv.gz", "rb", stdin));
-    assert_contains(assert_runs(spelled("predict m/model.kith - %s -o parts", options)),
+    assert_contains(assert_runs("predict m/model.kith - %s -o parts", options),
                     "describe a random 20000 of its 82");
-    assert_runs(spelled("predict m/model.kith long.csv.gz %s --edges t.csv -o whole", options));
+    assert_runs("predict m/model.kith long.csv.gz %s --edges t.csv -o whole", options);
     assert_as_if_whole();
     assert_true(summary_number("parts", "comparison.rows") > 700);
     assert_contains(read_whole("parts/summary.json", NULL), "values are limits");

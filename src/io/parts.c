@@ -261,7 +261,7 @@ static kith_status start_gathering(const gathering *self, const kith_table *part
 static kith_status gather_part(void *user, kith_table *part) {
     const gathering *self = user;
     kith_table *table = self->table;
-    if (!table->sources) KITH_TRY(start_gathering(self, part));
+    if (table->rows == 0) KITH_TRY(start_gathering(self, part));
     for (int32_t c = 0; c < table->column_count; c++) {
         const kith_column *from = &part->columns[c];
         kith_column *to = &table->columns[c];

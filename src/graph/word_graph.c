@@ -181,13 +181,13 @@ kith_status kith_link_words(const kith_sparse_matrix *counts, const kith_sparse_
     linker self = {tokens,
                    words,
                    KITH_NEW(&scratch, int64_t, words + 2),
-                   KITH_NEW(&scratch, occurrence, kith_entry_count(tokens)),
+                   KITH_NEW(&scratch, occurrence, tokens ? kith_entry_count(tokens) : 0),
                    .holding = KITH_NEW(&scratch, double, words),
                    .found = KITH_NEW(&scratch, link_list, task_count),
                    .degrees = KITH_NEW(&scratch, int32_t, words)};
     int64_t *counted = KITH_NEW(&scratch, int64_t, words);
     kith_status status = scratch.failed ? kith_out_of_memory(error) : KITH_OK;
-    if (status == KITH_OK) {
+    if (status == KITH_OK && tokens) {
         find_occurrences(&self, counted);
         const size_t bytes = (size_t)(words + kith_pieces(words, 64)) * sizeof(double);
         status = kith_run_tasks(&(kith_tasks){task_count, link_some, &self, bytes, "linking words"},

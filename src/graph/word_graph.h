@@ -30,7 +30,8 @@ static inline kith_sparse_matrix kith_first_nodes(const kith_word_graph *words, 
 }
 
 /* `counts` is documents x words, and no word is in all documents or in none. `tokens` has the same
- * rows, with the words in the order of the text and no values. The graph lives in `arena`.
+ * rows, with the words in the order of the text and no values; with NULL, no two words are linked.
+ * The graph lives in `arena`.
  * Time O(tokens x window + words^2 / 64), memory O(tokens + links). */
 kith_status kith_link_words(const kith_sparse_matrix *counts, const kith_sparse_matrix *tokens,
                             kith_arena *arena, kith_word_graph *out, const kith_monitor *monitor,

@@ -1,6 +1,7 @@
 #include "jobs/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "cohort/documents.h"
 
@@ -23,8 +24,9 @@ kith_status kith_check_text_options(const kith_run *run) {
 kith_status kith_prepare_text(kith_run *run, const kith_cohort *cohort, kith_basis *basis) {
     const kith_sparse_matrix tokens = kith_tokens_of(cohort, cohort->sparse.columns);
     kith_save_documents(cohort, &basis->state);
-    KITH_TRY(kith_link_words(&cohort->sparse, &tokens, &basis->state.arena, &basis->words,
-                             run->monitor, run->error));
+    const bool plain = run->options->model && strcmp(run->options->model, "lr") == 0;
+    KITH_TRY(kith_link_words(&cohort->sparse, plain ? NULL : &tokens, &basis->state.arena,
+                             &basis->words, run->monitor, run->error));
     kith_end_stage(run, "graph");
     return KITH_OK;
 }

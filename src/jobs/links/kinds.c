@@ -41,7 +41,8 @@ static bool is_named_apart(const kith_edge_list *list) {
     kith_heading kinds[2];
     for (int32_t c = 0; c < 2; c++) find_kind(list->headings[c], kinds[c]);
     const size_t length = strlen(kinds[0]);
-    return length != strlen(kinds[1]) || (length && strncasecmp(kinds[0], kinds[1], length - 1));
+    return length != strlen(kinds[1]) ||
+           (length && strncasecmp(kinds[0], kinds[1], length - 1) != 0);
 }
 
 static bool are_all_numbers(const kith_dictionary *ids) {

@@ -140,7 +140,7 @@ def run_command(job: Job, data: Input, *options: object, **environment: str) -> 
 
 
 def call_python(job: Job, data: Input, _clock: Clock) -> object:
-    options = job.options | {"quiet": True}
+    options: dict[str, Any] = job.options | {"quiet": True}
     edges = pd.read_csv(data.edges) if data.edges.exists() else None
     if job.command in ("rank", "embed", "links"):
         no_report = {} if job.command == "rank" else {"no_report": True}

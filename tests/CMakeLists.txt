@@ -25,12 +25,7 @@ foreach(source ${TEST_SOURCES})
   endif()
 endforeach()
 
-find_program(PYTHON python3)
-if(PYTHON AND NOT KITH_SANITIZE)
-  add_test(NAME test_nhanes COMMAND ${PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/test_nhanes.py
-                                    ${PROJECT_BINARY_DIR}/kith)
-  set_tests_properties(test_nhanes PROPERTIES SKIP_RETURN_CODE 77)
-endif()
+set_tests_properties(test_allocation PROPERTIES COST 100) # the longest starts first
 
 # Each file of pytest's is a test, and runs in a virtual environment that the first of them makes.
 if(NOT KITH_SANITIZE)
@@ -38,6 +33,9 @@ if(NOT KITH_SANITIZE)
   add_test(NAME python_environment WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
            COMMAND scripts/make-venv ${VENV} tests/python/requirements.txt)
   set_tests_properties(python_environment PROPERTIES FIXTURES_SETUP python)
+  add_test(NAME test_nhanes COMMAND ${VENV}/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/test_nhanes.py
+                                    ${PROJECT_BINARY_DIR}/kith)
+  set_tests_properties(test_nhanes PROPERTIES FIXTURES_REQUIRED python SKIP_RETURN_CODE 77)
   file(GLOB PYTHON_TESTS CONFIGURE_DEPENDS python/test_*.py)
   foreach(source ${PYTHON_TESTS})
     get_filename_component(name ${source} NAME_WE)

@@ -11,7 +11,7 @@ enum {
     KITH_MAX_NODES = 500000000, /* of an edge list without a table */
     KITH_MAX_LINKS = 500000000, /* of the lists that `links` reads */
     KITH_MAX_TUPLES = 50000000,
-    KITH_MAX_ARITY = 6, /* the columns of a tuple */
+    KITH_MAX_ARITY = 6,                   /* the columns of a tuple */
     KITH_MAX_STREAMED_LINES = 2000000000, /* of a table that is read in parts */
     KITH_MAX_COLUMNS = 100000,
     KITH_MAX_CELL_BYTES = 1 << 20,

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Features against topology: the three made-up experiments of Cui's KDD 2020 tutorial.
 
-    examples/topology/run.py -o topology [--seeds 3]
+    examples/topology/experiments.py -o topology [--seeds 3]
 
 Prints a Markdown table of test accuracies, beside the published ones. Each seed is a new graph.
 """

@@ -43,31 +43,32 @@ typedef struct {
     kith_matrix slopes;             /* labels x features */
 } batch;
 
-static void start_fit(const batch *b, int32_t label, kith_arena *arena, label_fit *fit) {
+static label_fit start_fit(const batch *b, int32_t label, kith_arena *arena) {
     const int32_t rows = b->of->x->rows, bias = b->size - 1;
     const kith_sparse_row members = kith_sparse_row_of(b->of->members, label);
-    *fit = (label_fit){members.count > 0 && members.count < rows,
-                       KITH_NEW(arena, float, b->size),
-                       KITH_NEW(arena, float, b->size),
-                       KITH_NEW(arena, float, b->size),
-                       KITH_NEW(arena, float, b->size),
-                       kith_new_lbfgs(arena, b->size),
-                       KITH_NEW(arena, float, rows),
-                       KITH_NEW(arena, float, rows)};
-    if (arena->failed) return;
-    fit->change = kith_row(&b->changes, label % KITH_PAD);
-    fit->residuals = kith_row(&b->residuals, label % KITH_PAD);
+    label_fit fit = {members.count > 0 && members.count < rows,
+                     KITH_NEW(arena, float, b->size),
+                     KITH_NEW(arena, float, b->size),
+                     KITH_NEW(arena, float, b->size),
+                     KITH_NEW(arena, float, b->size),
+                     kith_new_lbfgs(arena, b->size),
+                     KITH_NEW(arena, float, rows),
+                     KITH_NEW(arena, float, rows)};
+    if (arena->failed) return fit;
+    fit.change = kith_row(&b->changes, label % KITH_PAD);
+    fit.residuals = kith_row(&b->residuals, label % KITH_PAD);
     const double share = (double)members.count / rows, curvature = share * (1 - share);
     const double prior = log(share) - log(1 - share);
     for (int32_t f = 0; f < bias; f++)
-        fit->scales[f] = (float)(1 / sqrt(1 + curvature * b->of->squares[f]));
-    fit->scales[bias] = fit->active ? (float)(1 / sqrt(curvature * rows)) : 1;
-    fit->point[bias] = (float)(prior / fit->scales[bias]);
-    for (int32_t i = 0; i < members.count; i++) fit->targets[members.indices[i]] = 1;
+        fit.scales[f] = (float)(1 / sqrt(1 + curvature * b->of->squares[f]));
+    fit.scales[bias] = fit.active ? (float)(1 / sqrt(curvature * rows)) : 1;
+    fit.point[bias] = (float)(prior / fit.scales[bias]);
+    for (int32_t i = 0; i < members.count; i++) fit.targets[members.indices[i]] = 1;
     for (int32_t r = 0; r < rows; r++) {
-        fit->logits[r] = (float)prior;
-        fit->residuals[r] = (float)share - fit->targets[r];
+        fit.logits[r] = (float)prior;
+        fit.residuals[r] = (float)share - fit.targets[r];
     }
+    return fit;
 }
 
 static void multiply_back(const batch *b) {
@@ -171,7 +172,7 @@ static kith_status solve(const problem *of, int32_t first, kith_arena *arena, ki
                .changes = kith_new_matrix(arena, KITH_PAD, rows),
                .residuals = kith_new_matrix(arena, KITH_PAD, rows),
                .slopes = kith_new_matrix(arena, KITH_PAD, features)};
-    for (int32_t i = 0; i < count; i++) start_fit(&b, first + i, arena, &b.fits[i]);
+    for (int32_t i = 0; i < count; i++) b.fits[i] = start_fit(&b, first + i, arena);
     if (arena->failed) return kith_out_of_memory(error);
     for (int32_t step = 0; step < MOST_STEPS; step++) {
         KITH_TRY(kith_poll(of->monitor, error));

@@ -124,9 +124,9 @@ def read_pairs(data: Input) -> np.ndarray:
     return pd.read_csv(data.edges).to_numpy()
 
 
-def adjacency(data: Input) -> sparse.csr_array:
+def read_graph(data: Input) -> links.Graph:
     pairs = read_pairs(data)
-    return links.Graph(pairs, (pairs.max() + 1,) * 2, two_sided=False).matrix
+    return links.Graph(pairs, (pairs.max() + 1,) * 2, two_sided=False)
 
 
 def network(data: Input, clock: Clock, name: str, epochs: int) -> None:
@@ -154,7 +154,8 @@ def network(data: Input, clock: Clock, name: str, epochs: int) -> None:
 
 def advise(data: Input, _clock: Clock) -> None:
     table, y = read_table(data)
-    values, vectors = StandardScaler().fit_transform(table), eigsh(adjacency(data), 32, tol=1e-3)[1]
+    values = StandardScaler().fit_transform(table)
+    vectors = eigsh(read_graph(data).matrix, 32, tol=1e-3)[1]
     for chosen in (values, vectors, np.hstack([values, vectors])):
         cross_val_score(LogisticRegression(), chosen[: len(y)], y)
 
@@ -177,15 +178,13 @@ def skip_gram(data: Input, clock: Clock, times: int = 1) -> None:
 
 
 def eigenpairs(data: Input, _clock: Clock, times: int = 1) -> None:
-    matrix = adjacency(data).astype(float)
+    matrix = read_graph(data).matrix.astype(float)
     for _ in range(times):
         eigsh(matrix, min(2 * 128 + 10, matrix.shape[0] - 2))
 
 
 def predict_links(data: Input, _clock: Clock) -> None:
-    pairs = read_pairs(data)
-    graph = links.Graph(pairs, (pairs.max() + 1,) * 2, two_sided=False)
-    links.run_python(graph, np.random.default_rng(0))
+    links.run_python(read_graph(data), np.random.default_rng(0))
 
 
 def read_tuples(data: Input) -> hyper_peers.Data:

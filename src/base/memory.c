@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20 };
 
 /* One cache line, followed by the caller's memory. */
 struct kith_arena_block {
@@ -20,7 +20,8 @@ static void *allocate_with_header(size_t header, size_t count, size_t size) {
     bytes += header;
     void *memory = NULL;
     const bool huge = bytes >= HUGE_PAGE;
-    if (posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1) != 0) return NULL;
+    if (posix_memalign(&memory, huge ? HUGE_PAGE : KITH_CACHE_LINE, bytes ? bytes : 1) != 0)
+        return NULL;
     /* Graphs read rows at random, and small pages would miss the address cache at every one. */
     if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
     return memset(memory, 0, bytes);
@@ -40,14 +41,14 @@ void *kith_grow(void *items, size_t *capacity, size_t needed, size_t size) {
 }
 
 void *kith_arena_allocate(kith_arena *arena, size_t count, size_t size) {
-    struct kith_arena_block *block = allocate_with_header(CACHE_LINE, count, size);
+    struct kith_arena_block *block = allocate_with_header(KITH_CACHE_LINE, count, size);
     if (!block) {
         arena->failed = true;
         return NULL;
     }
     block->older = arena->newest;
     arena->newest = block;
-    return (char *)block + CACHE_LINE;
+    return (char *)block + KITH_CACHE_LINE;
 }
 
 char *kith_arena_format(kith_arena *arena, const char *format, ...) {

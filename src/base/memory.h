@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { KITH_CACHE_LINE = 64 };
+
 /* Zeroed memory on a cache line, or NULL. A count of 0 succeeds. Release it with free(). */
 void *kith_allocate(size_t count, size_t size);
 #define KITH_ALLOCATE(type, count) ((type *)kith_allocate((size_t)(count), sizeof(type)))

@@ -1,4 +1,4 @@
-/* Sorting by a float, in linear time and without allocating. */
+/* Sorting by a float, in linear time and without allocating, and an order for qsort. */
 #ifndef KITH_BASE_SORT_H
 #define KITH_BASE_SORT_H
 
@@ -20,5 +20,10 @@ static inline int32_t kith_item_of(uint64_t word) {
 
 /* Rising, and equal keys keep their order. `spare` is scratch for as many words. */
 void kith_sort_keyed(int32_t count, uint64_t *words, uint64_t *spare);
+
+/* For int32_t items that are not negative. */
+static inline int kith_by_rising_count(const void *a, const void *b) {
+    return *(const int32_t *)a - *(const int32_t *)b;
+}
 
 #endif

@@ -41,7 +41,7 @@ kith_mask_set kith_link_masks(kith_arena *arena, const kith_probe *probe, int32_
 
 static void apply(const kith_mask_set *set) {
     for (int32_t i = 0; i < set->count; i++)
-        set->masks[i] = isnan(set->logits[i]) ? 1 : 1 / (1 + expf(-set->logits[i]));
+        set->masks[i] = isnan(set->logits[i]) ? 1 : kith_logistic(set->logits[i]);
 }
 
 /* The first step has no penalties, and finds the masks that matter. After it, features pay for

@@ -22,8 +22,7 @@ enum {
     BINS = 256,
     BIN_SHIFT = 20,
     TUNING_STEPS = 7,
-    FETCHED_AHEAD = 4,
-    CACHE_LINE = 64
+    FETCHED_AHEAD = 4
 };
 
 /* A sheet's remoteness is the distance to its cell's centre, plus this share of its radius. */
@@ -68,7 +67,7 @@ typedef struct {
 
 static void *take(char *memory, size_t *used, int64_t count, size_t size) {
     void *taken = memory ? memory + *used : NULL;
-    *used += (size_t)kith_pieces(count * (int64_t)size, CACHE_LINE) * CACHE_LINE;
+    *used += (size_t)kith_pieces(count * (int64_t)size, KITH_CACHE_LINE) * KITH_CACHE_LINE;
     return taken;
 }
 

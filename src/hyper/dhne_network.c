@@ -222,7 +222,7 @@ static void judge_batch(const kith_dhne *net, const kith_tuples *batch, const in
         for (int32_t c = 0; c < batch->arity; c++)
             places[c] = work->places[kith_tuple(batch, t)[c]];
         const float logit = loops->judge(head_of(net), &work->shares, batch->arity, places, hidden);
-        const float slope = (1 / (1 + expf(-logit)) - (float)truth[t]) / KITH_DHNE_ROWS;
+        const float slope = (kith_logistic(logit) - (float)truth[t]) / KITH_DHNE_ROWS;
         loops->judge_backward(head_of(net), hidden, slope, batch->arity, places, d_head,
                               &work->d_shares);
     }

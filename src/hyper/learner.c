@@ -61,7 +61,7 @@ static void find_gradient(const kith_learner *learner, training *work) {
     kith_apply_learner(learner, &work->batch, work->units, work->logits);
     memset(d_biases, 0, sizeof(float) * BIASES * UNITS);
     for (int32_t r = 0; r < BATCH; r++) {
-        const float slope = (1 / (1 + expf(-work->logits[r])) - (float)work->truth[r]) / BATCH;
+        const float slope = (kith_logistic(work->logits[r]) - (float)work->truth[r]) / BATCH;
         float *units = work->units + r * UNITS;
         *row_from_end(gradient, OFFSET) += slope;
 #pragma omp simd

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/monitor.h"
 #include "base/numbers.h"
+#include "base/sort.h"
 #include "io/build.h"
 #include "io/grid.h"
 #include "io/limits.h"
@@ -23,10 +24,6 @@ typedef struct {
     int32_t line, row_line; /* the line being parsed, and where its row began */
     block_fault fault;
 } block;
-
-static int compare_counts(const void *a, const void *b) {
-    return *(const int32_t *)a - *(const int32_t *)b;
-}
 
 /* Past the cell that the quote at `at` opens, or `end` if it does not close. Only a quote at the
  * start of a cell opens one: any other is a character like the rest, as in 5'10". */
@@ -50,7 +47,7 @@ static int64_t score_separator(const char *text, const char *end, char separator
         lines += (*at == '\n' || *at == '\r') && counts[lines] > 0;
     }
     lines += counts[lines] > 0;
-    qsort(counts, (size_t)lines, sizeof *counts, compare_counts);
+    qsort(counts, (size_t)lines, sizeof *counts, kith_by_rising_count);
     int64_t best = 0, agreeing = 0;
     for (int32_t i = 0; i < lines; i++) {
         agreeing = i > 0 && counts[i] == counts[i - 1] ? agreeing + 1 : 1;

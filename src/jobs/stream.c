@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/random.h"
+#include "base/sort.h"
 #include "cohort/documents.h"
 #include "io/repeats.h"
 #include "jobs/highest.h"
@@ -235,10 +236,6 @@ static kith_status score_again(kith_run *run, kith_results *results) {
     return kith_score_patients(run, results, &unused);
 }
 
-static int rising(const void *left, const void *right) {
-    return *(const int32_t *)left - *(const int32_t *)right;
-}
-
 /* The highest risks of the file, the heatmap's patients and half of the sample, in the file's
  * order. */
 static int32_t choose_browsed(stream *self, int32_t *rows) {
@@ -248,7 +245,7 @@ static int32_t choose_browsed(stream *self, int32_t *rows) {
     for (int32_t i = 0; i < self->highest.count; i++) rows[count++] = self->highest.rows[i].row;
     for (int32_t i = 0; i < axis->tree.leaves; i++) rows[count++] = self->sampled[axis->items[i]];
     for (int32_t i = 0; i < self->sample->cohort.rows; i += 2) rows[count++] = self->sampled[i];
-    qsort(rows, (size_t)count, sizeof *rows, rising);
+    qsort(rows, (size_t)count, sizeof *rows, kith_by_rising_count);
     for (int32_t i = 0; i < count; i++)
         if (distinct == 0 || rows[i] != rows[distinct - 1]) rows[distinct++] = rows[i];
     return distinct;
@@ -264,8 +261,8 @@ static kith_status load_browsed(stream *self) {
     if (run->arena.failed) return kith_out_of_memory(run->error);
     const int32_t count = choose_browsed(self, rows);
     for (int32_t i = 0; i < axis->tree.leaves; i++) {
-        const int32_t *found =
-            bsearch(&self->sampled[axis->items[i]], rows, (size_t)count, sizeof *rows, rising);
+        const int32_t *found = bsearch(&self->sampled[axis->items[i]], rows, (size_t)count,
+                                       sizeof *rows, kith_by_rising_count);
         leaves[i] = (int32_t)(found - rows);
     }
     *browsed = (kith_results){.predictor = sample->predictor,

@@ -1,7 +1,6 @@
 #include "jobs/text.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "cohort/documents.h"
 
@@ -24,7 +23,9 @@ kith_status kith_check_text_options(const kith_run *run) {
 kith_status kith_prepare_text(kith_run *run, const kith_cohort *cohort, kith_basis *basis) {
     const kith_sparse_matrix tokens = kith_tokens_of(cohort, cohort->sparse.columns);
     kith_save_documents(cohort, &basis->state);
-    const bool plain = run->options->model && strcmp(run->options->model, "lr") == 0;
+    const char *name = run->options->model; /* a study has none */
+    const kith_model *model = name ? kith_find_model_for(KITH_FROM_TEXT, name) : NULL;
+    const bool plain = model && model->reads_words_alone;
     KITH_TRY(kith_link_words(&cohort->sparse, plain ? NULL : &tokens, &basis->state.arena,
                              &basis->words, run->monitor, run->error));
     kith_end_stage(run, "graph");

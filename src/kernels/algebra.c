@@ -56,6 +56,11 @@ void kith_scale(int32_t count, float factor, float *values) {
     kith_rowwise()->mix(count, factor, values, 0, values, values);
 }
 
+void kith_copy_scaled(int64_t count, float factor, const float *from, float *to) {
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++) to[i] = factor * from[i];
+}
+
 /* Works on the transpose, a row at a time, so that each step is one product of long vectors. */
 void kith_cholesky(const kith_matrix *a, float ridge) {
     const kith_dense_kernels *dense = kith_dense();

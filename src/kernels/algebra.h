@@ -13,6 +13,9 @@ kith_matrix kith_transposed(kith_arena *arena, const kith_matrix *a);
 
 void kith_scale(int32_t count, float factor, float *values);
 
+/* to = factor x from, which may be the same array. */
+void kith_copy_scaled(int64_t count, float factor, const float *from, float *to);
+
 /* Replaces a positive semi-definite A by the lower triangular L with L L' = A + ridge I. */
 void kith_cholesky(const kith_matrix *a, float ridge);
 

@@ -77,6 +77,7 @@ struct kith_model {
     bool uses_graph;        /* false: the caller need not build one */
     bool links_itself;      /* given no graph, prepare() stores one of its own */
     bool reads_links_alone; /* on the user's graph, a part of its logits is no feature's */
+    bool reads_words_alone; /* of text: it needs no links between two words */
     bool takes_directions;  /* whether settings->directions change it */
     bool has_layers;        /* whether settings->layers changes it */
     bool takes_sparse;      /* false: sparse features are written out for it */

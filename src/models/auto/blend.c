@@ -32,7 +32,7 @@ static landscape survey(const evidence *seen, const double *weights) {
         for (int32_t c = 0; c < KITH_CANDIDATES; c++)
             terms[c] = kith_row(seen->held_out, c)[i] - seen->base;
         for (int32_t a = 0; a < TERMS; a++) log_odds += weights[a] * terms[a];
-        const double risk = kith_sigmoid((float)log_odds), target = seen->targets[i];
+        const double risk = kith_logistic((float)log_odds), target = seen->targets[i];
         land.height += target * log_odds - fmax(log_odds, 0) + log(fmax(risk, 1 - risk));
         for (int32_t a = 0; a < TERMS; a++) {
             land.slope[a] += (target - risk) * terms[a];
@@ -93,7 +93,7 @@ kith_blend kith_weigh_candidates(const kith_matrix *held_out, const float *targe
 
     double kept[TERMS] = {0}, chosen[TERMS] = {0}, total = 0;
     const double gain = climb(&seen, true, chosen) - climb(&seen, false, kept);
-    const double belief = kith_sigmoid((float)(gain - convincing));
+    const double belief = kith_logistic((float)(gain - convincing));
     for (int32_t a = 0; a < TERMS; a++) chosen[a] = belief * chosen[a] + (1 - belief) * kept[a];
     for (int32_t c = 0; c < KITH_CANDIDATES; c++) total += chosen[c];
 

@@ -30,7 +30,7 @@ kith_status kith_learn_boosted(const kith_lesson *lesson, kith_arena *arena, kit
     for (int32_t round = 0; round < rounds; round++) {
         KITH_TRY(kith_poll(monitor, error));
         for (int32_t i = 0; i < rows; i++) {
-            const float risk = kith_sigmoid(start + log_odds[i]);
+            const float risk = kith_logistic(start + log_odds[i]);
             grower.efforts[i] = (kith_effort){lesson->targets[i] - risk, risk * (1 - risk)};
         }
         KITH_TRY(kith_grow_tree(&grower, sampled, formula, error));

@@ -46,10 +46,6 @@ kith_candidate kith_learn_diffusion, kith_learn_sparse, kith_learn_boosted, kith
  * It is larger because means vary less. */
 #define KITH_NEAR_VARIANCE 2.5f
 
-static inline float kith_sigmoid(float log_odds) {
-    return 1 / (1 + expf(-log_odds));
-}
-
 static inline float kith_log_odds(double share) {
     return (float)log(share / (1 - share));
 }

@@ -179,7 +179,7 @@ static void favour_lone_columns(const ridge_fit *fit) {
     float *chances = fit->pulls, total = 1;
     for (int32_t c = 0; c < columns; c++) {
         const float evidence = fit->pulls[c] * fit->pulls[c] / (fit->precisions[c] + 2) / 4;
-        total += chances[c] = kith_sigmoid(prior_log_odds + evidence);
+        total += chances[c] = kith_logistic(prior_log_odds + evidence);
     }
     for (int32_t c = 0; c < columns; c++) fit->variances[c] += lone_variance * chances[c] / total;
 }

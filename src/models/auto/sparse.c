@@ -50,7 +50,7 @@ static void linearise(sparse_fit *fit) {
     const kith_dense_kernels *dense = kith_dense();
     const int32_t rows = fit->lesson->rows;
     for (int32_t i = 0; i < rows; i++) {
-        const float risk = kith_sigmoid(fit->log_odds[i]);
+        const float risk = kith_logistic(fit->log_odds[i]);
         fit->roots[i] = sqrtf(fmaxf(risk * (1 - risk), least_curvature));
         fit->residuals[i] = (fit->lesson->targets[i] - risk) / fit->roots[i];
     }
@@ -131,7 +131,7 @@ static kith_status find_pairs(sparse_fit *fit, kith_arena *arena, kith_error *er
     own.rows = squares.rows = (int32_t)kith_min(own.rows, KITH_LEADING_COLUMNS);
     float *noise = fit->roots;
     for (int32_t i = 0; i < lesson->rows; i++) {
-        const float risk = kith_sigmoid(fit->log_odds[i]);
+        const float risk = kith_logistic(fit->log_odds[i]);
         fit->residuals[i] = lesson->targets[i] - risk;
         noise[i] = (risk * (1 - risk) + fit->residuals[i] * fit->residuals[i]) / 2;
     }

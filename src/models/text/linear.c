@@ -171,6 +171,7 @@ const kith_model kith_text_sgc = {
 
 const kith_model kith_text_lr = {.name = "lr",
                                  .summary = "logistic regression on TF-IDF weights of the words",
+                                 .reads_words_alone = true,
                                  .details = &(const blend){.lr = 1},
                                  .fit = fit,
                                  KITH_TEXT_MODEL};

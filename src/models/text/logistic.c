@@ -48,10 +48,7 @@ static void add(const solver *s, double scale, const kith_matrix *from, const ki
 }
 
 static void copy(const solver *s, float scale, const kith_matrix *from, const kith_matrix *to) {
-    const float *source = from->values;
-    float *target = to->values;
-#pragma omp simd
-    for (int64_t i = 0; i < s->size; i++) target[i] = scale * source[i];
+    kith_copy_scaled(s->size, scale, from->values, to->values);
 }
 
 static float *bias_in(const kith_matrix *vector) {

@@ -1,7 +1,5 @@
 #include "nn/ops/grand.h"
 
-#include <math.h>
-
 #include "kernels/rowwise.h"
 #include "nn/op.h"
 #include "nn/products.h"
@@ -106,7 +104,7 @@ kith_tensor *kith_link_mean(kith_tape *tape, kith_tensor *x) {
 }
 
 static float rate_of(const kith_call *call) {
-    return 1 / (1 + expf(-call->value[RATE].values[0]));
+    return kith_logistic(call->value[RATE].values[0]);
 }
 
 static void relax(const kith_call *call) {

@@ -1,6 +1,4 @@
 /* Products of shared tensors, head by head. */
-#include <math.h>
-
 #include "nn/op.h"
 #include "nn/ops.h"
 #include "nn/products.h"
@@ -51,7 +49,7 @@ kith_tensor *kith_head_product(kith_tape *tape, kith_tensor *a, kith_head_layout
 enum { X, GATES };
 
 static float opening(const kith_call *call) {
-    return 1 / (1 + expf(-call->value[GATES].values[call->begin]));
+    return kith_logistic(call->value[GATES].values[call->begin]);
 }
 
 static kith_matrix gated_head(const kith_call *call, kith_matrix all) {

@@ -43,7 +43,7 @@ static void sum_rows(const kith_call *call) {
 static void squash(const kith_call *call) {
     for (int32_t c = 0; c < call->value[OUT].columns; c++)
         call->value[OUT].values[c] =
-            1 / (1 + expf(-member_share(call) * call->value[SUMS].values[c]));
+            kith_logistic(member_share(call) * call->value[SUMS].values[c]);
 }
 
 static void squash_backward(const kith_call *call) {

@@ -71,10 +71,21 @@ static void sparse_features_keep_their_edges(void **state) {
     assert_null(strstr(said("advice.text"), "without --edges"));
 }
 
+static void folds_are_not_called_idle(void **state) {
+    (void)state;
+    write_string("g.csv", "y\n0\n1\nNA\n");
+    write_string("g.tsv", "1 3\n");
+    const char *text = assert_runs("advise g.csv --label y --edges g.tsv --folds 2 -o out");
+    assert_null(strstr(text, "change nothing here"));
+    assert_contains(assert_runs("advise g.csv --label y --edges g.tsv --write-graph -o out"),
+                    "Note: --shareable and --write-graph change nothing here");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {scratch_test(it_says_where_the_signal_lies),
                                        scratch_test(few_labels_give_homophily_and_no_verdict),
                                        scratch_test(sparse_features_keep_their_edges),
+                                       scratch_test(folds_are_not_called_idle),
                                        scratch_test(links_by_similarity_are_called_so)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

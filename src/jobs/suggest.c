@@ -104,7 +104,7 @@ static kith_status run_stages(kith_run *run, suggestion_state *state) {
     KITH_TRY(kith_folder_check(run->folder, SUGGESTIONS_FILE, run->error));
     KITH_TRY(kith_load_cohort(run, true, &state->cohort));
     kith_describe_cohort(run, &state->cohort);
-    kith_note_idle_options(run);
+    kith_note_idle_options(run, false);
     KITH_TRY(list_open_rows(run, &state->cohort, &open));
     KITH_TRY(choose(run, &open, state));
     return write_suggestions(run, state);

@@ -32,8 +32,7 @@ static void print_option(const kith_option_info *option) {
         if (help) {
             print_wrapped(help, printf("\n      %s", choice) - 1, HELP_COLUMN + 2);
         } else {
-            const char *next_help;
-            const bool last = !kith_option_choice_at(option, i + 1, &next_help);
+            const bool last = !kith_option_choice_at(option, i + 1, NULL);
             snprintf(words, sizeof words, "%s%s%s", i ? "" : "[", choice, last ? "]" : " |");
             column = print_wrapped(words, column, HELP_COLUMN);
         }

@@ -76,9 +76,9 @@ static void folds_are_not_called_idle(void **state) {
     write_string("g.csv", "y\n0\n1\nNA\n");
     write_string("g.tsv", "1 3\n");
     const char *text = assert_runs("advise g.csv --label y --edges g.tsv --folds 2 -o out");
-    assert_null(strstr(text, "change nothing here"));
+    assert_null(strstr(text, "changes nothing here"));
     assert_contains(assert_runs("advise g.csv --label y --edges g.tsv --write-graph -o out"),
-                    "Note: --shareable and --write-graph change nothing here");
+                    "Note: --write-graph changes nothing here");
 }
 
 int main(void) {

@@ -51,7 +51,7 @@ static void bad_usage_ends_with_status_2(void **state) {
     write_small_table();
     assert_refused(2, "Usage: kith COMMAND", " ");
     assert_refused(2, "no command 'fti'; did you mean 'fit'?", "fti");
-    assert_refused(2, "no option --by\n", "check t.csv --by sex");
+    assert_refused(2, "no option --damping (it is for rank)\n", "check t.csv --damping 0.5");
     assert_refused(2, "no option --lable; did you mean --label?", "fit t.csv --lable y -o out");
     assert_refused(2, "--label", "fit t.csv -o out");
     assert_refused(2, "-o", FIT);
@@ -66,6 +66,44 @@ static void bad_usage_ends_with_status_2(void **state) {
     assert_refused(2, "--graph kernel", FIT " --mu 0.3 -o out");
     assert_refused(2, "'cohort'", "synth patients -o out");
     assert_string_equal(listing("out"), "absent");
+}
+
+static void an_option_without_effect_gets_a_note(void **state) {
+    (void)state;
+    write_table("t.csv", (table_recipe){60, 3, .shift = 1, .prevalence = 0.4, .labelled = 50});
+    assert_null(strstr(assert_runs(FIT " --neighbors 20 --folds 1 --no-report -o out"), "nothing"));
+    assert_null(strstr(
+        assert_runs("fit t.csv --label y --neighbors 5 --folds 1 --no-report -o auto"), "nothing"));
+    static const char *const cases[][2] = {
+        {FIT " --folds 1 --no-report", "--neighbors 5"},
+        {"suggest t.csv --label y --by x1", "--by x0"},
+        {"fit t.csv --label y --folds 1 --no-report", "--epochs 5"},
+        {"explain out/model.kith t.csv --patients 1 --no-report", "--steps 5"},
+        {"suggest t.csv", "--sheet 2"},
+        {"suggest t.csv --label y", "--patient-groups 2"},
+        {"synth sbm --rows 100", "--labels 5"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const char *option = cases[i][1];
+        const char *note = spelled("%.*s changes nothing", (int)strcspn(option, " "), option);
+        const char *text = assert_runs("%s %s -o out%zu", cases[i][0], option, i);
+        assert_contains(text, note);
+        assert_null(strstr(strstr(text, note) + 1, note));
+    }
+    assert_contains(assert_runs("study t.csv --label y --models lr --repeats 1 --epochs 2 "
+                                "--labels-per-class 2 --no-report --higher x0 -o study"),
+                    "--higher and --lower do not change any");
+}
+
+static void check_reads_all_that_fit_would(void **state) {
+    (void)state;
+    write_string("t.csv", "y,note\n0,no cough\n1,cough and fever\n0,no fever\n");
+    write_string("e.tsv", "1 3\n3 1\n2 3\n");
+    write_string("f.mtx", "%%MatrixMarket matrix coordinate pattern general\n3 5 1\n2 2\n");
+    assert_contains(assert_runs("check t.csv --label y --text note"), "3 texts of 7 words");
+    assert_contains(assert_runs("check t.csv --edges e.tsv --features f.mtx"),
+                    "--features gives 5 features.\n\n--edges gives 2 links.");
+    write_string("e.tsv", "1 3\n4 1\n");
+    assert_refused(1, "line 2: the id '4' is not in the table", "check t.csv --edges e.tsv");
 }
 
 static void bad_input_is_named_and_leaves_nothing(void **state) {
@@ -219,6 +257,8 @@ int main(void) {
         scratch_test(every_command_explains_itself),
         scratch_test(the_manual_names_every_option),
         scratch_test(bad_usage_ends_with_status_2),
+        scratch_test(an_option_without_effect_gets_a_note),
+        scratch_test(check_reads_all_that_fit_would),
         scratch_test(bad_input_is_named_and_leaves_nothing),
         scratch_test(an_unwritable_folder_is_found_before_the_work),
         scratch_test(an_input_is_never_overwritten),

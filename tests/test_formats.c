@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "support/given.h"
 #include "support/tables.h"
 
 static const char *file_text(const char *path, kith_read_options options) {
@@ -165,8 +166,7 @@ static void tables_come_from_memory_too(void **state) {
                                         {" CRP", NULL, (const char *[]){" <5", NULL, "NA"}}};
     kith_table table = {0};
     kith_error error;
-    assert_ok(kith_table_from_memory(columns, 2, 3, &(kith_read_options){0}, &table, &error),
-              error);
+    assert_ok(table_from_memory(columns, 2, 3, &(kith_read_options){0}, &table, &error), error);
     assert_string_equal(table.columns[1].name, "CRP");
     assert_near(kith_cell(&table.columns[0], 0).number, 50, 0);
     assert_int_equal(kith_cell(&table.columns[0], 1).kind, KITH_CELL_MISSING);

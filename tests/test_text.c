@@ -8,6 +8,7 @@
 #include "cohort/documents.h"
 #include "io/words.h"
 #include "models/model.h"
+#include "support/given.h"
 #include "support/program.h"
 
 static const char *words_of(const char *text) {
@@ -82,8 +83,8 @@ static corpus *new_corpus(void) {
     corpus *c = KITH_ALLOCATE(corpus, 1);
     kith_table table = {0};
     kith_error error;
-    assert_ok(kith_table_from_memory(&(kith_column_data){"note", .texts = texts}, 1, DOCUMENTS,
-                                     &(kith_read_options){.text = "note"}, &table, &error),
+    assert_ok(table_from_memory(&(kith_column_data){"note", .texts = texts}, 1, DOCUMENTS,
+                                &(kith_read_options){.text = "note"}, &table, &error),
               error);
     assert_ok(
         kith_cohort_plan(&table, &(kith_cohort_options){.text = "note"}, &c->cohort, NULL, &error),

@@ -133,7 +133,7 @@ static void fits_options_serve_study_and_suggest_too(void **state) {
                                     "--by x0 --prevalence 0.2 --threshold 0.3 --folds 2 "
                                     "--shareable --write-graph -o out",
                                     COMMANDS[c]),
-                        "change nothing here");
+                        "changes nothing here");
         assert_int_equal(summary_number("out", "features"), 6);
     }
 }

@@ -8,15 +8,15 @@
 typedef enum { NOTHING, ANY_TEXT, A_FILE, A_FOLDER, A_CHOICE, SOME_CHOICES } value_kind;
 
 static value_kind value_of(const kith_option_info *option) {
-    const char *name = option->value_name, *help;
+    const char *name = option->value_name;
     if (!name) return NOTHING;
-    if (choice_at(option, 0, &help)) return strchr(name, ',') ? SOME_CHOICES : A_CHOICE;
+    if (choice_at(option, 0, NULL)) return strchr(name, ',') ? SOME_CHOICES : A_CHOICE;
     return strcmp(name, "FILE") == 0 ? A_FILE : strcmp(name, "DIR") == 0 ? A_FOLDER : ANY_TEXT;
 }
 
 static void print_choices(const kith_option_info *option) {
-    const char *choice, *help;
-    for (int i = 0; (choice = choice_at(option, i, &help)); i++)
+    const char *choice;
+    for (int i = 0; (choice = choice_at(option, i, NULL)); i++)
         printf("%s%s", i ? " " : "", choice);
 }
 

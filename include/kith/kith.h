@@ -95,17 +95,6 @@ typedef struct {
     const char *example; /* the same */
 } kith_command_info;
 
-typedef struct {
-    const char *name;
-    char letter;            /* the short form, or 0 */
-    const char *value_name; /* as in --label COL; NULL for a flag */
-    const char *fallback;   /* the default, or NULL if there is none to state */
-    const char *help;
-} kith_option_info;
-
-KITH_API const kith_command_info *kith_command_at(int index);
-KITH_API const kith_option_info *kith_job_option_at(const kith_job *job, int index);
-
 typedef enum {
     KITH_OPTION_FLAG,
     KITH_OPTION_INTEGER,
@@ -113,9 +102,21 @@ typedef enum {
     KITH_OPTION_TEXT,
     KITH_OPTION_LIST
 } kith_option_kind;
-KITH_API kith_option_kind kith_option_kind_of(const kith_option_info *option);
 
-/* The values that an option allows, if it has a fixed set. *help is one line, or NULL. */
+typedef struct {
+    const char *name;
+    char letter;            /* the short form, or 0 */
+    const char *value_name; /* as in --label COL; NULL for a flag */
+    const char *fallback;   /* the default, or NULL if there is none to state */
+    const char *help;
+    kith_option_kind kind;
+} kith_option_info;
+
+KITH_API const kith_command_info *kith_command_at(int index);
+KITH_API const kith_option_info *kith_job_option_at(const kith_job *job, int index);
+
+/* The values that an option allows, if it has a fixed set. `help` may be NULL; otherwise *help
+ * becomes one line about the value, or NULL. */
 KITH_API const char *kith_option_choice_at(const kith_option_info *option, int index,
                                            const char **help);
 

@@ -56,6 +56,7 @@ class OptionInfo(ctypes.Structure):
         ("value_name", c_char_p),
         ("fallback", c_char_p),
         ("help", c_char_p),
+        ("kind", c_int),
     )
 
 
@@ -122,7 +123,6 @@ job_text = _function("job_text", c_char_p, c_void_p)
 job_summary = _function("job_summary", c_char_p, c_void_p)
 job_output_at = _function("job_output_at", POINTER(Output), c_void_p, c_int)
 job_option_at = _function("job_option_at", POINTER(OptionInfo), c_void_p, c_int)
-option_kind_of = _function("option_kind_of", c_int, POINTER(OptionInfo))
 option_choice_at = _function(
     "option_choice_at", c_char_p, POINTER(OptionInfo), c_int, POINTER(c_char_p)
 )

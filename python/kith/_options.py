@@ -32,7 +32,8 @@ class Option:
 
 
 def _read_option(pointer: Any) -> Option:
-    info, kind = pointer.contents, _KINDS[c.option_kind_of(pointer)]
+    info = pointer.contents
+    kind = _KINDS[info.kind]
     name = info.name.decode().replace("-", "_")
     default: object = False if kind is bool else None
     if info.fallback:

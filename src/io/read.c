@@ -104,15 +104,13 @@ static kith_status apply_missing(kith_table *table, const char *rule, const char
     return KITH_OK;
 }
 
-static kith_status check_options(const kith_read_options *options, kith_error *error) {
-    if (!options->decimal || kith_is_one_of(options->decimal, ".|,")) return KITH_OK;
-    return kith_fail(error, KITH_ERR_USAGE, "--decimal is '%s'; use . or ,",
-                     kith_show(options->decimal).text);
-}
-
 kith_status kith_table_finish(kith_table *table, const kith_read_options *options,
                               kith_emptied emptied, kith_error *error) {
     KITH_TRY(kith_table_name_columns(table, error));
+    bool has_sheet = false;
+    for (int32_t s = 0; s < table->source_count; s++) has_sheet |= table->sources[s].is_sheet;
+    if (options->sheet && !has_sheet)
+        KITH_NOTE(table, "--sheet changes nothing here: it is for workbooks");
     for (int32_t i = 0; i < options->missing.count; i++)
         KITH_TRY(apply_missing(table, options->missing.items[i], "--missing", emptied, i, error));
     for (int32_t i = 0; i < options->missing_if_present.count; i++)
@@ -124,21 +122,7 @@ kith_status kith_table_finish(kith_table *table, const kith_read_options *option
 
 kith_status kith_table_read(kith_strings paths, const kith_read_options *options, kith_table *table,
                             const kith_monitor *monitor, kith_error *error) {
-    KITH_TRY(check_options(options, error));
-    if (paths.count < 1) return kith_fail(error, KITH_ERR_USAGE, "name a table to read");
     KITH_TRY(paths.count == 1 ? read_file(paths.items[0], options, table, monitor, error)
                               : read_and_join(paths, options, table, monitor, error));
     return kith_table_finish(table, options, (kith_emptied){0}, error);
-}
-
-kith_status kith_table_from_memory(const kith_column_data *columns, int32_t column_count,
-                                   int32_t rows, const kith_read_options *options,
-                                   kith_table *table, kith_error *error) {
-    const kith_given given = {"the table", &(kith_table_data){rows, column_count, columns}};
-    KITH_TRY(kith_check_given(&given, error));
-    const kith_given *before = kith_use_given(&given);
-    const kith_status status =
-        kith_table_read((kith_strings){1, &given.name}, options, table, NULL, error);
-    kith_use_given(before);
-    return status;
 }

@@ -13,6 +13,7 @@ typedef struct kith_source {
     const char *name;     /* as messages give it: the path, and the sheet if there is one */
     const char *path;     /* as given; "-" is standard input */
     const char *row_word; /* "line" or "row" */
+    bool is_sheet;        /* of a workbook */
     int32_t *lines;       /* each table row's line in this file, or 0; NULL: its number from 1 */
     int32_t rows;         /* how many rows it held */
     int32_t unmatched;    /* how many of its ids are absent from at least one other file */
@@ -47,11 +48,6 @@ typedef struct {
  * frees `table`, even after a failure. */
 kith_status kith_table_read(kith_strings paths, const kith_read_options *options, kith_table *table,
                             const kith_monitor *monitor, kith_error *error);
-
-/* Copies the columns, and reads their texts as it would a file's. Frees as kith_table_read. */
-kith_status kith_table_from_memory(const kith_column_data *columns, int32_t column_count,
-                                   int32_t rows, const kith_read_options *options,
-                                   kith_table *table, kith_error *error);
 
 /* Leaves the table empty. */
 void kith_table_free(kith_table *table);

@@ -65,6 +65,7 @@ static kith_status read_sheet(const reading *self, int32_t index, kith_table *ta
     table->sources->name = kith_arena_format(&table->arena, "%s, sheet '%s'", self->file,
                                              kith_show(self->book->sheet_names[index]).text);
     if (table->arena.failed) return kith_out_of_memory(error);
+    table->sources->is_sheet = true;
     kith_sheet sheet = {.grid = {table, self->options}, .monitor = self->monitor};
     kith_status status = self->book->read_sheet(self->book->reader, index, &sheet, error);
     kith_rows_end_row(&sheet.rows, sheet.row);

@@ -2,9 +2,12 @@
 #include <math.h>
 #include <utf8proc.h>
 
+#include "cohort/documents.h"
 #include "jobs/commands.h"
 #include "jobs/guard.h"
 #include "jobs/load.h"
+#include "jobs/sparse_features.h"
+#include "jobs/text.h"
 
 enum { WIDEST_NAME = 32, VALUES_WIDTH = 30, CATEGORIES_NAMED = 6 };
 
@@ -93,9 +96,33 @@ static bool can_be_fitted(const kith_cohort *cohort) {
     return has_feature && cohort->class_count >= 2;
 }
 
+static kith_status check_other_inputs(kith_run *run, const kith_table *table, kith_cohort *cohort) {
+    const kith_options *options = run->options;
+    if (options->text) {
+        KITH_TRY(kith_read_documents(table, options->text, cohort, run->monitor, run->error));
+        fputc('\n', run->text);
+        kith_describe_documents(run, cohort);
+        fputc('\n', run->text);
+    }
+    if (options->features) {
+        KITH_TRY(kith_load_sparse_features(run, table->rows, cohort));
+        kith_put(run, run->summary, "features", json_integer(cohort->sparse.columns));
+        fprintf(run->text, "\n--features gives %d feature%s.\n", cohort->sparse.columns,
+                kith_plural(cohort->sparse.columns));
+    }
+    if (!options->edges) return KITH_OK;
+    kith_csr graph;
+    KITH_TRY(kith_load_edges(run, cohort, &run->arena, &graph));
+    const long long links = graph.offsets[graph.rows] / 2;
+    kith_put(run, run->summary, "edges", json_integer(links));
+    fprintf(run->text, "\n--edges gives %lld link%s.\n", links, kith_plural(links));
+    return KITH_OK;
+}
+
 kith_status kith_run_check(kith_run *run) {
     kith_cohort_options options = kith_cohort_options_of(run);
     options.labels_optional = true;
+    KITH_TRY(kith_check_text_options(run));
     kith_table table = {0};
     kith_cohort cohort = {0};
     kith_status status = kith_load_table(run, run->options->inputs, &table);
@@ -107,6 +134,7 @@ kith_status kith_run_check(kith_run *run) {
         if (status == KITH_OK) status = kith_guard_against_leaks(run, &cohort);
     }
     if (status == KITH_OK) describe(run, &cohort);
+    if (status == KITH_OK) status = check_other_inputs(run, &table, &cohort);
     kith_cohort_free(&cohort);
     kith_table_free(&table);
     return status;

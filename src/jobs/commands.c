@@ -2,56 +2,55 @@
 
 #include "base/numbers.h"
 
+/* Whatever learns from a table takes all of fit's options, so that one list of them serves each
+ * command. idle_options.c tells the user of those that change nothing. */
+enum {
+    TABLE = KITH_OPTIONS_READING | KITH_OPTIONS_TEXT,
+    RISKS = TABLE | KITH_OPTIONS_OUTPUT | KITH_OPTIONS_RISK,
+    FIT = RISKS | KITH_OPTIONS_COHORT | KITH_OPTIONS_LEARNING | KITH_OPTIONS_MODEL,
+    PREDICT = RISKS | KITH_OPTIONS_PREDICT
+};
+
 static const kith_command COMMANDS[] = {
     {{"fit", "learn from the diagnosed patients, and give every patient a risk",
       "TABLE... --label COL -o DIR", "cohort.csv --label fatty_liver --id id -o out"},
-     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_TEXT | KITH_OPTIONS_READING | KITH_OPTIONS_COHORT |
-         KITH_OPTIONS_GRAPH | KITH_OPTIONS_EDGES | KITH_OPTIONS_MODEL | KITH_OPTIONS_TRAINING |
-         KITH_OPTIONS_RISK | KITH_OPTIONS_DIRECTIONS | KITH_OPTIONS_POPULATION | KITH_OPTIONS_FIT,
+     FIT,
      .fewest_inputs = 1,
      .needs_label = true,
      .run = kith_run_fit},
     {{"predict", "give new patients a risk, from the model that fit saved", "MODEL TABLE... -o DIR",
       "out/model.kith new.csv --id id -o new"},
-     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_TEXT | KITH_OPTIONS_READING | KITH_OPTIONS_EDGES |
-         KITH_OPTIONS_RISK | KITH_OPTIONS_POPULATION | KITH_OPTIONS_PREDICT,
+     PREDICT,
      .fewest_inputs = 2,
      .run = kith_run_predict},
     {{"explain", "give the reasons for patients' risks, and group patients by them",
       "MODEL TABLE... [--patients ID,ID] -o DIR",
       "out/model.kith cohort.csv --id id --patients 17,204 -o why"},
-     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_TEXT | KITH_OPTIONS_READING | KITH_OPTIONS_EDGES |
-         KITH_OPTIONS_RISK | KITH_OPTIONS_POPULATION | KITH_OPTIONS_PREDICT | KITH_OPTIONS_EXPLAIN,
+     PREDICT | KITH_OPTIONS_EXPLAIN,
      .fewest_inputs = 2,
      .run = kith_run_explain},
     {{"check", "show how each column is read, and whether it is kept", "TABLE...",
       "cohort.xlsx --label fatty_liver --id id"},
-     KITH_OPTIONS_READING | KITH_OPTIONS_COHORT,
+     TABLE | KITH_OPTIONS_COHORT,
      .fewest_inputs = 1,
      .run = kith_run_check},
     {{"suggest", "choose whom to examine next, even before the first diagnosis",
-      "TABLE... --label COL --count N -o DIR",
+      "TABLE... [--label COL] [--count N] -o DIR",
       "cohort.csv --label fatty_liver --id id --count 10 -o next"},
-     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_READING | KITH_OPTIONS_COHORT | KITH_OPTIONS_GRAPH |
-         KITH_OPTIONS_EDGES | KITH_OPTIONS_MODEL | KITH_OPTIONS_TRAINING | KITH_OPTIONS_RISK |
-         KITH_OPTIONS_DIRECTIONS | KITH_OPTIONS_TEXT | KITH_OPTIONS_SUGGEST,
+     FIT | KITH_OPTIONS_SUGGEST,
      .fewest_inputs = 1,
      .run = kith_run_suggest},
     {{"advise", "find whether the signal lies in the features or the links, and say what to use",
       "TABLE... --label COL [--edges FILE] -o DIR",
       "nodes.csv --label label --id id --edges edges.tsv -o advice"},
-     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_READING | KITH_OPTIONS_COHORT | KITH_OPTIONS_GRAPH |
-         KITH_OPTIONS_EDGES | KITH_OPTIONS_MODEL | KITH_OPTIONS_TRAINING | KITH_OPTIONS_RISK |
-         KITH_OPTIONS_DIRECTIONS | KITH_OPTIONS_POPULATION | KITH_OPTIONS_FIT,
+     FIT & ~KITH_OPTIONS_TEXT,
      .fewest_inputs = 1,
      .needs_label = true,
      .run = kith_run_advise},
     {{"study", "compare models, and see how many labels they need",
       "TABLE... --label COL [--models A,B] -o DIR",
       "cohort.csv --label fatty_liver --id id --models lr,gcn --repeats 10 -o study"},
-     KITH_OPTIONS_OUTPUT | KITH_OPTIONS_TEXT | KITH_OPTIONS_READING | KITH_OPTIONS_COHORT |
-         KITH_OPTIONS_GRAPH | KITH_OPTIONS_EDGES | KITH_OPTIONS_TRAINING | KITH_OPTIONS_DIRECTIONS |
-         KITH_OPTIONS_STUDY,
+     (FIT & ~KITH_OPTIONS_MODEL) | KITH_OPTIONS_STUDY,
      .fewest_inputs = 1,
      .needs_label = true,
      .run = kith_run_study},

@@ -8,9 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "base/tasks.h"
 #include "io/given.h"
 #include "jobs/commands.h"
+#include "jobs/idle_options.h"
 #include "kernels/cpu.h"
 #include "kith/cluster.h"
 
@@ -130,15 +132,32 @@ const kith_option_info *kith_job_option_at(const kith_job *job, int index) {
     return kith_option_at(option_sets(job), index);
 }
 
-kith_status kith_job_set(kith_job *job, const char *name, const char *value, kith_error *error) {
+/* NULL if there is none. */
+static const kith_option_info *find_option(unsigned sets, const char *name) {
+    const kith_option_info *option;
+    for (int i = 0; (option = kith_option_at(sets, i)) && strcmp(option->name, name) != 0;) i++;
+    return option;
+}
+
+/* Names the commands that do take the option, and the nearest one that this command takes. */
+static kith_status refuse_option(const kith_job *job, const char *name, kith_error *error) {
+    char takers[128] = "", *end = takers;
+    const kith_command_info *command;
+    for (int i = 0; (command = kith_command_at(i)); i++)
+        if (find_option(((const kith_command *)command)->option_sets, name))
+            end = stpcpy(stpcpy(end, *takers ? ", " : " (it is for "), command->name);
     const kith_option_info *option;
     const char *near = NULL;
-    for (int i = 0; (option = kith_job_option_at(job, i)) && strcmp(option->name, name) != 0; i++)
+    for (int i = 0; (option = kith_job_option_at(job, i)); i++)
         near = nearer(name, near, option->name);
-    if (!option)
-        return kith_fail(error, KITH_ERR_USAGE, "%s has no option --%s%s%s%s",
-                         job->command->info.name, name, near ? "; did you mean --" : "",
-                         near ? near : "", near ? "?" : "");
+    return kith_fail(error, KITH_ERR_USAGE, "%s has no option --%s%s%s%s%s%s",
+                     job->command->info.name, name, takers, *takers ? ")" : "",
+                     near ? "; did you mean --" : "", near ? near : "", near ? "?" : "");
+}
+
+kith_status kith_job_set(kith_job *job, const char *name, const char *value, kith_error *error) {
+    const kith_option_info *option = find_option(option_sets(job), name);
+    if (!option) return refuse_option(job, name, error);
     const locale_t callers_locale = uselocale(job->plain_locale);
     const kith_status status = kith_option_set(&job->options, option, value, &job->arena, error);
     uselocale(callers_locale);
@@ -204,7 +223,11 @@ static kith_status open_folder(kith_job *job, kith_run *run) {
     if (job->keeps_outputs) kith_folder_keep(run->folder, &job->outputs);
     for (int32_t i = 0; i < options->inputs.count; i++)
         KITH_TRY(kith_folder_protect(run->folder, options->inputs.items[i], run->error));
-    return options->edges ? kith_folder_protect(run->folder, options->edges, run->error) : KITH_OK;
+    const char *const files[] = {options->edges, options->features, options->node_labels,
+                                 options->pairs, options->test};
+    for (int32_t i = 0; i < KITH_COUNT(files); i++)
+        if (files[i]) KITH_TRY(kith_folder_protect(run->folder, files[i], run->error));
+    return KITH_OK;
 }
 
 static void start_summary(const kith_job *job, kith_run *run) {
@@ -272,6 +295,7 @@ static kith_status run_command(kith_job *job, kith_error *error) {
                     .text = open_memstream(&body, &size),
                     .stage_start = kith_seconds()};
     start_summary(job, &run);
+    kith_note_idle_options(&run, job->command->info.name);
     kith_status status =
         run.text && !run.arena.failed ? open_folder(job, &run) : kith_out_of_memory(error);
     if (status == KITH_OK) status = job->command->run(&run);

@@ -44,7 +44,6 @@ kith_status kith_load_node_labels(kith_run *run, const kith_dictionary *nodes,
                                   kith_label_test *test) {
     const char *path = run->options->node_labels;
     kith_node_labels *labels = &test->labels;
-    KITH_TRY(kith_folder_protect(run->folder, path, run->error));
     KITH_TRY(kith_node_labels_read(path, run->options->encoding, nodes, &run->arena, labels,
                                    run->monitor, run->error));
     kith_record_input(run, path, labels->hash);

@@ -85,18 +85,6 @@ kith_status kith_load_cohort(kith_run *run, bool labels_optional, kith_cohort *c
                : kith_guard_against_leaks(run, cohort);
 }
 
-void kith_note_idle_options(kith_run *run, bool uses_folds) {
-    const kith_options *options = run->options;
-    if (options->prevalence > 0 || options->threshold > 0 || options->by.count)
-        kith_remark(run, "--prevalence, --threshold and --by change nothing here, only in fit");
-    if ((options->folds && !uses_folds) || options->shareable || options->write_graph)
-        kith_remark(run, "%s--shareable and --write-graph change nothing here, only in fit",
-                    uses_folds ? "" : "--folds, ");
-    if (options->compare)
-        kith_remark(run, "--compare only keeps '%s' from being learned from; fit compares with it",
-                    options->compare);
-}
-
 kith_status kith_load_edges(kith_run *run, const kith_cohort *cohort, kith_arena *arena,
                             kith_csr *graph) {
     const kith_strings ids = {cohort->rows, cohort->ids},

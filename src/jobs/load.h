@@ -37,7 +37,4 @@ static inline const char *kith_row_noun(const kith_run *run) {
     return run->options->edges ? "node" : "patient";
 }
 
-/* For a command that gives no risks, and takes fit's options so that one list serves both. */
-void kith_note_idle_options(kith_run *run, bool uses_folds);
-
 #endif

@@ -1,43 +1,18 @@
-#include "jobs/options.h"
-
-#include <math.h>
+/* The one table of options. */
 #include <stddef.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "base/error.h"
 #include "base/numbers.h"
 #include "hyper/method.h"
-#include "io/json.h"
+#include "jobs/option_entry.h"
 #include "models/model.h"
 
-/* The field's type is bool, int32_t, double, const char * or kith_strings. */
-typedef enum {
-    FLAG = KITH_OPTION_FLAG,
-    INTEGER = KITH_OPTION_INTEGER,
-    REAL = KITH_OPTION_REAL,
-    TEXT = KITH_OPTION_TEXT,
-    LIST = KITH_OPTION_LIST
-} value_kind;
-
-typedef struct {
-    kith_option_info info; /* first, so that a pointer to it leads back here */
-    unsigned set;
-    value_kind kind;
-    size_t field;
-    double low, high;           /* an integer may reach them; a real number lies strictly between */
-    const char *const *choices; /* ended by NULL */
-    bool names_model, names_method;
-    int32_t zero; /* what stands for a given 0, where that differs from an absent option */
-} option_entry;
-
 #define OPTION(set_, kind_, field_)                                                                \
-    .set = KITH_OPTIONS_##set_, .kind = (kind_), .field = offsetof(kith_options, field_)
+    .info.kind = KITH_OPTION_##kind_, .set = KITH_OPTIONS_##set_,                                  \
+    .field = offsetof(kith_options, field_)
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 
 /* clang-format off */
-static const option_entry TABLE[] = {
+static const kith_option_entry TABLE[] = {
     {{"output", 'o', "DIR", NULL, "the folder for the results; made if missing"},
      OPTION(OUTPUT, TEXT, output)},
 
@@ -73,20 +48,20 @@ static const option_entry TABLE[] = {
 
     {{"prevalence", 0, "P", NULL, "the share of your patients that have the condition, if you "
                                   "know it; the risks then assume it"},
-     OPTION(RISK | KITH_OPTIONS_STUDY, REAL, prevalence), .low = 0, .high = 1},
+     OPTION(RISK, REAL, prevalence), .low = 0, .high = 1},
     {{"threshold", 0, "P", NULL, "the risk from which a patient is predicted to have the "
                                  "condition; without it, 0.5 or the one that fit was given"},
-     OPTION(RISK | KITH_OPTIONS_STUDY, REAL, threshold), .low = 0, .high = 1},
+     OPTION(RISK, REAL, threshold), .low = 0, .high = 1},
     {{"compare", 0, "COL", NULL, "a score that the clinic already uses: its AUC is compared with "
                                  "kith's, and it is never learned from"},
-     OPTION(RISK | KITH_OPTIONS_STUDY, TEXT, compare)},
+     OPTION(READING, TEXT, compare)},
     {{"shareable", 0, NULL, NULL, "also write shareable.kith, a model that holds no patient's "
                                   "values, and say what AUC that costs"},
-     OPTION(FIT | KITH_OPTIONS_STUDY | KITH_OPTIONS_SUGGEST, FLAG, shareable)},
+     OPTION(LEARNING, FLAG, shareable)},
     {{"by", 0, "A,B", NULL, "report the performance in the subgroups of these columns too"},
-     OPTION(POPULATION | KITH_OPTIONS_STUDY | KITH_OPTIONS_SUGGEST, LIST, by)},
+     OPTION(RISK, LIST, by)},
     {{"no-report", 0, NULL, NULL, "write no explanations and no report pages"},
-     OPTION(RISK | KITH_OPTIONS_STUDY, FLAG, no_report)},
+     OPTION(RISK, FLAG, no_report)},
     {{"allow-absent", 0, NULL, NULL, "go on although columns that the model leans on are absent"},
      OPTION(PREDICT, FLAG, allow_absent)},
     {{"allow-units", 0, NULL, NULL, "go on although a column seems to be in another unit"},
@@ -103,11 +78,11 @@ static const option_entry TABLE[] = {
      OPTION(EXPLAIN, INTEGER, steps), .low = 1, .high = 100000},
     {{"patient-groups", 0, "N", NULL, "how many groups of patients with like reasons to form; "
                                       "without it 3, unless the data clearly show another number"},
-     OPTION(POPULATION, INTEGER, patient_groups), .low = 1, .high = 20},
+     OPTION(RISK, INTEGER, patient_groups), .low = 1, .high = 20},
     {{"column-groups", 0, "N", NULL, "the same for the columns; without it, as a rule 2"},
-     OPTION(POPULATION, INTEGER, column_groups), .low = 1, .high = 20},
+     OPTION(RISK, INTEGER, column_groups), .low = 1, .high = 20},
     {{"correct-only", 0, NULL, NULL, "group only the patients whose known label is predicted"},
-     OPTION(POPULATION, FLAG, correct_only)},
+     OPTION(RISK, FLAG, correct_only)},
 
     {{"missing", 0, "COL=CODE", NULL, "a code that means missing in that column; may be repeated"},
      OPTION(READING, LIST, missing)},
@@ -120,23 +95,23 @@ static const option_entry TABLE[] = {
 
     {{"graph", 0, "RULE", NULL, "how similar patients are linked: to the nearest few (the "
                                 "default), by the kernel of Kim, Wang and Choe 2024, or not at all"},
-     OPTION(GRAPH, TEXT, graph), CHOICES("knn", "kernel", "none")},
+     OPTION(LEARNING, TEXT, graph), CHOICES("knn", "kernel", "none")},
     {{"neighbors", 0, "K", "20", "how many similar patients each one is linked to"},
-     OPTION(GRAPH, INTEGER, neighbors), .low = 1, .high = 1000},
+     OPTION(LEARNING, INTEGER, neighbors), .low = 1, .high = 1000},
     {{"mu", 0, "X", NULL, "the width of the kernel; without it, the width that gives 1.02 links "
                           "for each patient"},
-     OPTION(GRAPH, REAL, mu), .low = 0, .high = 1},
+     OPTION(LEARNING, REAL, mu), .low = 0, .high = 1},
     {{"search", 0, "HOW", NULL, "how similar patients are found, for missing values and the graph; "
                                 "without it, approximately above 20,000 rows"},
-     OPTION(GRAPH, TEXT, search), CHOICES("exact", "approximate")},
+     OPTION(LEARNING, TEXT, search), CHOICES("exact", "approximate")},
     {{"edges", 0, "FILE", NULL, "your own graph, in place of the similarity graph: two ids on "
                                 "each line"},
-     OPTION(EDGES, TEXT, edges)},
+     OPTION(READING, TEXT, edges)},
     {{"features", 0, "FILE", NULL, "a Matrix Market file with a row for each row of the table, in "
                                    "place of the table's columns"},
-     OPTION(EDGES, TEXT, features)},
+     OPTION(READING, TEXT, features)},
     {{"write-graph", 0, NULL, NULL, "also write the graph, as edges.csv"},
-     OPTION(FIT | KITH_OPTIONS_STUDY | KITH_OPTIONS_SUGGEST, FLAG, write_graph)},
+     OPTION(LEARNING, FLAG, write_graph)},
 
     {{"model", 0, "NAME", "auto", "the classifier"},
      OPTION(MODEL, TEXT, model), .names_model = true},
@@ -161,19 +136,19 @@ static const option_entry TABLE[] = {
                                "may be repeated"},
      OPTION(STUDY, LIST, merge)},
     {{"epochs", 0, "N", NULL, "train a neural model for exactly this many epochs"},
-     OPTION(TRAINING, INTEGER, epochs), .low = 1, .high = 1000000},
+     OPTION(LEARNING, INTEGER, epochs), .low = 1, .high = 1000000},
     {{"preset", 0, "NAME", NULL, "use the hyperparameters of Kim, Wang and Choe 2024"},
-     OPTION(TRAINING, TEXT, preset), CHOICES("paper")},
+     OPTION(LEARNING, TEXT, preset), CHOICES("paper")},
     {{"higher", 0, "A,B", NULL, "columns that you expect to be higher with the disease; the labels "
                                 "can overrule you"},
-     OPTION(DIRECTIONS, LIST, higher)},
+     OPTION(LEARNING, LIST, higher)},
     {{"lower", 0, "A,B", NULL, "columns that you expect to be lower with it"},
-     OPTION(DIRECTIONS, LIST, lower)},
+     OPTION(LEARNING, LIST, lower)},
     {{"count", 0, "N", "10", "how many patients to suggest"},
      OPTION(SUGGEST, INTEGER, count), .low = 1, .high = 10000},
     {{"folds", 0, "N", NULL, "the folds of the cross-validation that calibrates and tests the "
                              "risks; without it 5, or 3 for a deep model. 1 skips it"},
-     OPTION(FIT | KITH_OPTIONS_STUDY | KITH_OPTIONS_SUGGEST, INTEGER, folds), .low = 1, .high = 100},
+     OPTION(LEARNING, INTEGER, folds), .low = 1, .high = 100},
 
     {{"from", 0, "ID,ID", NULL, "rank by nearness to these nodes (personalised PageRank); may be "
                                 "repeated"},
@@ -294,12 +269,10 @@ const kith_option_info *kith_option_at(unsigned sets, int index) {
     return NULL;
 }
 
-kith_option_kind kith_option_kind_of(const kith_option_info *option) {
-    return (kith_option_kind)((const option_entry *)option)->kind;
-}
-
 const char *kith_option_choice_at(const kith_option_info *option, int index, const char **help) {
-    const option_entry *entry = (const option_entry *)option;
+    const kith_option_entry *entry = kith_entry_of(option);
+    const char *unwanted;
+    if (!help) help = &unwanted;
     *help = NULL;
     for (int i = 0; entry->choices && entry->choices[i]; i++)
         if (i == index) return entry->choices[i];
@@ -319,138 +292,4 @@ const char *kith_option_choice_at(const kith_option_info *option, int index, con
         return kith_hyper_methods[i]->name;
     }
     return NULL;
-}
-
-static kith_status check_choice(const kith_option_info *option, const char *value,
-                                kith_error *error) {
-    char choices[512] = "";
-    const char *choice, *help;
-    for (int i = 0; (choice = kith_option_choice_at(option, i, &help)); i++) {
-        if (strcmp(choice, value) == 0) return KITH_OK;
-        const size_t used = strlen(choices);
-        snprintf(choices + used, sizeof choices - used, "%s'%s'", i ? ", " : "", choice);
-    }
-    if (!choices[0]) return KITH_OK;
-    return kith_fail(error, KITH_ERR_USAGE, "--%s cannot be '%s'; choose from %s", option->name,
-                     value, choices);
-}
-
-static kith_status parse_number(const option_entry *entry, const char *value, void *field,
-                                kith_error *error) {
-    char *end;
-    const double number = strtod(value, &end);
-    const bool readable = end != value && *end == '\0';
-    if (entry->kind == REAL) {
-        if (!readable || !(number > entry->low && number < entry->high))
-            return kith_fail(error, KITH_ERR_USAGE,
-                             "--%s is '%s'; give a number above %g and below %g", entry->info.name,
-                             value, entry->low, entry->high);
-        *(double *)field = number;
-    } else {
-        if (!readable || number != floor(number) || number < entry->low || number > entry->high)
-            return kith_fail(error, KITH_ERR_USAGE,
-                             "--%s is '%s'; give a whole number from %.0f to %.0f",
-                             entry->info.name, value, entry->low, entry->high);
-        *(int32_t *)field = number == 0 ? entry->zero : (int32_t)number;
-    }
-    return KITH_OK;
-}
-
-kith_status kith_strings_append(kith_strings *list, const char *text, kith_arena *arena,
-                                kith_error *error) {
-    /* The array doubles whenever its count reaches a power of two. */
-    const char **items = (const char **)list->items;
-    if ((list->count & (list->count - 1)) == 0) {
-        items = KITH_NEW(arena, const char *, kith_max(1, 2 * (int64_t)list->count));
-        for (int32_t i = 0; items && i < list->count; i++) items[i] = list->items[i];
-    }
-    const char *copy = kith_arena_format(arena, "%s", text);
-    if (!items || !copy) return kith_out_of_memory(error);
-    items[list->count] = copy;
-    *list = (kith_strings){list->count + 1, items};
-    return KITH_OK;
-}
-
-static kith_status store_value(kith_options *options, const kith_option_info *option,
-                               const char *value, kith_arena *arena, kith_error *error) {
-    const option_entry *entry = (const option_entry *)option;
-    void *field = (char *)options + entry->field;
-    if (entry->kind == FLAG) {
-        if (value && strcmp(value, "true") != 0 && strcmp(value, "false") != 0)
-            return kith_fail(error, KITH_ERR_USAGE, "--%s is '%s'; give true or false",
-                             option->name, value);
-        *(bool *)field = !value || strcmp(value, "true") == 0;
-        return KITH_OK;
-    }
-    /* The column of row names that R writes has an empty name. */
-    if (!value || (!*value && field != &options->id))
-        return kith_fail(error, KITH_ERR_USAGE, "--%s needs a value", option->name);
-    if (entry->kind == INTEGER || entry->kind == REAL)
-        return parse_number(entry, value, field, error);
-    if (entry->kind == LIST) return kith_strings_append(field, value, arena, error);
-
-    const char *copy = kith_arena_format(arena, "%s", value);
-    if (!copy) return kith_out_of_memory(error);
-    *(const char **)field = copy;
-    return KITH_OK;
-}
-
-kith_status kith_option_set(kith_options *options, const kith_option_info *option,
-                            const char *value, kith_arena *arena, kith_error *error) {
-    const bool is_list =
-        ((const option_entry *)option)->kind == LIST; /* checked once it is split */
-    if (value && !is_list) KITH_TRY(check_choice(option, value, error));
-    return store_value(options, option, value, arena, error);
-}
-
-kith_status kith_options_start(kith_options *options, unsigned sets, kith_arena *arena,
-                               kith_error *error) {
-    *options = (kith_options){0};
-    const kith_option_info *option;
-    for (int i = 0; (option = kith_option_at(sets, i)); i++)
-        if (option->fallback)
-            KITH_TRY(store_value(options, option, option->fallback, arena, error));
-    return KITH_OK;
-}
-
-static json_t *list_json(const kith_strings *list) {
-    json_t *array = json_array();
-    for (int32_t i = 0; i < list->count; i++) {
-        if (json_array_append_new(array, kith_json_text(list->items[i])) == 0) continue;
-        json_decref(array);
-        return NULL;
-    }
-    return array;
-}
-
-/* null for an option without a value. */
-static json_t *value_json(const option_entry *entry, const void *field) {
-    switch (entry->kind) {
-    case FLAG:
-        return json_boolean(*(const bool *)field);
-    case INTEGER:
-        if (entry->zero && *(const int32_t *)field == entry->zero) return json_integer(0);
-        return *(const int32_t *)field || entry->info.fallback
-                   ? json_integer(*(const int32_t *)field)
-                   : json_null();
-    case REAL:
-        return *(const double *)field != 0 ? json_real(*(const double *)field) : json_null();
-    case TEXT:
-        return kith_json_text(*(const char *const *)field);
-    default:
-        return ((const kith_strings *)field)->count ? list_json(field) : json_null();
-    }
-}
-
-json_t *kith_options_json(const kith_options *options, unsigned sets) {
-    json_t *object = json_object();
-    for (int32_t i = 0; i < KITH_COUNT(TABLE); i++) {
-        if (!(TABLE[i].set & sets)) continue;
-        json_t *value = value_json(&TABLE[i], (const char *)options + TABLE[i].field);
-        if (json_is_null(value) || json_object_set_new(object, TABLE[i].info.name, value) == 0)
-            continue;
-        json_decref(object);
-        return NULL;
-    }
-    return object;
 }

@@ -72,27 +72,22 @@ typedef struct {
 enum {
     KITH_OPTIONS_COMMON = 1 << 0,   /* every command takes these */
     KITH_OPTIONS_OUTPUT = 1 << 1,   /* the command writes a folder */
-    KITH_OPTIONS_READING = 1 << 2,  /* how to read a table, and which of it to keep */
-    KITH_OPTIONS_COHORT = 1 << 3,   /* the parts that the labelled rows play */
-    KITH_OPTIONS_GRAPH = 1 << 4,    /* how to link similar patients */
-    KITH_OPTIONS_EDGES = 1 << 5,    /* the user's own graph and features */
+    KITH_OPTIONS_READING = 1 << 2,  /* how to read a table and its graph, and what to keep */
+    KITH_OPTIONS_TEXT = 1 << 3,     /* notes in place of columns */
+    KITH_OPTIONS_COHORT = 1 << 4,   /* the parts that the labelled rows play */
+    KITH_OPTIONS_LEARNING = 1 << 5, /* how patients are linked, and any model is trained */
     KITH_OPTIONS_MODEL = 1 << 6,    /* the choice of one model */
-    KITH_OPTIONS_TRAINING = 1 << 7, /* how any model is trained */
-    KITH_OPTIONS_FIT = 1 << 8,
-    KITH_OPTIONS_SYNTH = 1 << 9,
-    KITH_OPTIONS_STUDY = 1 << 10,
-    KITH_OPTIONS_RISK = 1 << 11, /* what the risks assume, and how they are reported */
-    KITH_OPTIONS_PREDICT = 1 << 12,
-    KITH_OPTIONS_DIRECTIONS = 1 << 13, /* what is known of the disease beforehand */
-    KITH_OPTIONS_SUGGEST = 1 << 14,
-    KITH_OPTIONS_POPULATION = 1 << 15, /* how the report groups patients and reasons */
-    KITH_OPTIONS_EXPLAIN = 1 << 16,
-    KITH_OPTIONS_EDGE_LIST = 1 << 20, /* the command reads edges, and no table */
-    KITH_OPTIONS_RANK = 1 << 21,
-    KITH_OPTIONS_EMBEDDING = 1 << 22, /* how to embed, in embed and in links */
-    KITH_OPTIONS_EMBED = 1 << 23,
-    KITH_OPTIONS_LINKS = 1 << 24,
-    KITH_OPTIONS_TEXT = 1 << 19,
+    KITH_OPTIONS_RISK = 1 << 7,     /* what the risks assume, and how they are reported */
+    KITH_OPTIONS_PREDICT = 1 << 8,
+    KITH_OPTIONS_EXPLAIN = 1 << 9,
+    KITH_OPTIONS_SUGGEST = 1 << 10,
+    KITH_OPTIONS_STUDY = 1 << 11,
+    KITH_OPTIONS_EDGE_LIST = 1 << 12, /* the command reads edges, and no table */
+    KITH_OPTIONS_EMBEDDING = 1 << 13, /* how to embed, in embed and in links */
+    KITH_OPTIONS_EMBED = 1 << 14,
+    KITH_OPTIONS_LINKS = 1 << 15,
+    KITH_OPTIONS_RANK = 1 << 16,
+    KITH_OPTIONS_SYNTH = 1 << 17,
 };
 
 /* The options in `sets`, in the order of the help text; NULL past the last. */

@@ -1,6 +1,4 @@
 /* kith suggest: whom to examine next. */
-#include <string.h>
-
 #include "cohort/documents.h"
 #include "io/csv_writer.h"
 #include "jobs/commands.h"
@@ -39,8 +37,6 @@ static kith_status list_open_rows(kith_run *run, const kith_cohort *cohort, kith
 
 static kith_status choose(kith_run *run, const kith_query *open, suggestion_state *state) {
     const kith_model *model = kith_find_model("diffusion");
-    if (strcmp(run->options->model, "auto") != 0 && strcmp(run->options->model, model->name) != 0)
-        kith_remark(run, "--model does not change the suggestions, which are made for auto");
     if (run->options->text) kith_weigh_commonest_words(&state->cohort, WORDS_COMPARED);
     if (state->cohort.arena.failed) return kith_out_of_memory(run->error);
     KITH_TRY(kith_prepare_basis(run, &state->cohort, run->options->edges != NULL, &state->basis));
@@ -104,7 +100,6 @@ static kith_status run_stages(kith_run *run, suggestion_state *state) {
     KITH_TRY(kith_folder_check(run->folder, SUGGESTIONS_FILE, run->error));
     KITH_TRY(kith_load_cohort(run, true, &state->cohort));
     kith_describe_cohort(run, &state->cohort);
-    kith_note_idle_options(run, false);
     KITH_TRY(list_open_rows(run, &state->cohort, &open));
     KITH_TRY(choose(run, &open, state));
     return write_suggestions(run, state);

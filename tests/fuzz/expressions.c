@@ -1,4 +1,5 @@
 /* The input as the value of each option that names columns or compares them. */
+#include "../support/given.h"
 #include "base/numbers.h"
 #include "cohort/cohort.h"
 #include "fuzz.h"
@@ -33,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     kith_cohort cohort = {0};
     kith_error error;
     kith_status status =
-        kith_table_from_memory(COLUMNS, KITH_COUNT(COLUMNS), ROWS, &reading, &table, &error);
+        table_from_memory(COLUMNS, KITH_COUNT(COLUMNS), ROWS, &reading, &table, &error);
     if (status == KITH_OK)
         status =
             kith_cohort_plan(&table, &choices[choice % KITH_COUNT(choices)], &cohort, NULL, &error);

@@ -24,9 +24,6 @@ static kith_status check_request(kith_run *run) {
     if (options->folds == 1)
         return kith_fail(run->error, KITH_ERR_USAGE,
                          "the advice rests on cross-validation, so give --folds 2 or more");
-    if (strcmp(options->model, "auto") != 0)
-        kith_remark(run, "--model does not change the advice, which is measured with auto");
-    kith_note_idle_options(run, true);
     return kith_folder_check(run->folder, ADVICE_FILE, run->error);
 }
 

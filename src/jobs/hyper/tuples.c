@@ -198,7 +198,6 @@ kith_status kith_find_twin_columns(kith_run *run, kith_known_tuples *known) {
 
 kith_status kith_load_more_tuples(kith_run *run, const kith_known_tuples *known, const char *path,
                                   kith_tuple_list *list, kith_tuples *tuples) {
-    KITH_TRY(kith_folder_protect(run->folder, path, run->error));
     KITH_TRY(read_list(run, path, &known->list, list));
     *tuples = kith_new_tuples(&run->arena, list->arity, list->count);
     if (run->arena.failed) return kith_out_of_memory(run->error);

@@ -10,8 +10,6 @@
 enum { DIGITS = 8, SHOWN = 5 };
 
 kith_status kith_check_link_files(kith_run *run) {
-    if (run->options->pairs)
-        KITH_TRY(kith_folder_protect(run->folder, run->options->pairs, run->error));
     if (!run->options->no_report)
         KITH_TRY(kith_folder_check(run->folder, KITH_REPORT_FILE, run->error));
     return kith_folder_check(run->folder, KITH_LINKS_FILE, run->error);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "graph/attack.h"
+#include "jobs/idle_options.h"
 #include "jobs/prepare.h"
 
 /* The study of Kim, Wang and Choe 2024: their Table 1, and the labels of their depth figure. */
@@ -135,6 +136,22 @@ static kith_status read_models(kith_run *run, bool featureless, kith_study_grid 
     return KITH_OK;
 }
 
+static void note_idle_settings(kith_run *run, const kith_study_grid *grid) {
+    const kith_options *options = run->options;
+    bool layered = false, directed = false, trained = false;
+    for (int32_t m = 0; m < grid->model_count; m++) {
+        layered |= grid->models[m]->has_layers;
+        directed |= grid->models[m]->takes_directions;
+        trained |= kith_trains_in_epochs(options, grid->models[m]->name);
+    }
+    if (options->depths.count && !layered)
+        kith_remark(run, "--layers does not change any of these models");
+    if (options->epochs && !trained)
+        kith_remark(run, "--epochs does not change any of these models");
+    if ((options->higher.count || options->lower.count) && !directed)
+        kith_warn_openly(run, "--higher and --lower do not change any of these models");
+}
+
 static kith_status read_shard(const kith_run *run, kith_study_grid *grid) {
     const char *text = run->options->shard ? run->options->shard : "1/1";
     char *end;
@@ -158,6 +175,7 @@ kith_status kith_read_grid(kith_run *run, kith_study_grid *grid) {
     KITH_TRY(read_counts(run, "labels-per-class", options->labels_per_class,
                          grid->attacked ? ATTACK_SIZE : sizes, MOST_PER_CLASS, &grid->sizes));
     KITH_TRY(read_models(run, false, grid));
+    note_idle_settings(run, grid);
     if (kith_cell_count(grid) > MOST_CELLS)
         return kith_fail(run->error, KITH_ERR_USAGE, "the study has over %d runs; ask for fewer",
                          MOST_CELLS);

@@ -143,7 +143,6 @@ static kith_status run_stages(kith_run *run, study_state *study) {
     KITH_TRY(kith_check_study_files(run));
     KITH_TRY(kith_load_cohort(run, false, &study->cohort));
     kith_describe_cohort(run, &study->cohort);
-    kith_note_idle_options(run, false);
     study->given_groups = study->cohort.groups;
     /* In the user's graph, rows with the same values are still different nodes. */
     if (!run->options->edges && !study->cohort.splits)

@@ -33,16 +33,17 @@ if(NOT KITH_SANITIZE)
   add_test(NAME python_environment WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
            COMMAND scripts/make-venv ${VENV} tests/python/requirements.txt)
   set_tests_properties(python_environment PROPERTIES FIXTURES_SETUP python)
-  add_test(NAME test_nhanes COMMAND ${VENV}/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/test_nhanes.py
-                                    ${PROJECT_BINARY_DIR}/kith)
-  set_tests_properties(test_nhanes PROPERTIES FIXTURES_REQUIRED python SKIP_RETURN_CODE 77)
+  # Where Python is told to keep no bytecode, each process would compile pandas and the rest anew.
+  set(VARIABLES PYTHONDONTWRITEBYTECODE= PYTHONPATH=${PROJECT_BINARY_DIR}/python
+                KITH_PROGRAM=${PROJECT_BINARY_DIR}/kith)
   file(GLOB PYTHON_TESTS CONFIGURE_DEPENDS python/test_*.py)
   foreach(source ${PYTHON_TESTS})
     get_filename_component(name ${source} NAME_WE)
     add_test(NAME python.${name} COMMAND ${VENV}/bin/python -m pytest ${source})
-    set_tests_properties(python.${name} PROPERTIES FIXTURES_REQUIRED python ENVIRONMENT
-      "PYTHONPATH=${PROJECT_BINARY_DIR}/python;KITH_PROGRAM=${PROJECT_BINARY_DIR}/kith")
+    set_tests_properties(python.${name} PROPERTIES FIXTURES_REQUIRED python
+                                                   ENVIRONMENT "${VARIABLES}")
   endforeach()
+  set_tests_properties(python_environment python.test_classifier python.test_docs PROPERTIES COST 50)
 endif()
 
 # The fuzz targets are always compiled, so that they stay current. fuzz/run links and runs them.

@@ -15,7 +15,8 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).parents[2]
-CLEAN = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "LD_LIBRARY_PATH")}
+UNSET = ("PYTHONPATH", "LD_LIBRARY_PATH", "PYTHONDONTWRITEBYTECODE")
+CLEAN = {name: value for name, value in os.environ.items() if name not in UNSET}
 GLIBC = re.compile(r"ld-linux.*|linux-vdso.*|lib(c|m|mvec|dl|rt|pthread)\.so\.\d")
 MAIN_JOB = """
 import kith, numpy, pandas

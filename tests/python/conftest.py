@@ -1,7 +1,7 @@
-import os
 import subprocess
 
 import pytest
+from places import PROGRAM
 
 import kith
 
@@ -16,5 +16,4 @@ def cohort():
 def command(tmp_path, monkeypatch):
     """Runs the program, in a folder that is also the test's."""
     monkeypatch.chdir(tmp_path)
-    program = os.environ["KITH_PROGRAM"]
-    return lambda line: subprocess.run([program, *line.split(), "--quiet"], check=True)
+    return lambda line: subprocess.run([PROGRAM, *line.split(), "--quiet"], check=True)

@@ -1,16 +1,16 @@
 """Small files under the names that the reference pages use in their examples."""
 
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import scipy.io
 import scipy.sparse
+from places import SOURCE
 
 import kith
 
-FIXTURES = Path(__file__).parents[1] / "fixtures/tables"
+FIXTURES = SOURCE / "tests/fixtures/tables"
 
 
 def patients(seed, random):

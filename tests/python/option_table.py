@@ -1,10 +1,9 @@
 """The commands and options that the documents must cover."""
 
-import os
 import re
 import subprocess
 
-PROGRAM = os.environ["KITH_PROGRAM"]
+from places import PROGRAM
 
 
 def list_options():

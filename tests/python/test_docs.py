@@ -22,10 +22,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from doc_samples import write_samples
-from option_table import PROGRAM, list_options
+from option_table import list_options
+from places import BUILD, PROGRAM, SOURCE
 
-SOURCE = Path(__file__).parents[2]
-BUILD = Path(PROGRAM).parent
 PAGES = [*SOURCE.glob("*.md"), *SOURCE.glob("docs/*.md"), *SOURCE.glob("examples/*/*.md")]
 WALKS = {"tutorial.md", "repurposing.md"}
 BLOCK = re.compile(

@@ -1,12 +1,9 @@
 """The libraries keep to their own names, and the shared one to the public API."""
 
-import os
 import re
 import subprocess
-from pathlib import Path
 
-SOURCE = Path(__file__).parents[2]
-BUILD = Path(os.environ["KITH_PROGRAM"]).parent
+from places import BUILD, SOURCE
 
 
 def symbols(*arguments):

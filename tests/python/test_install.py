@@ -5,13 +5,11 @@ import re
 import select
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from option_table import list_options
+from places import BUILD, SOURCE
 
-SOURCE = Path(__file__).parents[2]
-PROGRAM = Path(os.environ["KITH_PROGRAM"])
 EXAMPLE = SOURCE / "examples/c"
 
 
@@ -21,7 +19,7 @@ def run(*command, **settings):
 
 def make(target, root):
     """`-o all` leaves alone the build that the other tests are using."""
-    settings = [f"BUILD={PROGRAM.parent}", f"DESTDIR={root}", "PREFIX=/opt/kith"]
+    settings = [f"BUILD={BUILD}", f"DESTDIR={root}", "PREFIX=/opt/kith"]
     run("make", "-C", SOURCE, "-o", "all", target, *settings)
     return root / "opt/kith"
 

@@ -50,6 +50,16 @@ def run_kith(args: argparse.Namespace, name: str, method: str, out: Path, *more:
     return json.loads((out / "summary.json").read_text())
 
 
+def learning_seconds(
+    args: argparse.Namespace, name: str, method: str, out: Path, *more: str
+) -> float:
+    options = ["--hyper", "--method", method, "--no-report", "--quiet", f"--threads={args.threads}"]
+    command = [args.program, "embed", part(args, name, "train"), f"-o{out}", *options, *more]
+    subprocess.run(command, check=True)
+    seconds = json.loads((out / "summary.json").read_text())["seconds"]
+    return float(seconds["graph"] + seconds["embedding"])
+
+
 def unseen_auc(summary: Any, row: str) -> float:
     return summary["baselines"].get(row, summary["metrics"])["auc"]
 
@@ -80,7 +90,7 @@ def print_speed(args: argparse.Namespace, folder: Path) -> None:
             ("tensor", hyper_peers.decompose, ["--dim", "64", "--epochs", str(hyper_peers.SWEEPS)]),
         ]:
             ours = run_kith(args, name, method, folder / f"{name}-{method}-speed", *more)
-            own = ours["seconds"]["learning"] + ours["seconds"]["graph"]
+            own = learning_seconds(args, name, method, folder / "vectors", *more)
             seconds, auc = peer(data, args.threads, args.seconds)
             times = f"{seconds:.2f} s | {own:.2f} s | {seconds / own:.1f}x"
             aucs = f"{'-' if auc is None else f'{auc:.3f}'} | {unseen_auc(ours, method):.3f}"

@@ -209,6 +209,7 @@ static void new_tuples_are_listed_and_ids_stay_confidential(void **state) {
         if (strstr(read_whole(path, NULL), "secret")) assert_int_equal(mode_of(path), 0);
     }
     assert_null(strstr(read_whole("out/report.html", NULL), "secret"));
+    assert_null(strstr(read_whole("out/report.html", NULL), "pairs"));
     assert_contains(read_whole("out/map.svg", NULL), "reaction");
     assert_runs("embed t.csv --hyper --method she -o vectors");
     assert_contains(read_whole("vectors/embedding.txt", NULL), "\npatient:secret3 ");
@@ -226,7 +227,11 @@ static void given_tuples_are_scored_and_open_places_filled(void **state) {
     const char *first = strchr(read_whole("t.csv", NULL), '\n') + 1;
     write_string("p.csv", spelled("secret1,2,3\nnobody,1,1\n%.*ssecret1,2,3\n",
                                   (int)strcspn(first, "\n") + 1, first));
-    assert_contains(assert_runs("%s --pairs p.csv", command), "No score for 1 of the 4");
+    const char *text = assert_runs("%s --pairs p.csv --top 2", command);
+    assert_contains(text, "No score for 1 of the tuples");
+    assert_contains(text, "Already in the list: 1 of the tuples");
+    assert_contains(text, "--top was ignored");
+    assert_near(summary_number("out", "pairs.new"), 2, 0);
     const char *const *scores = column_of("out/links.csv", "score"), *const *status = column_of(
                                                                          "out/links.csv", "status");
     assert_string_equal(spelled("%s|%s|%s|%s", status[0], status[1], status[2], scores[1]),

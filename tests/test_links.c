@@ -202,9 +202,9 @@ static void nothing_beyond_popularity_is_found_in_a_random_graph(void **state) {
                                         {kith_find_embed_method("arope"), {.dimensions = 32}}};
     for (int32_t c = 0; c < 4; c++) {
         const kith_network network = random_network(400, c % 2 * 150, 5000, c < 3 ? 1.7 : 1);
-        kith_holdout test;
+        kith_link_test test;
         assert_ok(kith_hold_out_links(&network, &methods[c == 2], 3, &test, NULL, &error), error);
-        for (int32_t r = 0; r < KITH_HOLDOUT_ROWS; r++)
+        for (int32_t r = 0; r < test.row_count; r++)
             assert_near(test.rows[r].matched.auc.value, 0.5, 0.04);
         assert_true(test.rows[0].random.auc.low < fmax(test.rows[1].random.auc.value, 0.51));
         assert_near(test.rows[1].random.auc.value, c < 3 ? 0.67 : 0.5, 0.05);

@@ -184,6 +184,8 @@ static void asked_pairs_keep_their_order(void **state) {
         assert_string_equal(scores[4], "");
         assert_contains(read_whole("out/links.csv", NULL), "z - b - x - a; z - b - y - a");
     }
+    assert_null(strstr(read_whole("out/summary.json", NULL), "--top was"));
+    assert_contains(assert_runs("links e.csv --pairs p.txt --top 3 -o out"), "--top was ignored");
     write_string("out/links.csv", "a,z\n");
     assert_refused(1, "links.csv is an input", "links e.csv --pairs out/links.csv -o out");
 }

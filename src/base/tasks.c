@@ -1,5 +1,6 @@
 #include "base/tasks.h"
 
+#include <locale.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -16,11 +17,13 @@ typedef struct {
     _Atomic int64_t started;
     _Atomic kith_status status;
     kith_error *error;
+    locale_t locale; /* the caller's, so that a task spells numbers alike on any thread */
 } task_queue;
 
 static void work(task_queue *queue) {
     const kith_tasks *tasks = queue->tasks;
     kith_error error = {""};
+    const locale_t own_locale = uselocale(queue->locale);
     void *scratch = kith_allocate(tasks->scratch_bytes, 1);
     kith_status status = scratch ? KITH_OK : kith_out_of_memory(&error);
     while (status == KITH_OK && queue->status == KITH_OK) {
@@ -31,6 +34,7 @@ static void work(task_queue *queue) {
         if (status == KITH_OK) status = tasks->run(tasks->user, task, scratch, &error);
     }
     free(scratch);
+    uselocale(own_locale);
     kith_status none = KITH_OK;
     if (status != KITH_OK && atomic_compare_exchange_strong(&queue->status, &none, status))
         kith_set_message(queue->error, "%s", error.message);
@@ -38,7 +42,7 @@ static void work(task_queue *queue) {
 
 kith_status kith_run_tasks(const kith_tasks *tasks, const kith_monitor *monitor,
                            kith_error *error) {
-    task_queue queue = {.tasks = tasks, .error = error};
+    task_queue queue = {.tasks = tasks, .error = error, .locale = uselocale((locale_t)0)};
     queue.monitor = monitor && tasks->stage ? *monitor : kith_silenced(monitor);
     const int threads = (int)kith_min(tasks->light ? 1 : omp_get_max_threads(), tasks->count);
     if (threads > 1) {

@@ -11,6 +11,7 @@ void kith_start_best(kith_best *best, int32_t capacity, kith_arena *arena) {
     best->items = KITH_NEW(arena, kith_scored_link, 2 * (int64_t)capacity);
     best->least = -INFINITY;
     best->exact = false;
+    best->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
 static inline bool is_worse(const kith_scored_link *a, const kith_scored_link *b) {
@@ -47,11 +48,10 @@ void kith_trim_best(kith_best *best) {
 void kith_offer_link(kith_best *best, kith_link link, float score) {
     if (score < best->least) return;
     const kith_scored_link item = {score, (uint32_t)kith_derive(0, link), link};
-#pragma omp critical(kith_best)
-    {
-        best->items[best->count++] = item;
-        if (best->count == 2 * best->capacity) kith_trim_best(best);
-    }
+    pthread_mutex_lock(&best->lock);
+    best->items[best->count++] = item;
+    if (best->count == 2 * best->capacity) kith_trim_best(best);
+    pthread_mutex_unlock(&best->lock);
 }
 
 static int best_first(const void *a, const void *b) {

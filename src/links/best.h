@@ -3,6 +3,8 @@
 #ifndef KITH_LINKS_BEST_H
 #define KITH_LINKS_BEST_H
 
+#include <pthread.h>
+
 #include "links/network.h"
 
 typedef struct {
@@ -16,6 +18,7 @@ typedef struct {
     kith_scored_link *items; /* up to twice the capacity, until they are trimmed */
     _Atomic float least;     /* nothing below this can enter */
     bool exact;              /* no pair that was not offered could have entered */
+    pthread_mutex_t lock;
 } kith_best;
 
 /* `capacity` is above 0. Check arena->failed. */

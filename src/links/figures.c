@@ -1,7 +1,10 @@
 #include "links/figures.h"
 
+#include <math.h>
+
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/sort.h"
 #include "eval/performance.h"
 
@@ -60,6 +63,13 @@ kith_status kith_judge_links(const kith_link_trial *trial, kith_link_verdict *ou
     return status;
 }
 
+void kith_measure_precision(const bool *hits, int32_t count, kith_link_figures *out) {
+    for (int32_t d = 0, i = 0, found = 0; d < KITH_DEPTHS; d++) {
+        for (; i < kith_min(kith_depth(d), count); i++) found += hits[i];
+        out->precision[d] = i == kith_depth(d) ? (double)found / i : NAN;
+    }
+}
+
 static void move(double *mean, int32_t done, double next) {
     *mean += (next - *mean) / (done + 1);
 }
@@ -77,10 +87,19 @@ static void move_verdict(kith_link_verdict *mean, int32_t done, const kith_link_
     for (int32_t p = 0; p < KITH_ROC_POINTS; p++) move(&mean->roc[p], done, next->roc[p]);
 }
 
-void kith_average_figures(kith_link_figures *mean, int32_t done, const kith_link_figures *next) {
-    if (done == 0) *mean = *next;
+static void move_row(kith_link_figures *mean, int32_t done, const kith_link_figures *next) {
     move_verdict(&mean->random, done, &next->random);
     move_verdict(&mean->matched, done, &next->matched);
     for (int32_t d = 0; d < KITH_DEPTHS; d++) move(&mean->precision[d], done, next->precision[d]);
     mean->shortlisted |= next->shortlisted;
+}
+
+void kith_add_split(kith_link_test *mean, const kith_link_test *split) {
+    if (!mean->repeats) {
+        *mean = *split;
+    } else if (split->repeats) {
+        for (int32_t r = 0; r < mean->row_count; r++)
+            move_row(&mean->rows[r], mean->repeats, &split->rows[r]);
+        mean->repeats++;
+    }
 }

@@ -5,11 +5,11 @@
 #include "eval/prevalence.h"
 #include "kith/status.h"
 
-enum { KITH_DEPTHS = 3, KITH_ROC_POINTS = 61 };
+enum { KITH_DEPTHS = 3, KITH_DEEPEST = 1000, KITH_ROC_POINTS = 61 };
 
 /* Precision is measured among the best 10, 100 and 1000. */
 static inline int32_t kith_depth(int32_t index) {
-    return index == 0 ? 10 : index == 1 ? 100 : 1000;
+    return index == 0 ? 10 : index == 1 ? 100 : KITH_DEEPEST;
 }
 
 /* The share of false links that pass at a point of the ROC curve. The points crowd at its start. */
@@ -42,8 +42,20 @@ typedef struct {
     bool shortlisted;              /* those are the best of a shortlist, and not of all */
 } kith_link_figures;
 
-/* Moves `mean`, which covers `done` splits, to cover `next` too. Splits share their links, so an
+/* `hits` says of the best `count` candidates, best first, whether each is a hidden link. */
+void kith_measure_precision(const bool *hits, int32_t count, kith_link_figures *out);
+
+/* The order of the table's rows. A third is another baseline, or another way of scoring. */
+enum { KITH_METHOD_ROW, KITH_DEGREE_ROW, KITH_THIRD_ROW, KITH_MOST_LINK_ROWS };
+
+typedef struct {
+    int32_t repeats; /* how many splits it is the mean of; 0: the links were too few to test on */
+    int32_t hidden, row_count;
+    kith_link_figures rows[KITH_MOST_LINK_ROWS];
+} kith_link_test;
+
+/* Moves `mean` to cover one more split, if that was tested. Splits share their links, so an
  * interval keeps the mean width of theirs. */
-void kith_average_figures(kith_link_figures *mean, int32_t done, const kith_link_figures *next);
+void kith_add_split(kith_link_test *mean, const kith_link_test *split);
 
 #endif

@@ -1,11 +1,9 @@
 #include "links/holdout.h"
 
-#include <math.h>
-
 #include "base/random.h"
 #include "links/sampling.h"
 
-enum { PARTS = 5, MOST_JUDGED = 100000, METHOD = 0, DEGREES, COUNTS };
+enum { PARTS = 5, MOST_JUDGED = 100000 };
 
 typedef struct {
     kith_hiding hiding;
@@ -42,8 +40,7 @@ static void swap_others(const exam *e, float *scores) {
 static kith_status judge(const exam *e, const kith_scorer *scorer, kith_link_figures *out,
                          kith_link_context context) {
     kith_best best;
-    KITH_TRY(kith_score_beside_best(scorer, &e->pairs, e->scores, kith_depth(KITH_DEPTHS - 1),
-                                    &best, context));
+    KITH_TRY(kith_score_beside_best(scorer, &e->pairs, e->scores, KITH_DEEPEST, &best, context));
     kith_link_trial trial = {e->links, e->links, e->scores, e->degrees};
     KITH_TRY(kith_judge_links(&trial, &out->matched, context.error));
     swap_others(e, e->scores);
@@ -52,41 +49,41 @@ static kith_status judge(const exam *e, const kith_scorer *scorer, kith_link_fig
     KITH_TRY(kith_judge_links(&trial, &out->random, context.error));
     swap_others(e, e->degrees);
 
-    for (int32_t d = 0, i = 0, found = 0; d < KITH_DEPTHS; d++) {
-        for (; i < kith_min(kith_depth(d), best.count); i++)
-            found += kith_has_link(&e->hiding.hidden, best.items[i].link);
-        out->precision[d] = i == kith_depth(d) ? (double)found / i : NAN;
-    }
+    bool hits[KITH_DEEPEST];
+    for (int32_t i = 0; i < best.count; i++)
+        hits[i] = kith_has_link(&e->hiding.hidden, best.items[i].link);
+    kith_measure_precision(hits, best.count, out);
     out->name = scorer->name;
     out->shortlisted = !best.exact;
     return KITH_OK;
 }
 
 static kith_status hold_out(const kith_network *network, const kith_link_method *method,
-                            uint64_t key, kith_holdout *out, kith_link_context context) {
+                            uint64_t key, kith_link_test *out, kith_link_context context) {
     exam e;
     KITH_TRY(
         kith_hide_links(network, 0, PARTS, kith_derive_named(key, "hidden"), &e.hiding, context));
     if (kith_min(e.hiding.hidden.count, kith_unlinked_count(network)) < KITH_FEWEST_TESTED)
         return KITH_OK;
     KITH_TRY(set_pairs(network, key, &e, context));
-    kith_scorer scorers[KITH_HOLDOUT_ROWS];
+    kith_scorer scorers[KITH_MOST_LINK_ROWS];
     const kith_network *rest = &e.hiding.rest;
-    KITH_TRY(kith_fit_link_method(rest, method, key, &scorers[METHOD], context));
-    KITH_TRY(kith_fit_degrees(rest, &scorers[DEGREES], context));
-    KITH_TRY(kith_fit_path_counts(rest, &scorers[COUNTS], context));
-    KITH_TRY(kith_score_links(&scorers[DEGREES], &e.pairs, e.degrees, context));
-    for (int32_t r = 0; r < KITH_HOLDOUT_ROWS; r++)
+    KITH_TRY(kith_fit_link_method(rest, method, key, &scorers[KITH_METHOD_ROW], context));
+    KITH_TRY(kith_fit_degrees(rest, &scorers[KITH_DEGREE_ROW], context));
+    KITH_TRY(kith_fit_path_counts(rest, &scorers[KITH_THIRD_ROW], context));
+    KITH_TRY(kith_score_links(&scorers[KITH_DEGREE_ROW], &e.pairs, e.degrees, context));
+    for (int32_t r = 0; r < KITH_MOST_LINK_ROWS; r++)
         KITH_TRY(judge(&e, &scorers[r], &out->rows[r], context));
+    out->repeats = 1;
     out->hidden = e.hiding.hidden.count;
     return KITH_OK;
 }
 
 kith_status kith_hold_out_links(const kith_network *network, const kith_link_method *method,
-                                uint64_t key, kith_holdout *out, const kith_monitor *monitor,
+                                uint64_t key, kith_link_test *out, const kith_monitor *monitor,
                                 kith_error *error) {
     kith_arena arena = {0};
-    out->hidden = 0;
+    *out = (kith_link_test){.row_count = KITH_MOST_LINK_ROWS};
     const kith_status status =
         hold_out(network, method, key, out, (kith_link_context){&arena, monitor, error});
     kith_arena_free(&arena);

@@ -5,16 +5,12 @@
 #include "links/figures.h"
 #include "links/scorer.h"
 
-enum { KITH_HOLDOUT_ROWS = 3, KITH_FEWEST_TESTED = 10 };
+enum { KITH_FEWEST_TESTED = 10 };
 
-typedef struct {
-    int32_t hidden; /* 0: under KITH_FEWEST_TESTED links could be hidden, or pairs are unlinked */
-    kith_link_figures rows[KITH_HOLDOUT_ROWS]; /* the method, the degrees, the count of paths */
-} kith_holdout;
-
-/* The hidden and the false links depend on the key, and not on the method. */
+/* The third row is the count of paths. There is no test unless KITH_FEWEST_TESTED links can be
+ * hidden, and as many pairs are unlinked. Those depend on the key, and not on the method. */
 kith_status kith_hold_out_links(const kith_network *network, const kith_link_method *method,
-                                uint64_t key, kith_holdout *out, const kith_monitor *monitor,
+                                uint64_t key, kith_link_test *out, const kith_monitor *monitor,
                                 kith_error *error);
 
 #endif

@@ -1,69 +1,60 @@
 /* kith links --hyper: the tuples that may be missing from a list. */
-#include <math.h>
-#include <stdlib.h>
-
 #include "base/sort.h"
 #include "hyper/search.h"
 #include "hyper/support.h"
 #include "jobs/commands.h"
 #include "jobs/hyper/patterns.h"
 #include "jobs/hyper/test.h"
+#include "jobs/links/stages.h"
 
 #define NAMED_PAGE "tuples.html"
-enum { MOST_LISTED = 10000000 };
+enum { MOST_LISTED = 10000000, SMALL_LIST = 5000, SMALL_REPEATS = 5 };
 
 typedef struct {
     kith_run *run;
     kith_known_tuples known;
     kith_tuple_list test_list, asked_list;
-    kith_tuples tested, patterns;
+    kith_tuples patterns;
+    kith_tuple_test test;
     kith_hypergraph all; /* with those of --test */
     kith_hyper_model model;
     kith_found_tuples listed;
-    const char *ids[KITH_MAX_ARITY]; /* of the latest proposal */
-    kith_buffer support;
+    kith_link_findings findings;
 } tuple_job;
 
-static void add_text(tuple_job *job, const char *text) {
-    if (!kith_buffer_add(&job->support, text, strlen(text) + 1))
-        job->run->arena.failed = true;
-    else
-        job->support.length--;
-}
-
-static const char *spell_support(tuple_job *job, const int32_t *tuple) {
+static void add_support(const tuple_job *job, const int32_t *tuple, kith_proposal *out) {
+    const kith_tuples *known = &job->all.known.list;
     int32_t numbers[KITH_MAX_ARITY];
     const int32_t count =
         kith_find_supporting_tuples(&job->all, &job->model.vectors, tuple, numbers);
-    job->support.length = 0;
-    for (int32_t i = 0; i < count; i++)
-        for (int32_t c = 0; c < job->all.ranges.arity; c++) {
-            add_text(job, c ? " + " : i ? "; " : "");
-            add_text(job,
-                     kith_id_of_node(&job->known, kith_tuple(&job->all.known.list, numbers[i])[c]));
-        }
-    return job->support.length ? job->support.bytes : "";
+    for (int32_t i = 0; i < count; i++) {
+        const char *ids[KITH_MAX_ARITY];
+        for (int32_t c = 0; c < known->arity; c++)
+            ids[c] = kith_id_of_node(&job->known, kith_tuple(known, numbers[i])[c]);
+        kith_add_support(out, known->arity, ids, " + ");
+    }
 }
 
-static const char *status_of(const tuple_job *job, const int32_t *tuple) {
-    if (kith_find_tuple(&job->all.known, tuple) >= 0) return "known";
-    return kith_is_known_reversed(&job->known.twins, &job->all.known, tuple) ? "known in reverse"
-                                                                             : "new";
+static kith_link_status status_of(const tuple_job *job, int32_t index) {
+    const int32_t *tuple = kith_tuple(&job->listed.tuples, index);
+    if (kith_has_unknown_id(&job->listed.tuples, index)) return KITH_UNKNOWN_ID;
+    if (kith_find_tuple(&job->all.known, tuple) >= 0) return KITH_KNOWN_LINK;
+    return kith_is_known_reversed(&job->known.twins, &job->all.known, tuple) ? KITH_KNOWN_IN_REVERSE
+                                                                             : KITH_NEW_LINK;
 }
 
-static kith_proposal proposal_at(void *user, int64_t index) {
-    tuple_job *job = user;
+static void fill_proposal(const void *user, int64_t index, kith_proposal *out) {
+    const tuple_job *job = user;
     const kith_tuple_list *asked = &job->asked_list;
-    const kith_tuples *listed = &job->listed.tuples;
-    const int32_t *tuple = kith_tuple(listed, index);
-    for (int32_t c = 0; c < listed->arity; c++)
-        job->ids[c] = asked->count ? kith_dictionary_text(&asked->ids[c],
+    const int32_t *tuple = kith_tuple(&job->listed.tuples, index);
+    for (int32_t c = 0; c < job->all.ranges.arity; c++)
+        out->ids[c] = asked->count ? kith_dictionary_text(&asked->ids[c],
                                                           asked->members[index * asked->arity + c])
                                    : kith_id_of_node(&job->known, tuple[c]);
-    if (kith_has_unknown_id(listed, (int32_t)index))
-        return (kith_proposal){job->ids, NAN, "unknown id", ""};
-    return (kith_proposal){job->ids, job->listed.scores[index], status_of(job, tuple),
-                           spell_support(job, tuple)};
+    out->status = status_of(job, (int32_t)index);
+    if (out->status == KITH_UNKNOWN_ID) return;
+    out->score = job->listed.scores[index];
+    add_support(job, tuple, out);
 }
 
 /* The first known tuple stands in for one with an unknown id, whose score is not shown. */
@@ -73,16 +64,9 @@ static kith_status score_asked(tuple_job *job) {
     kith_tuples scored = kith_new_tuples(&run->arena, asked->arity, asked->count);
     job->listed.scores = KITH_NEW(&run->arena, float, asked->count);
     if (run->arena.failed) return kith_out_of_memory(run->error);
-    int32_t unknown = 0;
-    for (int32_t t = 0; t < asked->count; t++) {
-        unknown += kith_has_unknown_id(asked, t);
+    for (int32_t t = 0; t < asked->count; t++)
         kith_push_tuple(&scored, kith_has_unknown_id(asked, t) ? job->all.known.list.nodes
                                                                : kith_tuple(asked, t));
-    }
-    if (unknown)
-        kith_warn_openly(
-            run, "No score for %d of the %d tuples asked about, for an id that no known tuple has",
-            unknown, asked->count);
     return kith_score_tuples(&job->model, &scored, job->listed.scores, run->monitor, run->error);
 }
 
@@ -131,20 +115,13 @@ static kith_status list_best(tuple_job *job) {
     return run->options->from.count ? merge_lists(run, listed, top) : KITH_OK;
 }
 
-static kith_status join_tested(tuple_job *job) {
+static kith_status read_test_file(tuple_job *job) {
     kith_run *run = job->run;
-    const kith_tuples *known = &job->known.graph.known.list;
-    job->all = job->known.graph;
-    if (!job->tested.count) return KITH_OK;
-    kith_tuples both =
-        kith_new_tuples(&run->arena, known->arity, (int64_t)known->count + job->tested.count);
-    if (run->arena.failed) return kith_out_of_memory(run->error);
-    for (int32_t t = 0; t < known->count; t++) kith_push_tuple(&both, kith_tuple(known, t));
-    for (int32_t t = 0; t < job->tested.count; t++)
-        if (!kith_has_unknown_id(&job->tested, t))
-            kith_push_tuple(&both, kith_tuple(&job->tested, t));
-    return kith_build_hypergraph(&job->known.graph.ranges, &both, &run->arena, &job->all,
-                                 run->error);
+    kith_tuples given;
+    KITH_TRY(kith_load_more_tuples(run, &job->known, run->options->test, &job->test_list, &given));
+    KITH_TRY(kith_give_test_tuples(run, &given, &job->test));
+    return kith_build_hypergraph(&job->known.graph.ranges, &job->test.all.list, &run->arena,
+                                 &job->all, run->error);
 }
 
 static kith_status read_inputs(tuple_job *job) {
@@ -156,15 +133,13 @@ static kith_status read_inputs(tuple_job *job) {
     if (options->test && options->repeats > 1)
         return kith_fail(run->error, KITH_ERR_USAGE,
                          "--test is one fixed split; leave out --repeats");
-    KITH_TRY(kith_check_link_files(run));
+    KITH_TRY(kith_check_link_job(run));
     if (!options->no_report) KITH_TRY(kith_folder_check(run->folder, NAMED_PAGE, run->error));
     KITH_TRY(kith_load_tuples(run, &job->known));
     KITH_TRY(kith_find_twin_columns(run, &job->known));
-    if (options->dimensions && strcmp(options->embed_method, "auto") == 0)
-        kith_warn_openly(run, "--dim was ignored: auto chooses its own");
-    if (options->test)
-        KITH_TRY(
-            kith_load_more_tuples(run, &job->known, options->test, &job->test_list, &job->tested));
+    job->all = job->known.graph;
+    job->test.known = &job->known;
+    if (options->test) KITH_TRY(read_test_file(job));
     if (options->pairs)
         KITH_TRY(kith_load_more_tuples(run, &job->known, options->pairs, &job->asked_list,
                                        &job->listed.tuples));
@@ -172,7 +147,7 @@ static kith_status read_inputs(tuple_job *job) {
     if ((int64_t)job->patterns.count * options->top > MOST_LISTED)
         return kith_fail(run->error, KITH_ERR_USAGE,
                          "that asks for more than %d tuples; lower --top", MOST_LISTED);
-    return join_tested(job);
+    return KITH_OK;
 }
 
 /* The column that the first --complete leaves open, if it is the only one; or -1. */
@@ -204,47 +179,51 @@ static const char *word_methods(const tuple_job *job, const kith_link_test *test
               "matched figures the replacement came from another hidden tuple.");
 }
 
+static kith_status test_split(const kith_run *run, void *user, int32_t repeat,
+                              kith_link_test *out) {
+    return kith_test_tuples(run, &((tuple_job *)user)->test, repeat, out);
+}
+
+static kith_status refit_and_list(kith_run *run, void *user) {
+    tuple_job *job = user;
+    KITH_TRY(kith_fit_tuples(run, &job->all, false, &run->arena, &job->model));
+    kith_tell_choice(run, &job->model);
+    kith_end_stage(run, "refitting");
+    KITH_TRY(run->options->pairs ? score_asked(job) : list_best(job));
+    job->findings.proposals.count = job->listed.tuples.count;
+    const kith_node_colours colours = kith_colour_by_column(run, &job->known);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    if (!run->options->no_report)
+        KITH_TRY(kith_map_nodes(run, &job->model.vectors, &colours, &job->findings.map));
+    kith_end_stage(run, "listing");
+    return KITH_OK;
+}
+
 static kith_status run_stages(tuple_job *job) {
     kith_run *run = job->run;
     const kith_options *options = run->options;
     KITH_TRY(read_inputs(job));
-    kith_link_findings findings = {job->known.description, .confidential_page = NAMED_PAGE};
-    const kith_tuple_test test = {&job->known, options->test ? &job->tested : NULL,
-                                  open_column(job)};
-    KITH_TRY(kith_test_tuples(run, &test, &findings.test));
-    kith_chart curve;
-    const kith_picture sparsity = {"sparsity.svg", &curve};
-    if (options->sparsity) {
-        KITH_TRY(kith_study_sparsity(run, &job->all, &curve));
-        findings.sparsity = &sparsity;
-    }
-    if (options->pairs || options->top > 0) {
-        KITH_TRY(kith_fit_tuples(run, &job->all, false, &run->arena, &job->model));
-        kith_tell_choice(run, &job->model);
-        kith_end_stage(run, "refitting");
-        KITH_TRY(options->pairs ? score_asked(job) : list_best(job));
-        kith_end_stage(run, "listing");
-    }
-    kith_node_map map = {{NULL}};
-    const kith_node_colours colours = kith_colour_by_column(run, &job->known);
-    if (run->arena.failed) return kith_out_of_memory(run->error);
-    if (job->model.score && !options->no_report)
-        KITH_TRY(kith_map_nodes(run, &job->model.vectors, &colours, &map));
-    findings.map = map.picture.map ? &map.picture : NULL;
-    findings.map_caption = map.caption;
-    findings.scores = "A higher score is a likelier tuple; it is not a probability.";
-    findings.method = word_methods(job, &findings.test);
-    findings.proposals =
-        (kith_proposals){job->all.ranges.arity,  job->known.names, job->listed.tuples.count,
-                         options->pairs != NULL, proposal_at,      job};
-    if (run->arena.failed) return kith_out_of_memory(run->error);
-    return kith_write_link_findings(run, &findings);
+    job->test.open_column = open_column(job);
+    kith_link_findings *findings = &job->findings;
+    *findings = (kith_link_findings){
+        job->known.description, "A higher score is a likelier tuple; it is not a probability.",
+        .proposals = {job->all.ranges.arity, job->known.names, 0, fill_proposal, job},
+        .confidential_page = NAMED_PAGE};
+    if (options->sparsity) KITH_TRY(kith_study_sparsity(run, &job->all, &findings->sparsity));
+    const int32_t count = job->all.known.list.count;
+    const int32_t usual_repeats = !options->test && count < SMALL_LIST ? SMALL_REPEATS : 1;
+    const kith_link_stages stages = {count, options->repeats ? options->repeats : usual_repeats,
+                                     test_split,
+                                     options->pairs || options->top ? refit_and_list : NULL, job};
+    KITH_TRY(kith_test_and_list(run, &stages, &findings->test));
+    kith_tell_of_tuple_test(run, &job->test, &findings->test);
+    findings->method = word_methods(job, &findings->test);
+    return kith_write_link_findings(run, findings);
 }
 
 kith_status kith_run_hyper_links(kith_run *run) {
     tuple_job job = {run};
     const kith_status status = run_stages(&job);
-    free(job.support.bytes);
     kith_tuple_list_free(&job.known.list);
     kith_tuple_list_free(&job.test_list);
     kith_tuple_list_free(&job.asked_list);

@@ -1,5 +1,4 @@
 /* The sparsity study: how the AUC grows with the share of the tuples that is learned from. */
-#include "hyper/trial.h"
 #include "io/csv_writer.h"
 #include "jobs/hyper/test.h"
 
@@ -13,6 +12,8 @@ typedef struct {
     kith_point points[KITH_MOST_LINK_ROWS][STEPS];
     int32_t series_count;
     kith_csv_writer csv;
+    kith_chart chart;
+    kith_picture picture;
 } study;
 
 static kith_status take_step(kith_run *run, study *s, int32_t step, kith_arena *arena) {
@@ -51,7 +52,8 @@ static kith_status prepare(kith_run *run, const kith_hypergraph *graph, study *s
     return run->arena.failed ? kith_out_of_memory(run->error) : KITH_OK;
 }
 
-kith_status kith_study_sparsity(kith_run *run, const kith_hypergraph *graph, kith_chart *chart) {
+kith_status kith_study_sparsity(kith_run *run, const kith_hypergraph *graph,
+                                const kith_picture **out) {
     study *s = KITH_NEW(&run->arena, study, 1);
     if (!s) return kith_out_of_memory(run->error);
     KITH_TRY(prepare(run, graph, s));
@@ -65,12 +67,14 @@ kith_status kith_study_sparsity(kith_run *run, const kith_hypergraph *graph, kit
         kith_arena_free(&arena);
         KITH_TRY(status);
     }
-    *chart = (kith_chart){"How many tuples it needs",
-                          "The same hidden tuples at every share",
-                          {"Tuples learned from (%)"},
-                          {"AUC"},
-                          s->series_count,
-                          s->series};
+    s->chart = (kith_chart){"How many tuples it needs",
+                            "The same hidden tuples at every share",
+                            {"Tuples learned from (%)"},
+                            {"AUC"},
+                            s->series_count,
+                            s->series};
+    s->picture = (kith_picture){"sparsity.svg", &s->chart};
+    *out = &s->picture;
     const kith_point *own = s->points[KITH_METHOD_ROW];
     kith_remark(
         run,

@@ -211,7 +211,7 @@ kith_status kith_load_more_tuples(kith_run *run, const kith_known_tuples *known,
     return KITH_OK;
 }
 
-kith_status kith_fit_tuples(kith_run *run, const kith_hypergraph *graph, bool for_vectors,
+kith_status kith_fit_tuples(const kith_run *run, const kith_hypergraph *graph, bool for_vectors,
                             kith_arena *arena, kith_hyper_model *model) {
     const kith_options *options = run->options;
     kith_hyper_problem problem = {graph,

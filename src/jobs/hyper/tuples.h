@@ -39,7 +39,7 @@ static inline bool kith_has_unknown_id(const kith_tuples *tuples, int32_t number
 }
 
 /* By the method and settings of the options. The model lives in `arena`. */
-kith_status kith_fit_tuples(kith_run *run, const kith_hypergraph *graph, bool for_vectors,
+kith_status kith_fit_tuples(const kith_run *run, const kith_hypergraph *graph, bool for_vectors,
                             kith_arena *arena, kith_hyper_model *model);
 
 /* For a map. Check run->arena.failed. */

@@ -1,35 +1,86 @@
 #include "jobs/links/findings.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/numbers.h"
 #include "io/csv_writer.h"
 #include "jobs/assessment.h"
-#include "jobs/report/pages.h"
 
 enum { DIGITS = 8, SHOWN = 5 };
 
-kith_status kith_check_link_files(kith_run *run) {
-    if (!run->options->no_report)
-        KITH_TRY(kith_folder_check(run->folder, KITH_REPORT_FILE, run->error));
-    return kith_folder_check(run->folder, KITH_LINKS_FILE, run->error);
+static const struct {
+    const char *name, *reason; /* why it has no score */
+} STATUSES[KITH_LINK_STATUSES] = {{"new"},
+                                  {"known"},
+                                  {"known in reverse"},
+                                  {"unknown id", "an id has no link in the list"},
+                                  {"same node", "both ids are the same"},
+                                  {"same side", "both ids are on one side"}};
+
+const char *kith_name_of_link_status(kith_link_status status) {
+    return STATUSES[status].name;
 }
 
-static kith_status write_links(kith_run *run, const kith_proposals *proposals) {
+static void add_text(kith_proposal *proposal, const char *text) {
+    if (kith_buffer_add(&proposal->support, text, strlen(text) + 1))
+        proposal->support.length--;
+    else
+        proposal->failed = true;
+}
+
+void kith_add_support(kith_proposal *proposal, int32_t count, const char *const *words,
+                      const char *joint) {
+    if (proposal->support.length) add_text(proposal, "; ");
+    for (int32_t i = 0; i < count; i++) {
+        if (i) add_text(proposal, joint);
+        add_text(proposal, words[i]);
+    }
+}
+
+const kith_proposal *kith_proposal_at(kith_proposals *proposals, int64_t index) {
+    proposals->latest.score = NAN;
+    proposals->latest.support.length = 0;
+    proposals->fill(proposals->user, index, &proposals->latest);
+    return &proposals->latest;
+}
+
+static void account_for_asked(kith_run *run, const int64_t counts[KITH_LINK_STATUSES]) {
+    const bool hyper = run->options->hyper;
+    const char *noun = hyper ? "tuples" : "pairs";
+    json_t *object = kith_put(run, run->summary, "pairs", json_object());
+    for (int32_t s = 0; s < KITH_LINK_STATUSES; s++) {
+        if (hyper ? s > KITH_UNKNOWN_ID : s == KITH_KNOWN_IN_REVERSE) continue;
+        kith_put(run, object, STATUSES[s].name, json_integer(counts[s]));
+        if (STATUSES[s].reason && counts[s])
+            kith_warn_openly(run, "No score for %lld of the %s, in which %s", (long long)counts[s],
+                             noun, STATUSES[s].reason);
+    }
+    if (counts[KITH_KNOWN_LINK])
+        kith_remark(run,
+                    "Already in the list: %lld of the %s. The method has seen those, so their "
+                    "scores do not test it",
+                    (long long)counts[KITH_KNOWN_LINK], noun);
+}
+
+static kith_status write_links(kith_run *run, kith_proposals *proposals) {
     kith_csv_writer csv = {0};
     KITH_TRY(
         kith_folder_add_table(run->folder, KITH_LINKS_FILE, KITH_OWNER_ONLY, &csv, run->error));
     for (int32_t e = 0; e < proposals->ends; e++) kith_write_text(&csv, proposals->headings[e]);
     kith_write_words(&csv, "score,status,support");
     kith_end_row(&csv);
+    int64_t counts[KITH_LINK_STATUSES] = {0};
     for (int64_t i = 0; i < proposals->count; i++) {
-        const kith_proposal link = proposals->at(proposals->user, i);
-        for (int32_t e = 0; e < proposals->ends; e++) kith_write_text(&csv, link.ids[e]);
-        kith_write_number(&csv, link.score, DIGITS);
-        kith_write_text(&csv, link.status);
-        kith_write_text(&csv, link.support);
+        const kith_proposal *link = kith_proposal_at(proposals, i);
+        counts[link->status]++;
+        for (int32_t e = 0; e < proposals->ends; e++) kith_write_text(&csv, link->ids[e]);
+        kith_write_number(&csv, link->score, DIGITS);
+        kith_write_text(&csv, STATUSES[link->status].name);
+        kith_write_text(&csv, kith_support_of(link));
         kith_end_row(&csv);
     }
+    if (run->options->pairs) account_for_asked(run, counts);
     return KITH_OK;
 }
 
@@ -91,20 +142,20 @@ static void print_test(FILE *text, const kith_link_test *test) {
             method->random.gain.high, kith_popularity_verdict(method));
 }
 
-static void print_proposals(FILE *text, const kith_proposals *proposals) {
+static void print_proposals(FILE *text, kith_proposals *proposals, bool asked) {
     if (proposals->count == 0) return;
-    fprintf(text, "\nThe %s of the %lld in " KITH_LINKS_FILE ":\n",
-            proposals->asked ? "first" : "best", (long long)proposals->count);
+    fprintf(text, "\nThe %s of the %lld in " KITH_LINKS_FILE ":\n", asked ? "first" : "best",
+            (long long)proposals->count);
     for (int64_t i = 0; i < kith_min(proposals->count, SHOWN); i++) {
-        const kith_proposal link = proposals->at(proposals->user, i);
-        fprintf(text, isnan(link.score) ? "           " : "  %9.4g", link.score);
+        const kith_proposal *link = kith_proposal_at(proposals, i);
+        fprintf(text, isnan(link->score) ? "           " : "  %9.4g", link->score);
         for (int32_t e = 0; e < proposals->ends; e++)
-            fprintf(text, "  %s", kith_show(link.ids[e]).text);
-        fprintf(text, proposals->asked ? "  (%s)\n" : "\n", link.status);
+            fprintf(text, "  %s", kith_show(link->ids[e]).text);
+        fprintf(text, asked ? "  (%s)\n" : "\n", STATUSES[link->status].name);
     }
 }
 
-kith_status kith_write_link_findings(kith_run *run, const kith_link_findings *findings) {
+static kith_status write_findings(kith_run *run, kith_link_findings *findings) {
     KITH_TRY(write_links(run, &findings->proposals));
     kith_put(run, run->summary, "listed", json_integer(findings->proposals.count));
     fprintf(run->text, "%s.\n", findings->graph);
@@ -112,8 +163,15 @@ kith_status kith_write_link_findings(kith_run *run, const kith_link_findings *fi
         record_test(run, &findings->test);
         print_test(run->text, &findings->test);
     }
-    print_proposals(run->text, &findings->proposals);
+    print_proposals(run->text, &findings->proposals, run->options->pairs);
     if (!run->options->no_report) KITH_TRY(kith_write_link_page(run, findings));
     kith_end_stage(run, "writing");
-    return KITH_OK;
+    return findings->proposals.latest.failed ? kith_out_of_memory(run->error) : KITH_OK;
+}
+
+kith_status kith_write_link_findings(kith_run *run, kith_link_findings *findings) {
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    const kith_status status = write_findings(run, findings);
+    free(findings->proposals.latest.support.bytes);
+    return status;
 }

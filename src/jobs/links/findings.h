@@ -3,39 +3,57 @@
 #ifndef KITH_JOBS_LINKS_FINDINGS_H
 #define KITH_JOBS_LINKS_FINDINGS_H
 
+#include "io/dictionary.h"
+#include "io/limits.h"
+#include "jobs/report/node_map.h"
 #include "jobs/run.h"
 #include "links/figures.h"
 #include "report/page.h"
 
 #define KITH_LINKS_FILE "links.csv"
 
-/* The order of the table's rows. Any further baselines follow. */
-enum { KITH_METHOD_ROW, KITH_DEGREE_ROW, KITH_MOST_LINK_ROWS = 4 };
+/* Those from KITH_UNKNOWN_ID on have no score. */
+typedef enum {
+    KITH_NEW_LINK,
+    KITH_KNOWN_LINK,
+    KITH_KNOWN_IN_REVERSE,
+    KITH_UNKNOWN_ID,
+    KITH_SAME_NODE,
+    KITH_SAME_SIDE,
+    KITH_LINK_STATUSES
+} kith_link_status;
 
-typedef struct {
-    int32_t repeats; /* 0: the links were too few to test on */
-    int64_t known, hidden;
-    int32_t row_count;
-    kith_link_figures rows[KITH_MOST_LINK_ROWS];
-} kith_link_test;
+const char *kith_name_of_link_status(kith_link_status status);
 
 /* One line of links.csv. */
 typedef struct {
-    const char *const *ids;
-    double score;        /* NaN for none */
-    const char *status;  /* "new", "known", or why it has no score */
-    const char *support; /* the known links that speak for it, separated by "; " */
+    const char *ids[KITH_MAX_ARITY];
+    double score; /* NaN for none */
+    kith_link_status status;
+    kith_buffer support; /* text: the known links that speak for it, separated by "; " */
+    bool failed;         /* that ran out of memory */
 } kith_proposal;
+
+/* Adds one entry to the support: the words, with `joint` between them. */
+void kith_add_support(kith_proposal *proposal, int32_t count, const char *const *words,
+                      const char *joint);
 
 typedef struct {
     int32_t ends;
     const char *const *headings; /* of the ids' columns */
-    int64_t count;
-    bool asked; /* they are those of --pairs, in its order; otherwise the best, best first */
-    /* What it returns need only last until the next call. */
-    kith_proposal (*at)(void *user, int64_t index);
-    void *user;
+    int64_t count;               /* with --pairs, those in its order; otherwise the best first */
+    /* `out` comes without a score or any support. */
+    void (*fill)(const void *user, int64_t index, kith_proposal *out);
+    const void *user;
+    kith_proposal latest;
 } kith_proposals;
+
+/* It lasts until the next call. */
+const kith_proposal *kith_proposal_at(kith_proposals *proposals, int64_t index);
+
+static inline const char *kith_support_of(const kith_proposal *proposal) {
+    return proposal->support.length ? proposal->support.bytes : "";
+}
 
 typedef struct {
     const char *graph;  /* what was read, such as "500 nodes and 2000 links" */
@@ -43,23 +61,19 @@ typedef struct {
     const char *method; /* sentences for a paper's methods */
     kith_link_test test;
     kith_proposals proposals;
-    const kith_picture *map; /* may be NULL */
-    const char *map_caption;
+    kith_node_map map;            /* may be zeros */
     const kith_picture *sparsity; /* may be NULL */
     /* Not NULL: the ids may be patients'. They go to a page of this name, and report.html, which is
      * the same page without them, may be shared. */
     const char *confidential_page;
 } kith_link_findings;
 
-/* Fails before the long work if a file could not take its place, and protects that of --pairs. */
-kith_status kith_check_link_files(kith_run *run);
-
 /* Writes all four. */
-kith_status kith_write_link_findings(kith_run *run, const kith_link_findings *findings);
+kith_status kith_write_link_findings(kith_run *run, kith_link_findings *findings);
 
 /* Whether the method beats the degrees alone, as a sentence without its full stop. */
 const char *kith_popularity_verdict(const kith_link_figures *method);
 
-kith_status kith_write_link_page(kith_run *run, const kith_link_findings *findings);
+kith_status kith_write_link_page(kith_run *run, kith_link_findings *findings);
 
 #endif

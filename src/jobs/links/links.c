@@ -3,7 +3,7 @@
 #include "jobs/commands.h"
 #include "jobs/embedding.h"
 #include "jobs/links/listing.h"
-#include "jobs/report/node_map.h"
+#include "jobs/links/stages.h"
 #include "links/holdout.h"
 
 enum { SMALL_GRAPH = 2000, SMALL_REPEATS = 5 };
@@ -16,34 +16,22 @@ static bool is_ample(const kith_network *network) {
     return links >= AMPLE_LINKS && 2 * links >= (int64_t)AMPLE_DEGREE * network->graph.rows;
 }
 
-static kith_status test_method(kith_run *run, const kith_network *network, kith_link_method *method,
-                               kith_link_test *test) {
-    const kith_options *options = run->options;
-    const uint64_t key = kith_derive_named((uint64_t)options->seed, "holdout");
-    *test = (kith_link_test){.known = kith_link_count(network), .row_count = KITH_HOLDOUT_ROWS};
-    const int32_t repeats = options->repeats            ? options->repeats
-                            : test->known < SMALL_GRAPH ? SMALL_REPEATS
-                                                        : 1;
-    for (int32_t repeat = 0; repeat < repeats; repeat++) {
-        if (repeat + 1 == repeats && is_ample(network))
-            method->rule = kith_new_link_rule(&run->arena);
-        kith_holdout split;
-        KITH_TRY(kith_hold_out_links(network, method, kith_derive(key, (uint64_t)repeat), &split,
-                                     run->monitor, run->error));
-        if (!split.hidden) continue;
-        for (int32_t r = 0; r < KITH_HOLDOUT_ROWS; r++)
-            kith_average_figures(&test->rows[r], test->repeats, &split.rows[r]);
-        test->hidden = split.hidden;
-        test->repeats++;
-    }
-    if (!test->repeats && kith_unlinked_count(network) > 0)
-        kith_warn(run,
-                  "The method could not be tested, so nothing says how good these scores are. That "
-                  "takes %d unlinked pairs, and %d links in a fifth of the list that are no node's "
-                  "last",
-                  KITH_FEWEST_TESTED, KITH_FEWEST_TESTED);
-    kith_end_stage(run, "testing");
-    return KITH_OK;
+typedef struct {
+    kith_link_input input;
+    bool *origins;
+    kith_link_method method;
+    int32_t repeats;
+    kith_link_findings findings;
+} pair_job;
+
+static kith_status test_split(const kith_run *run, void *user, int32_t repeat,
+                              kith_link_test *out) {
+    const pair_job *job = user;
+    const uint64_t key = kith_derive_named((uint64_t)run->options->seed, "holdout");
+    kith_link_method method = job->method;
+    if (repeat + 1 < job->repeats) method.rule = NULL;
+    return kith_hold_out_links(&job->input.network, &method, kith_derive(key, (uint64_t)repeat),
+                               out, run->monitor, run->error);
 }
 
 static const char *describe_graph(kith_run *run, const kith_network *network) {
@@ -85,9 +73,9 @@ static const char *describe_method(kith_run *run, const kith_network *network,
                                "between two sides"
                              : "common neighbours",
         test->rows[KITH_METHOD_ROW].shortlisted ? ", through a shortlist" : "",
-        method->rule && !method->method ? " The refit took its measures from all links, and kept "
-                                          "the regression and trees of the last test."
-                                        : "");
+        method->rule ? " The refit took its measures from all links, and kept "
+                       "the regression and trees of the last test."
+                     : "");
 }
 
 static const char *describe_scores(const kith_link_method *method) {
@@ -109,6 +97,19 @@ static kith_status draw_map(kith_run *run, const kith_scorer *scorer, kith_node_
     return kith_map_nodes(run, &scorer->vectors, &colours, map);
 }
 
+static kith_status refit_and_list(kith_run *run, void *user) {
+    pair_job *job = user;
+    kith_scorer scorer;
+    KITH_TRY(kith_fit_link_method(&job->input.network, &job->method,
+                                  kith_derive_named((uint64_t)run->options->seed, "refit"), &scorer,
+                                  (kith_link_context){&run->arena, run->monitor, run->error}));
+    kith_end_stage(run, "refitting");
+    KITH_TRY(kith_list_links(run, &job->input, &scorer, job->origins, &job->findings.proposals));
+    if (!run->options->no_report) KITH_TRY(draw_map(run, &scorer, &job->findings.map));
+    kith_end_stage(run, "listing");
+    return KITH_OK;
+}
+
 static kith_status read_options(kith_run *run, kith_link_method *method) {
     const kith_options *options = run->options;
     if (options->pairs && (options->from.count || options->to.count))
@@ -121,50 +122,48 @@ static kith_status read_options(kith_run *run, kith_link_method *method) {
             "same node as a target, give --sides 2 in place of --directed");
     if (strcmp(options->embed_method, "auto") != 0)
         method->method = kith_find_embed_method(options->embed_method);
-    else if (options->dimensions)
-        kith_warn_openly(run, "--dim was ignored: auto chooses its own");
     kith_warn_of_unused_settings(run);
     return kith_embed_settings_of(run, &method->settings);
 }
 
-static kith_status run_stages(kith_run *run, kith_link_input *input) {
+static kith_status run_stages(kith_run *run, pair_job *job) {
+    static const char *const HEADINGS[] = {"from", "to"};
     const kith_options *options = run->options;
-    kith_link_method method = {NULL};
-    bool *origins;
-    KITH_TRY(read_options(run, &method));
-    KITH_TRY(kith_check_link_files(run));
-    KITH_TRY(kith_read_link_input(run, input));
-    KITH_TRY(kith_mark_link_origins(run, input, &origins));
-    const kith_network *network = &input->network;
+    KITH_TRY(read_options(run, &job->method));
+    KITH_TRY(kith_check_link_job(run));
+    KITH_TRY(kith_read_link_input(run, &job->input));
+    KITH_TRY(kith_mark_link_origins(run, &job->input, &job->origins));
+    const kith_network *network = &job->input.network;
+    const int64_t links = kith_link_count(network);
     const bool complete = kith_unlinked_count(network) == 0;
     if (complete) kith_warn(run, "Every pair that could be a link is one, so none is missing");
 
-    kith_link_findings findings = {describe_graph(run, network), describe_scores(&method)};
-    KITH_TRY(test_method(run, network, &method, &findings.test));
-    findings.method = describe_method(run, network, &method, &findings.test);
-
-    kith_scorer scorer;
-    const bool refit = options->pairs || (options->top > 0 && !complete);
-    if (refit)
-        KITH_TRY(kith_fit_link_method(network, &method,
-                                      kith_derive_named((uint64_t)options->seed, "refit"), &scorer,
-                                      (kith_link_context){&run->arena, run->monitor, run->error}));
-    kith_end_stage(run, "refitting");
-    KITH_TRY(kith_list_links(run, input, refit ? &scorer : NULL, origins, &findings.proposals));
-    kith_end_stage(run, "listing");
-    kith_node_map map = {{NULL}};
-    if (refit && !options->no_report) KITH_TRY(draw_map(run, &scorer, &map));
-    findings.map = map.picture.map ? &map.picture : NULL;
-    findings.map_caption = map.caption;
-    if (run->arena.failed) return kith_out_of_memory(run->error);
-    return kith_write_link_findings(run, &findings);
+    kith_link_findings *findings = &job->findings;
+    *findings = (kith_link_findings){describe_graph(run, network), describe_scores(&job->method),
+                                     .proposals = {2, HEADINGS}};
+    job->repeats = options->repeats ? options->repeats : links < SMALL_GRAPH ? SMALL_REPEATS : 1;
+    if (!job->method.method && is_ample(network))
+        job->method.rule = kith_new_link_rule(&run->arena);
+    const bool lists = options->pairs || (options->top > 0 && !complete);
+    const kith_link_stages stages = {links,      job->repeats,
+                                     test_split, lists ? refit_and_list : NULL,
+                                     job,        .in_order = job->method.rule};
+    KITH_TRY(kith_test_and_list(run, &stages, &findings->test));
+    if (!findings->test.repeats && !complete)
+        kith_warn(run,
+                  "The method could not be tested, so nothing says how good these scores are. That "
+                  "takes %d unlinked pairs, and %d links in a fifth of the list that are no node's "
+                  "last",
+                  KITH_FEWEST_TESTED, KITH_FEWEST_TESTED);
+    findings->method = describe_method(run, network, &job->method, &findings->test);
+    return kith_write_link_findings(run, findings);
 }
 
 kith_status kith_run_links(kith_run *run) {
     if (run->options->hyper) return kith_run_hyper_links(run);
     KITH_TRY(kith_refuse_hyper_options(run));
-    kith_link_input input = {0};
-    const kith_status status = run_stages(run, &input);
-    kith_free_link_input(&input);
+    pair_job job = {0};
+    const kith_status status = run_stages(run, &job);
+    kith_free_link_input(&job.input);
     return status;
 }

@@ -6,8 +6,8 @@
 #include "jobs/links/input.h"
 #include "links/scorer.h"
 
-/* Without a scorer there are none. `origins` may be NULL. They live in the run's arena, and refer
- * to `input`. */
+/* `origins` may be NULL. Sets all but the headings. The lines live in the run's arena, and refer to
+ * `input`. */
 kith_status kith_list_links(kith_run *run, const kith_link_input *input, const kith_scorer *scorer,
                             const bool *origins, kith_proposals *out);
 

@@ -115,14 +115,15 @@ static void tell_test(kith_page *page, const kith_link_test *test, const kith_pi
                   "the best k candidates. The rest of those need not be false.%s",
                   shortlisted ? " * The best of a shortlist." : "");
     kith_page_picture(page, &curves[0]);
-    kith_page_more(page, "Most random pairs join little-known nodes, and are easy to turn down.");
+    kith_page_more(page,
+                   "Most random false links have a little-known node, and are easy to turn down.");
     kith_page_picture(page, &curves[1]);
     kith_page_more(page, "What is left when the false links are as popular as the true ones.");
 }
 
 static void add_support(kith_page *page, const char *support) {
     kith_page_add(page, KITH_TEXT_CELL, "<small>");
-    for (const char *end; support && *support; support = end + (*end ? 2 : 0)) {
+    for (const char *end; *support; support = end + (*end ? 2 : 0)) {
         char line[400];
         if (!(end = strstr(support, "; "))) end = support + strlen(support);
         const size_t length = (size_t)kith_min(end - support, sizeof line - 1);
@@ -132,30 +133,30 @@ static void add_support(kith_page *page, const char *support) {
     kith_page_more(page, "</small>");
 }
 
-static void tell_proposals(kith_page *page, const kith_link_findings *findings) {
-    const kith_proposals *proposals = &findings->proposals;
+static void tell_proposals(kith_page *page, kith_link_findings *findings, bool asked) {
+    kith_proposals *proposals = &findings->proposals;
     const int32_t shown = (int32_t)kith_min(proposals->count, SHOWN);
-    kith_page_add(page, KITH_HEADING, "%s",
-                  proposals->asked ? "The links asked about" : "The best new links");
+    kith_page_add(page, KITH_HEADING, "%s", asked ? "The links asked about" : "The best new links");
     kith_page_add(page, KITH_PARAGRAPH,
                   "These come from a refit on all known links. " KITH_LINKS_FILE " lists %.0f. %s",
                   (double)proposals->count, findings->scores);
     for (int32_t e = 0; e < proposals->ends; e++)
         kith_page_add(page, e ? KITH_TEXT_HEAD : KITH_CORNER, "%.40s", proposals->headings[e]);
     kith_page_add(page, KITH_NUMBER_HEAD, "score");
-    if (proposals->asked) kith_page_add(page, KITH_TEXT_HEAD, "status");
+    if (asked) kith_page_add(page, KITH_TEXT_HEAD, "status");
     kith_page_add(page, KITH_TEXT_HEAD, "known links that support it");
     for (int32_t i = 0; i < shown; i++) {
-        const kith_proposal link = proposals->at(proposals->user, i);
+        const kith_proposal *link = kith_proposal_at(proposals, i);
         for (int32_t e = 0; e < proposals->ends; e++)
-            kith_page_add(page, e ? KITH_TEXT_CELL : KITH_ROW_HEAD, "%.80s", link.ids[e]);
-        kith_page_add(page, KITH_NUMBER_CELL, isnan(link.score) ? "–" : "%.4g", link.score);
-        if (proposals->asked) kith_page_add(page, KITH_TEXT_CELL, "%s", link.status);
-        add_support(page, link.support);
+            kith_page_add(page, e ? KITH_TEXT_CELL : KITH_ROW_HEAD, "%.80s", link->ids[e]);
+        kith_page_add(page, KITH_NUMBER_CELL, isnan(link->score) ? "–" : "%.4g", link->score);
+        if (asked)
+            kith_page_add(page, KITH_TEXT_CELL, "%s", kith_name_of_link_status(link->status));
+        add_support(page, kith_support_of(link));
     }
 }
 
-static kith_status write_page(kith_run *run, const kith_link_findings *findings,
+static kith_status write_page(kith_run *run, kith_link_findings *findings,
                               const kith_picture *curves, const char *file, bool named) {
     FILE *stream = NULL;
     KITH_TRY(kith_folder_add(run->folder, file, named ? KITH_OWNER_ONLY : KITH_SHAREABLE, &stream,
@@ -173,7 +174,7 @@ static kith_status write_page(kith_run *run, const kith_link_findings *findings,
         kith_page_more(&page,
                        "A curve that still rises at its end means that more data would help.");
     }
-    if (findings->proposals.count && named) tell_proposals(&page, findings);
+    if (findings->proposals.count && named) tell_proposals(&page, findings, run->options->pairs);
     if (findings->proposals.count && !named) {
         kith_page_add(&page, KITH_HEADING, "The links by name");
         kith_page_add(&page, KITH_PARAGRAPH,
@@ -182,10 +183,10 @@ static kith_status write_page(kith_run *run, const kith_link_findings *findings,
                       ", and the first of them in %s. Both are confidential.",
                       (double)findings->proposals.count, findings->confidential_page);
     }
-    if (findings->map) {
+    if (findings->map.picture.map) {
         kith_page_add(&page, KITH_HEADING, "A map of the nodes");
-        kith_page_picture(&page, findings->map);
-        kith_page_more(&page, "%s", findings->map_caption);
+        kith_page_picture(&page, &findings->map.picture);
+        kith_page_more(&page, "%s", findings->map.caption);
     }
     kith_page_add(&page, KITH_HEADING, "Methods");
     kith_page_add(&page, KITH_QUOTATION, "Links were predicted with kith " KITH_VERSION ". %s",
@@ -198,7 +199,7 @@ static kith_status write_page(kith_run *run, const kith_link_findings *findings,
     return KITH_OK;
 }
 
-kith_status kith_write_link_page(kith_run *run, const kith_link_findings *findings) {
+kith_status kith_write_link_page(kith_run *run, kith_link_findings *findings) {
     roc_figure *figures = KITH_NEW(&run->arena, roc_figure, 2);
     if (run->arena.failed) return kith_out_of_memory(run->error);
     const kith_picture curves[] = {{"roc.svg", &figures[0].chart},
@@ -211,7 +212,8 @@ kith_status kith_write_link_page(kith_run *run, const kith_link_findings *findin
     if (apart && findings->proposals.count)
         KITH_TRY(write_page(run, findings, curves, apart, true));
     const kith_picture *const saved[] = {tested ? &curves[0] : NULL, tested ? &curves[1] : NULL,
-                                         findings->sparsity, findings->map};
+                                         findings->sparsity,
+                                         findings->map.picture.map ? &findings->map.picture : NULL};
     for (int32_t i = 0; i < KITH_COUNT(saved); i++) {
         if (!saved[i]) continue;
         FILE *stream = NULL;

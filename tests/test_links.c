@@ -60,6 +60,23 @@ static void figures_match_a_worked_case(void **state) {
     assert_near(verdict.roc[55], 1, 1e-12);
 }
 
+/* The figures are those of roc_auc_score and average_precision_score in scikit-learn 1.9. */
+static void figures_match_scikit_learn_on_tied_scores(void **state) {
+    (void)state;
+    enum { LINKS = 300, COUNT = 1100 };
+    float scores[COUNT], degrees[COUNT];
+    for (int32_t i = 0; i < COUNT; i++) {
+        scores[i] = (float)(i * 37 % 23 + (i < LINKS ? i % 11 : 0));
+        degrees[i] = (float)(i * i % 17 + (i < LINKS));
+    }
+    const kith_link_trial trial = {LINKS, COUNT - LINKS, scores, degrees};
+    kith_link_verdict verdict;
+    assert_ok(kith_judge_links(&trial, &verdict, &error), error);
+    assert_near(verdict.auc.value, 0.6806958333, 1e-9);
+    assert_near(verdict.gain.value, 0.6806958333 - 0.5827270833, 1e-9);
+    assert_near(verdict.average_precision, 0.5269994232, 1e-9);
+}
+
 static void hidden_links_leave_both_ways_and_strand_no_node(void **state) {
     (void)state;
     for (int32_t second = 0; second <= 80; second += 80) {
@@ -110,6 +127,40 @@ static int64_t count_paths(const kith_csr *graph, int32_t from, int32_t to, int3
     for (int64_t at = graph->offsets[from]; links && at < graph->offsets[from + 1]; at++)
         count += count_paths(graph, graph->neighbors[at], to, links - 1);
     return count;
+}
+
+/* The baseline of paths, with each hidden link set against each false one. */
+static void a_test_counts_the_pairs_that_it_says(void **state) {
+    (void)state;
+    const kith_network network = random_network(120, 0, 700, 2);
+    const kith_link_method method = {kith_find_embed_method("arope"), {.dimensions = 2}};
+    kith_link_test test;
+    kith_hiding hiding;
+    kith_links others[2];
+    assert_ok(kith_hold_out_links(&network, &method, 3, &test, NULL, &error), error);
+    assert_ok(kith_hide_links(&network, 0, 5, kith_derive_named(3, "hidden"), &hiding, CONTEXT),
+              error);
+    const kith_csr *rest = &hiding.rest.graph;
+    const int32_t count = hiding.hidden.count;
+    assert_ok(
+        kith_draw_unlinked(&network, count, kith_derive_named(3, "random"), &others[0], CONTEXT),
+        error);
+    assert_ok(kith_draw_matched(&network, rest, &hiding.hidden, kith_derive_named(3, "matched"),
+                                &others[1], CONTEXT),
+              error);
+    const kith_links all =
+        kith_join_links(&arena, 3, (kith_links[]){hiding.hidden, others[0], others[1]});
+    int64_t *paths = KITH_NEW(&arena, int64_t, all.count);
+    for (int32_t i = 0; i < all.count; i++)
+        paths[i] = count_paths(rest, kith_end(all.items[i], 0), kith_end(all.items[i], 1), 2);
+    double aucs[2] = {0};
+    for (int32_t i = 0; i < count; i++)
+        for (int32_t j = count; j < all.count; j++)
+            aucs[j >= 2 * count] +=
+                (paths[i] == paths[j] ? 0.5 : paths[i] > paths[j]) / count / count;
+    assert_int_equal(test.hidden, count);
+    assert_near(test.rows[KITH_THIRD_ROW].random.auc.value, aucs[0], 1e-9);
+    assert_near(test.rows[KITH_THIRD_ROW].matched.auc.value, aucs[1], 1e-9);
 }
 
 static void searches_find_what_trying_every_pair_finds(void **state) {
@@ -251,6 +302,8 @@ static void a_kept_rule_meets_fresh_evidence(void **state) {
 int main(void) {
 #define TEST(name) cmocka_unit_test_teardown(name, free_arena)
     const struct CMUnitTest tests[] = {TEST(figures_match_a_worked_case),
+                                       TEST(figures_match_scikit_learn_on_tied_scores),
+                                       TEST(a_test_counts_the_pairs_that_it_says),
                                        TEST(a_full_spectrum_rebuilds_the_links),
                                        TEST(a_kept_rule_meets_fresh_evidence),
                                        TEST(hidden_links_leave_both_ways_and_strand_no_node),

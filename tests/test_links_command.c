@@ -108,6 +108,41 @@ static void doubtful_sides_are_named(void **state) {
                     "Only 1 id is in both columns, such as 'c8'");
 }
 
+typedef enum { ONE_KIND_OF_NODE, TWO_KINDS, TWO_KINDS_NUMBERED_ALIKE } numbering;
+
+/* Lines within groups, in either order, between the numbers 0 to 239 in both columns. */
+static void write_one_range(const char *header, numbering how, bool loops) {
+    FILE *file = fopen("e.csv", "w");
+    fputs(header, file);
+    for (int32_t a = 0; a < DRUGS; a++)
+        for (int32_t b = 0; b < DRUGS; b++) {
+            const int32_t group = how == TWO_KINDS ? b / (DRUGS / GROUPS) : b % GROUPS;
+            const bool drawn = kith_derive((uint64_t)a, (uint64_t)b) % 10 < 3;
+            if (a % GROUPS == group && drawn && (a != b || loops)) fprintf(file, "%d,%d\n", a, b);
+        }
+    if (how == ONE_KIND_OF_NODE) fputs("7,7\n", file);
+    fclose(file);
+}
+
+static void two_kinds_in_one_range_are_not_taken_for_one(void **state) {
+    (void)state;
+    write_one_range("", TWO_KINDS, false);
+    assert_refused(1, "say nothing of its links in the other. Give --sides 2", "links e.csv -o x");
+    write_one_range("drug,disease\n", TWO_KINDS, false);
+    assert_contains(assert_runs("links e.csv " QUICK " -o out"), "Two sides of 240 and 240 nodes");
+    write_one_range("", TWO_KINDS_NUMBERED_ALIKE, true);
+    assert_refused(1, "Lines such as 7,7", "links e.csv -o x");
+    write_one_range("", ONE_KIND_OF_NODE, false);
+    const char *text = assert_runs("links e.csv " QUICK " -o out");
+    assert_contains(text, "240 nodes, with");
+    assert_null(strstr(text, "Warning"));
+    FILE *file = fopen("e.csv", "w");
+    for (int32_t i = 0; i < 400; i++) fprintf(file, "%d,%d\n", 1000 + i % 97 * 10, 5 + i % 41 * 50);
+    fputs("1000,1010\n1000,5\n1010,5\n", file);
+    fclose(file);
+    assert_refused(1, "Only 1 id is in both columns", "links e.csv -o x");
+}
+
 static void a_header_tells_the_kinds_apart(void **state) {
     (void)state;
     write_headed("e.csv", "drug_id,disease_id\n", NUMBERED);
@@ -259,6 +294,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {scratch_test(planted_links_are_found_at_any_thread_count),
                                        scratch_test(sides_do_not_depend_on_how_the_list_is_written),
                                        scratch_test(doubtful_sides_are_named),
+                                       scratch_test(two_kinds_in_one_range_are_not_taken_for_one),
                                        scratch_test(a_header_tells_the_kinds_apart),
                                        scratch_test(from_and_to_choose_the_side),
                                        scratch_test(asked_pairs_keep_their_order),

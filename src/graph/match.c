@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "graph/lookup.h"
 
 /* Surroundings are compared up to this many links away. */
 enum { DEPTH = 3 };
@@ -77,10 +78,6 @@ static void match_colours(const side *stored, const side *given, int depth) {
     }
 }
 
-static int by_number(const void *left, const void *right) {
-    return *(const int32_t *)left - *(const int32_t *)right;
-}
-
 /* By how many of a matched node's links to other matched ones the stored graph lacks more than it
  * has. */
 static int32_t contradictions(const side *stored, const side *given, int32_t node) {
@@ -90,9 +87,7 @@ static int32_t contradictions(const side *stored, const side *given, int32_t nod
     for (int64_t link = graph->offsets[node]; link < graph->offsets[node + 1]; link++) {
         const int32_t other = given->partners[graph->neighbors[link]];
         if (other < 0) continue;
-        const bool found = bsearch(&other, known->neighbors + known->offsets[partner],
-                                   (size_t)kith_degree(known, partner), sizeof other, by_number);
-        excess += found ? -1 : 1;
+        excess += kith_find_link(known, partner, other) >= 0 ? -1 : 1;
     }
     return excess;
 }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/random.h"
+#include "graph/lookup.h"
 
 /* Refusals after which a step reads its whole row, unless the row is longer still. */
 enum { PATIENCE = 8 };
@@ -39,17 +40,9 @@ kith_status kith_new_walker(const kith_csr *graph, double p, double q, kith_aren
     return failed ? kith_out_of_memory(error) : KITH_OK;
 }
 
-/* The link's position, or -1. `from` has links. The search does not branch on what it reads. */
-static int64_t find_link(const kith_csr *graph, int32_t from, int32_t to) {
-    int64_t link = graph->offsets[from];
-    for (int32_t left = kith_degree(graph, from); left > 1; left -= left / 2)
-        link += graph->neighbors[link + left / 2] <= to ? left / 2 : 0;
-    return graph->neighbors[link] == to ? link : -1;
-}
-
 static double bias(const kith_walker *walker, int32_t last, int32_t next) {
     if (next == last) return walker->back;
-    return walker->away == 1 || find_link(&walker->graph, last, next) >= 0 ? 1 : walker->away;
+    return walker->away == 1 || kith_find_link(&walker->graph, last, next) >= 0 ? 1 : walker->away;
 }
 
 /* One pass, in which each neighbour replaces the choice with its share of the weight so far. */
@@ -73,7 +66,7 @@ static int32_t step_with_bias(const kith_walker *walker, int32_t last, int32_t n
     const double certain = walker->away < 1 ? walker->away : 1;
     double apart = 0;
     if (walker->back > ceiling) {
-        const int64_t link = find_link(&walker->graph, node, last);
+        const int64_t link = kith_find_link(&walker->graph, node, last);
         if (link >= 0)
             apart = (walker->back - ceiling) * weight_of(&walker->graph, link) /
                     walker->strengths[node];

@@ -3,14 +3,11 @@
 #include <stdlib.h>
 
 #include "base/sort.h"
+#include "graph/lookup.h"
 
 bool kith_is_linked(const kith_csr *graph, int32_t a, int32_t b) {
     const bool swapped = kith_degree(graph, b) < kith_degree(graph, a);
-    const int32_t row = swapped ? b : a, sought = swapped ? a : b;
-    const int32_t *at = graph->neighbors + graph->offsets[row];
-    int32_t left = kith_degree(graph, row);
-    for (; left > 1; left -= left / 2) at += at[left / 2] <= sought ? left / 2 : 0;
-    return left && *at == sought;
+    return kith_find_link(graph, swapped ? b : a, swapped ? a : b) >= 0;
 }
 
 bool kith_sort_links(kith_links *links) {

@@ -5,10 +5,6 @@
 #include "jobs/links/kinds.h"
 #include "links/sides.h"
 
-static kith_pairs lines_of(const kith_edge_list *list) {
-    return (kith_pairs){list->edges.count, list->edges.from, list->edges.to};
-}
-
 /* Makes a second node of each id that is in both columns, and returns how many nodes there are. */
 static int32_t split_ids(kith_edge_list *list, uint8_t *columns, int32_t *twins) {
     kith_edges *edges = &list->edges;
@@ -44,7 +40,7 @@ static kith_status build_network(kith_run *run, kith_link_input *input, kith_are
     int32_t *twins = KITH_NEW(scratch, int32_t, ids);
     int32_t *numbers = KITH_NEW(scratch, int32_t, 2 * (int64_t)ids);
     if (scratch->failed) return kith_out_of_memory(run->error);
-    kith_pairs lines = lines_of(list);
+    kith_pairs lines = kith_lines_of(list);
     const bool overlap = kith_mark_columns(&lines, columns) > 0;
     kith_kinds kinds = {declared == 2};
     if (overlap && !declared) KITH_TRY(kith_judge_kinds(run, list, columns, &kinds));
@@ -54,7 +50,7 @@ static kith_status build_network(kith_run *run, kith_link_input *input, kith_are
 
     kith_csr graph;
     KITH_TRY(kith_graph_of_edges(run, nodes, &list->edges, scratch, &graph));
-    lines = lines_of(list);
+    lines = kith_lines_of(list);
     const bool two_sided =
         declared != 1 && (!shared || kith_find_sides(&graph, &lines, columns, scratch));
     input->network = kith_arrange_network(&graph, two_sided ? columns : NULL, numbers, &run->arena);
@@ -71,10 +67,10 @@ static kith_status build_network(kith_run *run, kith_link_input *input, kith_are
                     "link, give --sides 1",
                     shared ? "The nodes fall into two sides without a link inside either"
                            : "No id is in both columns");
-    if (kinds.doubt && !two_sided)
+    if (kinds.doubt)
         kith_warn(run,
                   "%s, but an id was read as the same node in both. If the columns are different "
-                  "kinds, such as drug 1 and disease 1, these results are wrong: give --sides 2. "
+                  "kinds, such as drugs and diseases, these results are wrong: give --sides 2. "
                   "If not, --sides 1 says so",
                   kinds.doubt);
     return KITH_OK;

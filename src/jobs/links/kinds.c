@@ -1,9 +1,11 @@
 #include "jobs/links/kinds.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "io/cell.h"
+#include "links/roles.h"
 #include "links/sides.h"
 
 enum { FEWEST_TO_DOUBT = 50 };
@@ -53,32 +55,57 @@ static bool are_all_numbers(const kith_dictionary *ids) {
     return true;
 }
 
-typedef enum { NO_SIGN, WEAK_SIGN, STRONG_SIGN } sign;
+static double value_of(const kith_edge_list *list, int32_t id) {
+    return strtod(kith_dictionary_text(&list->ids, id), NULL);
+}
 
-/* Whether columns of numbers look like two kinds that are each numbered from 0 or 1. A list of one
- * kind has like ranges in both, or each pair in one order. Less surely, it has an id beside itself
- * never, or far more often than by chance. */
-static sign numbered_apart(const kith_edge_list *list, const uint8_t *columns) {
+/* A list of one kind often has each pair in one order, and two kinds have no reason to. */
+static bool is_in_one_order(const kith_edge_list *list) {
     const kith_edges *edges = &list->edges;
-    double highest[2] = {0}, distinct[2] = {0}, rising = 0, equal = 0;
-    for (int32_t id = 0; id < list->ids.count; id++) {
-        const double number = strtod(kith_dictionary_text(&list->ids, id), NULL);
-        for (int32_t c = 0; c < 2; c++) {
-            if (!(columns[id] >> c & 1)) continue;
-            distinct[c]++;
-            if (number > highest[c]) highest[c] = number;
-        }
+    int32_t rising = 0, falling = 0;
+    for (int64_t e = 0; e < edges->count; e += edges->count / 10000 + 1) {
+        const double gap = value_of(list, edges->to[e]) - value_of(list, edges->from[e]);
+        rising += gap > 0;
+        falling += gap < 0;
     }
-    if (distinct[0] < highest[0] / 2 || distinct[1] < highest[1] / 2) return NO_SIGN;
-    const int64_t step = edges->count / 10000 + 1;
-    double seen = 0;
-    for (int64_t e = 0; e < edges->count; e += step, seen++)
-        rising += strtod(kith_dictionary_text(&list->ids, edges->from[e]), NULL) <=
-                  strtod(kith_dictionary_text(&list->ids, edges->to[e]), NULL);
-    if (rising == 0 || rising == seen) return NO_SIGN;
-    if (highest[0] < 0.9 * highest[1] || highest[1] < 0.9 * highest[0]) return STRONG_SIGN;
-    for (int64_t e = 0; e < edges->count; e++) equal += edges->from[e] == edges->to[e];
-    return equal > 0 && equal < 20 * (double)edges->count / (highest[0] + 1) ? WEAK_SIGN : NO_SIGN;
+    return !rising || !falling;
+}
+
+/* The highest number of a column that is numbered from 0 or 1 with few gaps; otherwise 0. */
+static double range_of(const kith_edge_list *list, const uint8_t *columns, uint8_t column) {
+    double highest = 0, distinct = 0;
+    for (int32_t id = 0; id < list->ids.count; id++) {
+        if (!(columns[id] & column)) continue;
+        distinct++;
+        highest = fmax(highest, value_of(list, id));
+    }
+    return distinct < highest / 2 ? 0 : highest;
+}
+
+/* What speaks for two kinds. */
+typedef struct {
+    const char *words; /* NULL if nothing does */
+    bool weak;         /* even a header of two kinds would not settle it */
+} sign;
+
+static kith_status look_at_numbers(const kith_edge_list *list, const uint8_t *columns, sign *out,
+                                   kith_error *error) {
+    if (is_in_one_order(list)) return KITH_OK;
+    const double first = range_of(list, columns, KITH_IN_FIRST);
+    const double second = range_of(list, columns, KITH_IN_SECOND);
+    const bool counted = first > 0 && second > 0;
+    if (counted && fmin(first, second) < 0.9 * fmax(first, second)) {
+        *out = (sign){"Each column seems to be numbered by itself"};
+        return KITH_OK;
+    }
+    const kith_pairs lines = kith_lines_of(list);
+    kith_roles roles;
+    KITH_TRY(kith_compare_roles(list->ids.count, &lines, &roles, error));
+    if (roles.unrelated)
+        *out = (sign){"A number's links in one column say nothing of its links in the other"};
+    else if (counted && roles.meet_by_chance)
+        *out = (sign){"Lines such as 7,7 are about as common as they would be by chance", true};
+    return KITH_OK;
 }
 
 /* NULL unless the ids in both columns are few. */
@@ -97,7 +124,7 @@ static const char *name_strays(kith_run *run, const kith_dictionary *ids, const 
 
 /* Whether the ids are in both columns only because some lines are written backwards. */
 static kith_status has_sides_anyway(const kith_edge_list *list, bool *out, kith_error *error) {
-    const kith_pairs lines = {list->edges.count, list->edges.from, list->edges.to};
+    const kith_pairs lines = kith_lines_of(list);
     kith_arena arena = {0};
     kith_csr graph;
     uint8_t *sides = KITH_NEW(&arena, uint8_t, list->ids.count);
@@ -112,19 +139,19 @@ kith_status kith_judge_kinds(kith_run *run, const kith_edge_list *list, const ui
                              kith_kinds *out) {
     const bool named = is_named_apart(list), numbers = are_all_numbers(&list->ids);
     const bool ample = list->edges.count >= FEWEST_TO_DOUBT;
-    const sign numbered = ample && numbers ? numbered_apart(list, columns) : NO_SIGN;
-    const char *doubt = numbered ? "Each column seems to be numbered by itself"
-                        : ample  ? name_strays(run, &list->ids, columns)
-                                 : NULL;
-    bool sided = false;
-    if (named && !numbered && (doubt || numbers))
-        KITH_TRY(has_sides_anyway(list, &sided, run->error));
+    sign found = {NULL};
+    if (ample && numbers) KITH_TRY(look_at_numbers(list, columns, &found, run->error));
+    if (ample && !found.words) found.words = name_strays(run, &list->ids, columns);
+    const char *doubt = found.words;
+    if (!doubt && !(named && numbers)) return KITH_OK;
+    bool sided;
+    KITH_TRY(has_sides_anyway(list, &sided, run->error));
     if (sided) return KITH_OK;
     const char *header =
         kith_arena_format(&run->arena, "The columns are called '%s' and '%s'",
                           kith_show(list->headings[0]).text, kith_show(list->headings[1]).text);
     if (run->arena.failed) return kith_out_of_memory(run->error);
-    out->apart = named && doubt && numbered != WEAK_SIGN;
+    out->apart = named && doubt && !found.weak;
     if (out->apart) {
         kith_remark(run,
                     "%s. %s, so each column has its own nodes, and only pairs that cross them are "
@@ -132,7 +159,7 @@ kith_status kith_judge_kinds(kith_run *run, const kith_edge_list *list, const ui
                     doubt, header);
         return KITH_OK;
     }
-    if (numbered == STRONG_SIGN || (named && numbers))
+    if (numbers)
         return kith_fail(run->error, KITH_ERR_INPUT,
                          "%s: some numbers are in both columns. %s. Give --sides 2 if they are "
                          "different kinds, such as drug 1 and disease 1, or --sides 1 if a number "

@@ -129,8 +129,8 @@ static void odd_graphs_get_an_answer_or_a_reason(void **state) {
     assert_contains(read_whole("out/embedding.txt", NULL), "4 5\na 2.12132 "); /* sqrt(9 / 2) */
     assert_refused(2, "must be below 0.1111", "embed g.tsv --method arope --katz 0.2 -o out");
     assert_refused(2, "none negative", "embed g.tsv --method arope --order-weights 1,-1 -o out");
-    assert_contains(assert_runs("embed g.tsv --walks 3 -o out"), "--walks was ignored");
-    assert_contains(assert_runs("embed g.tsv --repeats 3 -o out"), "--repeats was ignored");
+    assert_contains(assert_runs("embed g.tsv --walks 3 -o out"), "--walks changes nothing");
+    assert_contains(assert_runs("embed g.tsv --repeats 3 -o out"), "--repeats changes nothing");
 
     write_string("g.tsv", "a b 1e29\nb c 1e-38\nc d 1e-38\nd e 3e29\ne a 3e29\n");
     assert_runs("embed g.tsv --dim 3 -o out");

@@ -230,7 +230,7 @@ static void given_tuples_are_scored_and_open_places_filled(void **state) {
     const char *text = assert_runs("%s --pairs p.csv --top 2", command);
     assert_contains(text, "No score for 1 of the tuples");
     assert_contains(text, "Already in the list: 1 of the tuples");
-    assert_contains(text, "--top was ignored");
+    assert_contains(text, "--top changes nothing");
     assert_near(summary_number("out", "pairs.new"), 2, 0);
     const char *const *scores = column_of("out/links.csv", "score"), *const *status = column_of(
                                                                          "out/links.csv", "status");

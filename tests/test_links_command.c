@@ -219,8 +219,9 @@ static void asked_pairs_keep_their_order(void **state) {
         assert_string_equal(scores[4], "");
         assert_contains(read_whole("out/links.csv", NULL), "z - b - x - a; z - b - y - a");
     }
-    assert_null(strstr(read_whole("out/summary.json", NULL), "--top was"));
-    assert_contains(assert_runs("links e.csv --pairs p.txt --top 3 -o out"), "--top was ignored");
+    assert_null(strstr(read_whole("out/summary.json", NULL), "--top changes"));
+    assert_contains(assert_runs("links e.csv --pairs p.txt --top 3 -o out"),
+                    "--top changes nothing");
     write_string("out/links.csv", "a,z\n");
     assert_refused(1, "links.csv is an input", "links e.csv --pairs out/links.csv -o out");
 }
@@ -253,7 +254,7 @@ static void odd_graphs_get_an_answer_or_an_error(void **state) {
     }
     assert_refused(2, "'d', which has no link", "links e.csv --from d -o x");
     assert_refused(2, "--sides 2", "links e.csv --directed -o x");
-    assert_contains(assert_runs("links e.csv --dim 8 -o out"), "--dim was ignored");
+    assert_contains(assert_runs("links e.csv --dim 8 -o out"), "--dim changes nothing");
     write_string("e.csv", "a,a\n");
     assert_refused(1, "no edge joins two different nodes", "links e.csv -o x");
     write_string("e.csv", "");

@@ -44,16 +44,6 @@ static void doubt_dead_ends(kith_run *run, const kith_csr *graph) {
                          100.0 * (double)dead / (double)links);
 }
 
-static kith_status check_options(kith_run *run, const kith_embed_method *method) {
-    const kith_options *options = run->options;
-    kith_warn_of_unused_settings(run);
-    if (!options->directed || method->takes_directed) return KITH_OK;
-    return kith_fail(run->error, KITH_ERR_USAGE,
-                     "%s needs edges that lead both ways; leave out --directed, or choose another "
-                     "--method",
-                     method->name);
-}
-
 static kith_status run_stages(kith_run *run, kith_edge_list *list) {
     const kith_options *options = run->options;
     const kith_embed_method *method = kith_find_embed_method(options->embed_method);
@@ -63,7 +53,11 @@ static kith_status run_stages(kith_run *run, kith_edge_list *list) {
                                   .key = kith_derive_named((uint64_t)options->seed, "embedding"),
                                   .monitor = run->monitor,
                                   .vectors_only = true};
-    KITH_TRY(check_options(run, method));
+    if (options->directed && !method->takes_directed)
+        return kith_fail(run->error, KITH_ERR_USAGE,
+                         "%s needs edges that lead both ways; leave out --directed, or choose "
+                         "another --method",
+                         method->name);
     KITH_TRY(kith_embed_settings_of(run, &problem.settings));
     KITH_TRY(kith_folder_check(run->folder, KITH_EMBEDDING_FILE, run->error));
     if (!options->no_report) KITH_TRY(kith_folder_check(run->folder, KITH_REPORT_FILE, run->error));
@@ -86,19 +80,7 @@ static kith_status run_stages(kith_run *run, kith_edge_list *list) {
                                      options->node_labels ? &test : NULL);
 }
 
-static kith_status warn_of_unused_test(kith_run *run) {
-    const kith_options *given = run->options;
-    kith_options usual = {0};
-    KITH_TRY(kith_options_start(&usual, KITH_OPTIONS_EMBED, &run->arena, run->error));
-    if (given->labelled_share != usual.labelled_share)
-        kith_warn_openly(run, "--train-share was ignored: it is for --labels");
-    if (given->repeats != usual.repeats)
-        kith_warn_openly(run, "--repeats was ignored: it is for --labels");
-    return KITH_OK;
-}
-
 kith_status kith_run_embed(kith_run *run) {
-    if (!run->options->node_labels) KITH_TRY(warn_of_unused_test(run));
     if (run->options->hyper) return kith_run_hyper_embed(run);
     KITH_TRY(kith_refuse_hyper_options(run));
     kith_edge_list list = {0};

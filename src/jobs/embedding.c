@@ -58,26 +58,6 @@ static kith_status keep_vectors(kith_run *run, kith_csv_writer *table, const kit
     return KITH_OK;
 }
 
-void kith_warn_of_unused_settings(kith_run *run) {
-    const kith_options *options = run->options;
-    const struct {
-        const char *name, *methods;
-        bool given;
-    } own[] = {{"walks", "deepwalk|node2vec", options->walks != 0},
-               {"length", "deepwalk|node2vec", options->length != 0},
-               {"window", "deepwalk|node2vec", options->window != 0},
-               {"negatives", "deepwalk|node2vec|line", options->negatives != 0},
-               {"samples", "line", options->samples_of_a_link != 0},
-               {"p", "node2vec", options->p > 0},
-               {"q", "node2vec", options->q > 0},
-               {"order-weights", "arope", options->order_weights != NULL},
-               {"katz", "arope", options->katz > 0}};
-    for (int32_t i = 0; i < KITH_COUNT(own); i++)
-        if (own[i].given && !kith_is_one_of(options->embed_method, own[i].methods))
-            kith_warn_openly(run, "--%s was ignored: it is for --method %s, and the method is %s",
-                             own[i].name, own[i].methods, options->embed_method);
-}
-
 /* Zeros are no surprise for the isolated nodes, which have been told of. */
 static void tell_of_waste(kith_run *run, const kith_matrix *vectors) {
     if (vectors->columns > vectors->rows)

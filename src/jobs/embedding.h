@@ -11,9 +11,6 @@
 /* From the options. Without --dim, there are 128 dimensions. */
 kith_status kith_embed_settings_of(const kith_run *run, kith_embed_settings *settings);
 
-/* Of those that belong to another method on pairs than the one chosen. */
-void kith_warn_of_unused_settings(kith_run *run);
-
 /* Adds embedding.txt to the folder, and says which of its rows and columns are of no use. */
 kith_status kith_write_embedding(kith_run *run, const kith_dictionary *ids,
                                  const kith_matrix *vectors);

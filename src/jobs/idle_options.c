@@ -4,6 +4,7 @@
 #include "jobs/prepare.h"
 
 #define LEARNERS "fit|suggest|advise|study"
+#define EMBEDDERS "embed|links"
 #define GROUPING "patient-groups|column-groups|correct-only"
 
 typedef struct {
@@ -73,6 +74,18 @@ void kith_note_idle_options(kith_run *run, const char *command) {
         {"predict|explain|check|suggest", "positive", !given->label, "it is for --label"},
         {"predict|explain", "group", !given->label, "it is for --label"},
         {"explain", "steps", !is(given->method, "gnnexplainer"), "it is for --method gnnexplainer"},
+        {EMBEDDERS, "walks|length|window", !is(given->embed_method, "deepwalk|node2vec"),
+         "it is for --method deepwalk or node2vec"},
+        {EMBEDDERS, "negatives", !is(given->embed_method, "deepwalk|node2vec|line"),
+         "it is for --method deepwalk, node2vec or line"},
+        {EMBEDDERS, "samples", !is(given->embed_method, "line"), "it is for --method line"},
+        {EMBEDDERS, "p|q", !is(given->embed_method, "node2vec"), "it is for --method node2vec"},
+        {EMBEDDERS, "order-weights|katz", !is(given->embed_method, "arope"),
+         "it is for --method arope"},
+        {"embed", "train-share|repeats", !given->node_labels, "it is for --labels"},
+        {"links", "dim", is(given->embed_method, "auto"), "auto chooses its own"},
+        {"links", "top", given->pairs, "every line of --pairs is listed, in its order"},
+        {"links", "from|to", given->top == 0, "--top 0 lists nothing"},
         {"synth", "labels", !is(given->inputs.items[0], "cohort"),
          "a graph takes --labels-per-class"}};
     review self = {run, command, rules, KITH_COUNT(rules)};

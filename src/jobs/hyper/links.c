@@ -133,7 +133,7 @@ static kith_status read_inputs(tuple_job *job) {
     if (options->test && options->repeats > 1)
         return kith_fail(run->error, KITH_ERR_USAGE,
                          "--test is one fixed split; leave out --repeats");
-    KITH_TRY(kith_check_link_job(run));
+    KITH_TRY(kith_check_link_files(run));
     if (!options->no_report) KITH_TRY(kith_folder_check(run->folder, NAMED_PAGE, run->error));
     KITH_TRY(kith_load_tuples(run, &job->known));
     KITH_TRY(kith_find_twin_columns(run, &job->known));

@@ -138,7 +138,6 @@ static void describe(kith_run *run, kith_known_tuples *known) {
 kith_status kith_load_tuples(kith_run *run, kith_known_tuples *known) {
     kith_tuple_list *list = &known->list;
     KITH_TRY(check_options(run));
-    kith_warn_of_unused_settings(run);
     KITH_TRY(read_list(run, run->options->inputs.items[0], NULL, list));
     kith_end_stage(run, "reading");
     kith_node_ranges ranges = {list->arity};

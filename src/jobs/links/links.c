@@ -122,7 +122,6 @@ static kith_status read_options(kith_run *run, kith_link_method *method) {
             "same node as a target, give --sides 2 in place of --directed");
     if (strcmp(options->embed_method, "auto") != 0)
         method->method = kith_find_embed_method(options->embed_method);
-    kith_warn_of_unused_settings(run);
     return kith_embed_settings_of(run, &method->settings);
 }
 
@@ -130,7 +129,7 @@ static kith_status run_stages(kith_run *run, pair_job *job) {
     static const char *const HEADINGS[] = {"from", "to"};
     const kith_options *options = run->options;
     KITH_TRY(read_options(run, &job->method));
-    KITH_TRY(kith_check_link_job(run));
+    KITH_TRY(kith_check_link_files(run));
     KITH_TRY(kith_read_link_input(run, &job->input));
     KITH_TRY(kith_mark_link_origins(run, &job->input, &job->origins));
     const kith_network *network = &job->input.network;

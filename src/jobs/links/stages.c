@@ -1,7 +1,6 @@
 #include "jobs/links/stages.h"
 
 #include <omp.h>
-#include <string.h>
 
 #include "base/tasks.h"
 #include "jobs/links/findings.h"
@@ -10,16 +9,9 @@
 /* A fit to fewer links hardly gains from threads, and several fits to more take much memory. */
 enum { FEW_LINKS = 20000, MANY_LINKS = 500000 };
 
-kith_status kith_check_link_job(kith_run *run) {
-    const kith_options *options = run->options;
-    kith_options usual = {0};
-    KITH_TRY(kith_options_start(&usual, KITH_OPTIONS_LINKS, &run->arena, run->error));
-    if (options->pairs && options->top != usual.top)
-        kith_warn_openly(run, "--top was ignored: every line of --pairs is listed, in its order");
-    if (options->dimensions && strcmp(options->embed_method, "auto") == 0)
-        kith_warn_openly(run, "--dim was ignored: auto chooses its own");
-    if (options->pairs) KITH_TRY(kith_folder_protect(run->folder, options->pairs, run->error));
-    if (!options->no_report) KITH_TRY(kith_folder_check(run->folder, KITH_REPORT_FILE, run->error));
+kith_status kith_check_link_files(kith_run *run) {
+    if (!run->options->no_report)
+        KITH_TRY(kith_folder_check(run->folder, KITH_REPORT_FILE, run->error));
     return kith_folder_check(run->folder, KITH_LINKS_FILE, run->error);
 }
 

@@ -5,9 +5,8 @@
 #include "jobs/run.h"
 #include "links/figures.h"
 
-/* Warns of options that will have no effect, fails if a file could not take its place, and protects
- * that of --pairs. */
-kith_status kith_check_link_job(kith_run *run);
+/* Fails before the long work if a file could not take its place. */
+kith_status kith_check_link_files(kith_run *run);
 
 typedef struct {
     int64_t links;

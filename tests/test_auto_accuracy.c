@@ -110,6 +110,24 @@ static void several_classes_are_told_apart(void **state) {
     free_cohort(&cohort);
 }
 
+/* The small classes learn from a sample of the rest, and the large one from all. */
+static void each_of_many_classes_keeps_its_odds(void **state) {
+    (void)state;
+    test_cohort cohort;
+    start_cohort(&cohort, 1200, 3, 5);
+    cohort.class_count = 31;
+    for (int32_t r = 0; r < 1200; r++) cohort.classes[r] = r % 2 ? 30 : r / 2 % 30;
+    prepare_cohort(&cohort, NULL);
+    const kith_labels labels = labels_of(&cohort, 0, 1200);
+    const float *logits = fit_and_score(&cohort, "diffusion", &labels, NULL);
+    for (int32_t k = 0; k < 31; k++) {
+        double mean = 0;
+        for (int32_t r = 0; r < 1200; r++) mean += logits[r * 31 + k] / 1200;
+        assert_near(mean, k == 30 ? 0 : -log(59), 0.15);
+    }
+    free_cohort(&cohort);
+}
+
 /* The mean over disjoint sets of labels from the first half, on the second half. */
 static double mean_auc(test_cohort *cohort, int32_t labelled) {
     const int32_t half = cohort->features.rows / 2, sets = (int32_t)kith_min(half / labelled, 40);
@@ -237,6 +255,7 @@ int main(void) {
         cmocka_unit_test(joint_thresholds_are_found),
         cmocka_unit_test(a_wide_table_keeps_its_telling_columns),
         cmocka_unit_test(several_classes_are_told_apart),
+        cmocka_unit_test(each_of_many_classes_keeps_its_odds),
         cmocka_unit_test(directions_help_and_labels_overrule_them),
         cmocka_unit_test(the_long_tails_are_taken_for_the_disease_until_labels_say_otherwise),
         cmocka_unit_test(a_group_never_vouches_for_itself),

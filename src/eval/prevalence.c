@@ -22,7 +22,10 @@ typedef struct {
     int32_t labelled;
     int32_t *counts;         /* held-out rows of each class */
     double *weights, *means; /* for each class */
-    double *terms, *totals, *density;
+    double *terms, *totals;
+    /* For each point of the grid: its share, its prior by design, and scratch. */
+    double *grid, *by_design, *variances, *density;
+    double *from_labels; /* classes x GRID: the density before the scores are heard */
 } workspace;
 
 /* The mean gap in the risk of class `k` for a mix of classes, with work->weights in any unit. */
@@ -88,18 +91,6 @@ static double grid_share(double position) {
     return root * root;
 }
 
-/* The logarithm of the likelihood of each point, from the scores. The classes' true mean gaps are
- * integrated out, which leaves their errors in the variance. */
-static void weigh_scores(const workspace *work, side own, side rest, double spread) {
-    for (int32_t i = 0; i < GRID; i++) {
-        const double p = grid_share(i + 0.5), q = 1 - p, miss = p * own.mean + q * rest.mean;
-        const double variance = p * p * own.variance + q * q * rest.variance +
-                                spread / work->evidence->unlabelled + 1e-12;
-        work->density[i] = isfinite(variance) ? -0.5 * (miss * miss / variance + log(variance)) : 0;
-    }
-}
-
-/* Turns the log-likelihoods into the posterior's running total. */
 static void weigh_labels(const workspace *work, int32_t k, double stated) {
     const kith_share_evidence *evidence = work->evidence;
     const int32_t own = evidence->labelled[k], rows = work->labelled + evidence->unlabelled;
@@ -111,19 +102,34 @@ static void weigh_labels(const workspace *work, int32_t k, double stated) {
         lgamma_r(a + b + 2, &sign) - lgamma_r(a + 1, &sign) - lgamma_r(b + 1, &sign);
     const double by_design = density_by_design(own, work->labelled, evidence->class_count);
 
-    double peak = -INFINITY, total = 0;
-    for (int32_t i = 0; i < GRID; i++) peak = fmax(peak, work->density[i]);
     for (int32_t i = 0; i < GRID; i++) {
-        const double p = grid_share(i + 0.5), q = 1 - p;
-        double weight = exp(scale + a * log(p) + b * log(q)) + by_design * prior_by_design(work, p);
+        const double p = work->grid[i], q = 1 - p;
+        double weight = exp(scale + a * log(p) + b * log(q)) + by_design * work->by_design[i];
         if (stated > 0) { /* it is about right for this cohort, unless it is meant for another */
             const double share = (own + p * evidence->unlabelled) / rows;
             weight *=
                 0.97 * normal_density(share - stated, 0.02 * sqrt(stated * (1 - stated))) + 0.03;
         }
-        total += weight * exp(work->density[i] - peak) * sqrt(p * q);
-        work->density[i] = total;
+        work->from_labels[(int64_t)k * GRID + i] = weight * sqrt(p * q);
     }
+}
+
+/* Leaves the posterior's running total in work->density. The classes' true mean gaps are integrated
+ * out, which leaves their errors in the variance. */
+static void weigh_scores(const workspace *work, int32_t k, side own, side rest) {
+    const double *from_labels = work->from_labels + (int64_t)k * GRID;
+    const double noise = work->evidence->spreads[k] / work->evidence->unlabelled + 1e-12;
+    const bool say_nothing = !isfinite(own.variance + rest.variance);
+    double least = INFINITY, total = 0, *variances = work->variances, *misses = work->density;
+    for (int32_t i = 0; i < GRID; i++) {
+        const double p = work->grid[i], q = 1 - p, miss = p * own.mean + q * rest.mean;
+        variances[i] = say_nothing ? 1 : p * p * own.variance + q * q * rest.variance + noise;
+        misses[i] = say_nothing ? 0 : miss * miss / variances[i];
+        least = misses[i] < least ? misses[i] : least;
+    }
+    for (int32_t i = 0; i < GRID; i++)
+        work->density[i] = total +=
+            from_labels[i] * exp((least - misses[i]) / 2) / sqrt(variances[i]);
 }
 
 static double quantile(const double *running, double level) {
@@ -135,16 +141,14 @@ static double quantile(const double *running, double level) {
 }
 
 /* One class against the rest, mixed as `shares` has them so far. */
-static kith_interval estimate_share(const workspace *work, int32_t k, const kith_interval *shares,
-                                    double stated) {
+static kith_interval estimate_share(const workspace *work, int32_t k, const kith_interval *shares) {
     const int32_t classes = work->evidence->class_count;
     for (int32_t j = 0; j < classes; j++) work->weights[j] = j == k;
     const side own = measure_side(work, k);
     for (int32_t j = 0; j < classes; j++) work->weights[j] = j == k ? 0 : shares[j].value;
     const side rest = measure_side(work, k);
 
-    weigh_scores(work, own, rest, work->evidence->spreads[k]);
-    weigh_labels(work, k, stated);
+    weigh_scores(work, k, own, rest);
     return (kith_interval){quantile(work->density, 0.5), quantile(work->density, 0.025),
                            quantile(work->density, 0.975)};
 }
@@ -159,21 +163,30 @@ kith_interval *kith_estimate_shares(const kith_share_evidence *evidence, double 
                       .means = KITH_NEW(arena, double, classes),
                       .terms = KITH_NEW(arena, double, evidence->held_out.count),
                       .totals = KITH_NEW(arena, double, evidence->group_limit),
-                      .density = KITH_NEW(arena, double, GRID)};
+                      .grid = KITH_NEW(arena, double, GRID),
+                      .by_design = KITH_NEW(arena, double, GRID),
+                      .variances = KITH_NEW(arena, double, GRID),
+                      .density = KITH_NEW(arena, double, GRID),
+                      .from_labels = KITH_NEW(arena, double, (int64_t)classes *GRID)};
     if (arena->failed) return NULL;
     for (int32_t i = 0; i < evidence->held_out.count; i++)
         work.counts[evidence->held_out.classes[i]]++;
     for (int32_t k = 0; k < classes; k++) work.labelled += evidence->labelled[k];
     for (int32_t k = 0; k < classes; k++)
         shares[k].value = (double)evidence->labelled[k] / work.labelled;
+    for (int32_t i = 0; i < GRID; i++) {
+        work.grid[i] = grid_share(i + 0.5);
+        work.by_design[i] = prior_by_design(&work, work.grid[i]);
+    }
+    for (int32_t k = classes == 2; k < classes; k++) weigh_labels(&work, k, stated);
 
     if (classes == 2) {
-        const kith_interval share = shares[1] = estimate_share(&work, 1, shares, stated);
+        const kith_interval share = shares[1] = estimate_share(&work, 1, shares);
         shares[0] = (kith_interval){1 - share.value, 1 - share.high, 1 - share.low};
         return shares;
     }
     for (int round = 0; round < ROUNDS; round++)
-        for (int32_t k = 0; k < classes; k++) shares[k] = estimate_share(&work, k, shares, 0);
+        for (int32_t k = 0; k < classes; k++) shares[k] = estimate_share(&work, k, shares);
     double total = 0;
     for (int32_t k = 0; k < classes; k++) total += shares[k].value;
     for (int32_t k = 0; k < classes; k++) {

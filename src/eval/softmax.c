@@ -3,19 +3,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/risks.h"
+
 enum { MOST_SWEEPS = 100, HALVINGS = 22 };
 static const double STEEPEST_FREE_SLOPE = 20;
 
 void kith_softmax(int32_t class_count, const float *scores, double slope, const double *offsets,
                   double *risks) {
-    double largest = -INFINITY, sum = 0;
-    for (int32_t k = 0; k < class_count; k++) {
-        risks[k] = slope * scores[k] + (offsets ? offsets[k] : 0);
-        if (risks[k] > largest) largest = risks[k];
-    }
-    for (int32_t k = 0; k < class_count; k++)
-        sum += risks[k] = risks[k] == largest ? 1 : exp(risks[k] - largest);
-    for (int32_t k = 0; k < class_count; k++) risks[k] /= sum;
+    kith_risks()->softmax(class_count, scores, slope, offsets, risks);
 }
 
 /* Newton steps for all the offsets at once. Where the classes are well apart the curvature all but
@@ -35,6 +30,7 @@ void kith_match_shares(const kith_scores *scores, double slope, const double *sh
         }
         for (int64_t row = 0; row < scores->rows; row++) {
             kith_softmax(classes, scores->values + row * classes, slope, offsets, risks);
+#pragma omp simd
             for (int32_t k = 0; k < classes; k++) {
                 excess[k] += risks[k];
                 curvature[k] += risks[k] * (1 - risks[k]);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/tasks.h"
 #include "eval/softmax.h"
 #include "jobs/load.h"
 
@@ -40,29 +41,45 @@ static int32_t *choose_witnesses(const kith_label_sets *sets, const kith_validat
     return witness;
 }
 
-static kith_status calibrate_fold(kith_run *run, const kith_label_sets *sets,
-                                  const kith_validation *validation, kith_calibration_input input,
-                                  int32_t fold, kith_results *results) {
+typedef struct {
+    const kith_label_sets *sets;
+    const kith_validation *validation;
+    const kith_calibration_input *whole;
+    const kith_results *results;
+} fold_risks;
+
+static kith_status give_fold_its_risks(const fold_risks *job, int32_t fold, kith_arena *arena,
+                                       kith_error *error) {
+    const kith_validation *validation = job->validation;
+    const kith_examples *known = &job->sets->known;
+    kith_calibration_input input = *job->whole;
     const int64_t classes = input.class_count;
     const float *scores = validation->fits[kith_fit_without(validation, fold, fold)].scores;
-    const kith_scoring fit = {(float *)scores, 1, KITH_NEW(&run->arena, double, classes)};
+    const kith_scoring fit = {(float *)scores, 1, KITH_NEW(arena, double, classes)};
     input.fit = &fit;
-    input.known = kith_examples_outside(&sets->known, validation->folds, fold, fold, &run->arena);
-    input.witness = choose_witnesses(sets, validation, fold, &run->arena);
-    if (run->arena.failed) return kith_out_of_memory(run->error);
+    input.known = kith_examples_outside(known, validation->folds, fold, fold, arena);
+    input.witness = choose_witnesses(job->sets, validation, fold, arena);
+    if (arena->failed) return kith_out_of_memory(error);
     kith_calibration calibration;
-    KITH_TRY(kith_calibrate(&input, &run->arena, &calibration, run->error));
+    KITH_TRY(kith_calibrate(&input, arena, &calibration, error));
     kith_assume_prevalence(&calibration, input.class_count,
-                           results->predictor.calibration.prevalence);
+                           job->results->predictor.calibration.prevalence);
 
-    for (int32_t i = 0; i < sets->known.count; i++) {
-        const int64_t at = sets->known.rows[i] * classes;
+    for (int32_t i = 0; i < known->count; i++) {
+        const int64_t at = known->rows[i] * classes;
         if (validation->folds[i] == fold)
             kith_softmax(input.class_count, scores + at, calibration.slope, calibration.offsets,
-                         results->predictions.held_out + at);
+                         job->results->predictions.held_out + at);
     }
-    return kith_progress(run->monitor, "calibration", (fold + 1.0) / validation->fold_count,
-                         run->error);
+    return KITH_OK;
+}
+
+static kith_status calibrate_fold(void *user, int64_t fold, void *scratch, kith_error *error) {
+    (void)scratch;
+    kith_arena arena = {0};
+    const kith_status status = give_fold_its_risks(user, (int32_t)fold, &arena, error);
+    kith_arena_free(&arena);
+    return status;
 }
 
 static void warn_of_selection(kith_run *run, const kith_cohort *cohort,
@@ -120,8 +137,9 @@ kith_status kith_calibrate_fit(kith_run *run, const kith_label_sets *sets,
     predictor->prevalence_stated = input.stated > 0;
     predictor->threshold = run->options->threshold > 0 ? run->options->threshold : 0.5;
 
-    for (int32_t fold = 0; fold < validation->fold_count; fold++)
-        KITH_TRY(calibrate_fold(run, sets, validation, input, fold, results));
+    fold_risks job = {sets, validation, &input, results};
+    const kith_tasks folds = {validation->fold_count, calibrate_fold, &job, .stage = "calibration"};
+    KITH_TRY(kith_run_tasks(&folds, run->monitor, run->error));
     kith_end_stage(run, "calibration");
     return KITH_OK;
 }

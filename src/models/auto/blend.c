@@ -1,6 +1,8 @@
 #include "models/auto/blend.h"
 
-#include "models/auto/lesson.h"
+#include <math.h>
+
+#include "base/numbers.h"
 
 /* The prior blend moves from `diffusion` alone to this one as the labels grow, and is half way at
  * `half_way` labels. */
@@ -11,13 +13,12 @@ static const double convincing = 2.5;
 /* A smaller part of the blend is not worth fitting. */
 static const double least_part = 0.05;
 
-/* The terms are each candidate's log-odds beyond `base`, and then a constant. */
+/* The terms are each candidate's log-odds beyond the base odds, and then a constant. */
 enum { TERMS = KITH_CANDIDATES + 1, STEPS = 8, SWEEPS = 100 };
 
 typedef struct {
     const kith_matrix *held_out;
-    const float *targets;
-    double base, prior[KITH_CANDIDATES];
+    double prior[KITH_CANDIDATES];
 } evidence;
 
 /* The log-posterior at some weights, with its slope and its curvature. */
@@ -28,11 +29,13 @@ typedef struct {
 static landscape survey(const evidence *seen, const double *weights) {
     landscape land = {0};
     for (int32_t i = 0; i < seen->held_out->columns; i++) {
-        double terms[TERMS] = {[KITH_CANDIDATES] = 1}, log_odds = seen->base;
+        const double base = kith_row(seen->held_out, KITH_BASE_ODDS)[i];
+        const double target = kith_row(seen->held_out, KITH_TARGET)[i];
+        double terms[TERMS] = {[KITH_CANDIDATES] = 1}, log_odds = base;
         for (int32_t c = 0; c < KITH_CANDIDATES; c++)
-            terms[c] = kith_row(seen->held_out, c)[i] - seen->base;
+            terms[c] = kith_row(seen->held_out, c)[i] - base;
         for (int32_t a = 0; a < TERMS; a++) log_odds += weights[a] * terms[a];
-        const double risk = kith_logistic((float)log_odds), target = seen->targets[i];
+        const double risk = kith_logistic((float)log_odds);
         land.height += target * log_odds - fmax(log_odds, 0) + log(fmax(risk, 1 - risk));
         for (int32_t a = 0; a < TERMS; a++) {
             land.slope[a] += (target - risk) * terms[a];
@@ -84,9 +87,8 @@ static double climb(const evidence *seen, bool free_mix, double *weights) {
     return survey(seen, weights).height;
 }
 
-kith_blend kith_weigh_candidates(const kith_matrix *held_out, const float *targets, int32_t learned,
-                                 double share) {
-    evidence seen = {held_out, targets, kith_log_odds(share)};
+kith_blend kith_weigh_candidates(const kith_matrix *held_out, int32_t learned) {
+    evidence seen = {held_out};
     const double ample = learned / (learned + half_way);
     for (int32_t c = 0; c < KITH_CANDIDATES; c++)
         seen.prior[c] = ample * ample_blend[c] + (c == KITH_DIFFUSION ? 1 - ample : 0);
@@ -97,11 +99,9 @@ kith_blend kith_weigh_candidates(const kith_matrix *held_out, const float *targe
     for (int32_t a = 0; a < TERMS; a++) chosen[a] = belief * chosen[a] + (1 - belief) * kept[a];
     for (int32_t c = 0; c < KITH_CANDIDATES; c++) total += chosen[c];
 
-    kith_blend blend = {.constant = seen.base + chosen[KITH_CANDIDATES]};
-    for (int32_t c = 0; c < KITH_CANDIDATES; c++) {
+    kith_blend blend = {.shift = chosen[KITH_CANDIDATES]};
+    for (int32_t c = 0; c < KITH_CANDIDATES; c++)
         blend.weights[c] = chosen[c] > least_part * total ? chosen[c] : 0;
-        if (c == KITH_DIFFUSION) blend.weights[c] = fmax(blend.weights[c], least_part);
-        blend.constant -= blend.weights[c] * seen.base;
-    }
+    blend.weights[KITH_DIFFUSION] = fmax(blend.weights[KITH_DIFFUSION], least_part);
     return blend;
 }

@@ -2,10 +2,11 @@
  * extremely randomised trees (Geurts, Ernst and Wehenkel 2006). */
 #include "base/error.h"
 #include "base/monitor.h"
+#include "kernels/sigmoid.h"
 #include "models/auto/tree.h"
 
-/* More rows than this add little to one tree. */
-enum { MOST_ROWS = 20000 };
+/* More than these add little to one tree. */
+enum { MOST_ROWS = 20000, MOST_COLUMNS = 64 };
 
 static int32_t within(double value, int32_t low, int32_t high) {
     return (int32_t)fmin(fmax(round(value), low), high);
@@ -17,24 +18,26 @@ kith_status kith_learn_boosted(const kith_lesson *lesson, kith_arena *arena, kit
     const int32_t rounds = within(4 * sqrt(rows), 30, 150);
     /* The gain is a chi-squared statistic, so a tree grows only as far as the labels bear out. */
     const kith_tree_settings settings = {.most_leaves = within(sqrt(rows) / 2, 4, 31),
-                                         .tried_columns = within(0.8 * lesson->columns, 1, 56),
+                                         .tried_columns = MOST_COLUMNS,
                                          .least_weight = 0.1f,
                                          .least_gain = 7,
                                          .ridge = 0.5f,
                                          .rate = 0.1f};
     kith_grower grower;
-    float *log_odds = KITH_NEW(arena, float, rows);
+    float *log_odds = KITH_NEW(arena, float, lesson->raw.stride);
+    float *errors = KITH_NEW(arena, float, rows);
     KITH_TRY(kith_start_grower(lesson, &settings, arena, &grower, error));
     const float start = kith_row(&formula->weights, KITH_CONSTANT)[0] =
         kith_log_odds(lesson->share);
+    for (int32_t i = 0; i < rows; i++) log_odds[i] = start;
     for (int32_t round = 0; round < rounds; round++) {
         KITH_TRY(kith_poll(monitor, error));
-        for (int32_t i = 0; i < rows; i++) {
-            const float risk = kith_logistic(start + log_odds[i]);
-            grower.efforts[i] = (kith_effort){lesson->targets[i] - risk, risk * (1 - risk)};
-        }
+        kith_sigmoid()->residuals(rows, log_odds, 0, log_odds, lesson->targets, errors);
+#pragma omp simd
+        for (int32_t i = 0; i < rows; i++)
+            grower.efforts[i] = (kith_effort){-errors[i], fabsf(errors[i]) - errors[i] * errors[i]};
         KITH_TRY(kith_grow_tree(&grower, sampled, formula, error));
-        kith_add_tree(grower.nodes, lesson->raw.values, 1, lesson->raw.stride, rows, log_odds);
+        kith_trees()->add_tree(grower.nodes, grower.node_count, &lesson->raw, log_odds);
     }
     return KITH_OK;
 }

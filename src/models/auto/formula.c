@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/tasks.h"
+#include "kernels/algebra.h"
 #include "kernels/dense.h"
 
 /* Pairs and nodes are stored as 32-bit words. */
@@ -98,6 +99,7 @@ static float sum_terms(const kith_formula *formula, const kith_patients *patient
         kith_row(weights, KITH_CONSTANT)[0] +
         dense->dot(weights->stride, kith_row(weights, KITH_OWN), own) +
         dense->dot(weights->stride, kith_row(weights, KITH_NEAR), kith_row(&patients->near, row));
+#pragma omp simd reduction(+ : sum)
     for (int32_t c = 0; c < weights->columns; c++)
         sum += kith_row(weights, KITH_RAW)[c] * kith_clipped(raw[c], KITH_RAW_LIMIT);
     for (size_t p = 0; p < formula->pair_count; p++) {
@@ -107,12 +109,26 @@ static float sum_terms(const kith_formula *formula, const kith_patients *patient
     return sum;
 }
 
+kith_matrix kith_raw_columns(const kith_patients *patients, int32_t first, int32_t count,
+                             kith_arena *arena) {
+    kith_matrix rows = patients->raw;
+    rows.values = kith_row(&rows, first);
+    rows.rows = count;
+    return kith_transposed(arena, &rows);
+}
+
 void kith_evaluate(const kith_formula *formula, const kith_patients *patients, int32_t first,
-                   int32_t count, float *scores) {
-    const kith_matrix *raw = &patients->raw;
+                   const kith_matrix *raw_columns, float *scores) {
+    const int32_t count = raw_columns->columns;
     for (int32_t i = 0; i < count; i++) scores[i] = sum_terms(formula, patients, first + i);
-    for (size_t root = 0; root < formula->node_count; root = kith_next_root(formula, root))
-        kith_add_tree(&formula->nodes[root], kith_row(raw, first), raw->stride, 1, count, scores);
+    for (size_t root = 0, next; root < formula->node_count; root = next) {
+        const kith_node *tree = &formula->nodes[root];
+        next = kith_next_root(formula, root);
+        if (next - root <= KITH_SWEPT_NODES)
+            kith_trees()->add_tree(tree, (int32_t)(next - root), raw_columns, scores);
+        else
+            kith_add_tree(tree, raw_columns->values, 1, raw_columns->stride, count, scores);
+    }
 }
 
 typedef struct {
@@ -201,6 +217,10 @@ static kith_status visit_block(void *user, int64_t task, void *scratch, kith_err
         const kith_query part = {.count = count, .members = members + first};
         status = kith_view_patients(&job->space, &part, &arena, &patients, NULL, error);
     }
+    const int32_t first_viewed = members ? 0 : first;
+    kith_matrix raw_columns = {0};
+    if (status == KITH_OK) raw_columns = kith_raw_columns(&patients, first_viewed, count, &arena);
+    if (arena.failed) status = kith_out_of_memory(error);
     const int32_t without_formula = classes - kith_formula_count(classes);
     for (int32_t k = without_formula; status == KITH_OK && k < classes; k++) {
         const kith_formula_block block = {.formula = &job->formulas[k - without_formula],
@@ -208,7 +228,8 @@ static kith_status visit_block(void *user, int64_t task, void *scratch, kith_err
                                           .class_count = classes,
                                           .patients = &patients,
                                           .first = first,
-                                          .first_viewed = members ? 0 : first,
+                                          .raw_columns = &raw_columns,
+                                          .first_viewed = first_viewed,
                                           .count = count};
         job->visit(&block, job->user);
     }
@@ -245,7 +266,7 @@ kith_status kith_visit_formulas(const kith_model_data *data, const kith_store *f
 
 static void score_block(const kith_formula_block *block, void *user) {
     float scores[BLOCK], *logits = user;
-    kith_evaluate(block->formula, block->patients, block->first_viewed, block->count, scores);
+    kith_evaluate(block->formula, block->patients, block->first_viewed, block->raw_columns, scores);
     for (int64_t i = 0; i < block->count; i++)
         logits[(block->first + i) * block->class_count + block->own_class] = scores[i];
 }

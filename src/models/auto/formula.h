@@ -4,6 +4,7 @@
 #ifndef KITH_MODELS_AUTO_FORMULA_H
 #define KITH_MODELS_AUTO_FORMULA_H
 
+#include "kernels/trees.h"
 #include "models/auto/space.h"
 
 /* The rows of a formula's weights. The last holds the constant, in its first place. */
@@ -18,19 +19,11 @@ typedef struct {
     float weight;
 } kith_pair;
 
-/* Trees lie one after another, each with its root first. */
-typedef struct {
-    int32_t feature;
-    int32_t step;    /* to the left child, which the right one follows; 0 in a leaf */
-    float threshold; /* raw values above it go right; infinite in a leaf */
-    float value;     /* what the tree would give if it ended here */
-} kith_node;
-
 /* Start from {0}. */
 typedef struct {
     kith_matrix weights; /* KITH_WEIGHT_ROWS x features */
     kith_pair *pairs;
-    kith_node *nodes;
+    kith_node *nodes; /* tree after tree, on the raw values */
     size_t pair_count, pair_capacity, node_count, node_capacity;
 } kith_formula;
 
@@ -55,9 +48,14 @@ enum { KITH_WALKERS = 16 };
 void kith_add_tree(const kith_node *root, const float *values, ptrdiff_t row_step,
                    ptrdiff_t feature_step, int32_t count, float *scores);
 
-/* The log-odds of the patients from `first` on. */
+/* The raw values of `count` patients from `first` on, as features x patients. Check arena->failed
+ * before use. */
+kith_matrix kith_raw_columns(const kith_patients *patients, int32_t first, int32_t count,
+                             kith_arena *arena);
+
+/* The log-odds of those patients. */
 void kith_evaluate(const kith_formula *formula, const kith_patients *patients, int32_t first,
-                   int32_t count, float *scores);
+                   const kith_matrix *raw_columns, float *scores);
 
 /* Two classes have one formula, for the second. More have one each. */
 static inline int32_t kith_formula_count(int32_t class_count) {
@@ -71,7 +69,8 @@ kith_status kith_store_formula(const kith_formula *formula, int32_t index, kith_
 typedef struct {
     const kith_formula *formula;
     int32_t own_class, class_count;
-    const kith_patients *patients; /* holds those rows from `first_viewed` on */
+    const kith_patients *patients;  /* holds those rows from `first_viewed` on */
+    const kith_matrix *raw_columns; /* of those rows */
     int32_t first, first_viewed, count;
 } kith_formula_block;
 typedef void kith_formula_visitor(const kith_formula_block *block, void *user);

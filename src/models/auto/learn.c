@@ -18,10 +18,20 @@ static const struct {
                                  [KITH_FOREST] = {"forest", kith_learn_forest}};
 
 enum { FOLDS = 5 };
-/* With fewer held-out patients than this, the labels cannot choose. */
+/* With fewer held-out answers than this to each question, the labels cannot choose. */
 enum { FEWEST_HELD_OUT = 16, FEWEST_ON_EACH_SIDE = 3 };
-/* Further folds are spared once this many patients are held out, with enough on either side. */
+/* Further folds are spared once this many answers are held out in all, with enough on either side.
+ */
 enum { AMPLE_HELD_OUT = 1200, AMPLE_ON_EACH_SIDE = 100 };
+
+/* One class against the rest. */
+typedef struct {
+    float *targets;
+    float base_odds;
+    int32_t fold_count;   /* that it is tried on */
+    kith_matrix held_out; /* the evidence from those folds: a view of all the questions' */
+    kith_formula parts[KITH_CANDIDATES];
+} question;
 
 /* The labelled patients: first any val rows, then the train rows, fold after fold. */
 typedef struct {
@@ -32,35 +42,30 @@ typedef struct {
     kith_patients patients;
     int32_t val_count;
     int32_t fold_count, fold_starts[FOLDS + 1];
-    kith_formula *formulas;
-    kith_blend *blends;
+    kith_matrix raw_columns[FOLDS]; /* of each fold */
+    int32_t question_count;
+    question *questions;
+    kith_blend blend; /* one for all, as few classes have members enough to choose their own */
 } course;
 
-/* One class against the rest. */
-typedef struct {
-    const course *course;
-    int32_t index;
-    float *targets;
-    kith_matrix held_out; /* candidates x the patients of the folds that are used */
-    kith_formula parts[KITH_CANDIDATES];
-} question;
-
 /* Fits a candidate without the patients in [first, end). */
-static kith_status teach(const question *asked, int32_t candidate, int32_t first, int32_t end,
-                         kith_formula *formula, kith_error *error) {
-    const course *all = asked->course;
-    const uint64_t key = kith_derive(all->settings->seed, (uint64_t)asked->index);
+static kith_status teach(const course *all, int64_t index, int32_t candidate, int32_t first,
+                         int32_t end, kith_formula *formula, kith_error *error) {
+    const uint64_t key = kith_derive(all->settings->seed, (uint64_t)index);
     kith_arena arena = {0};
     kith_lesson lesson = {.space = &all->space,
                           .settings = all->settings,
-                          .two_classes = all->class_count == 2,
+                          .class_count = all->class_count,
                           .key = kith_derive(kith_derive(key, (uint64_t)candidate), (uint64_t)end)};
+    const float *targets = all->questions[index].targets;
     kith_status status =
         kith_start_formula(formula, all->space.points.columns)
-            ? kith_set_lesson(&all->patients, asked->targets, first, end, &arena, &lesson, error)
+            ? kith_set_lesson(&all->patients, targets, first, end, &arena, &lesson, error)
             : kith_out_of_memory(error);
+    const kith_monitor silent = kith_silenced(all->monitor);
     if (status == KITH_OK)
-        status = CANDIDATES[candidate].learn(&lesson, &arena, formula, all->monitor, error);
+        status = CANDIDATES[candidate].learn(&lesson, &arena, formula, &silent, error);
+    if (status == KITH_OK) kith_row(&formula->weights, KITH_CONSTANT)[0] += lesson.thinning;
     kith_arena_free(&arena);
     return status;
 }
@@ -72,14 +77,15 @@ static int32_t candidate_of(int64_t task) {
 
 static kith_status try_on_fold(void *user, int64_t task, void *scratch, kith_error *error) {
     (void)scratch;
-    const question *asked = user;
-    const int32_t *starts = asked->course->fold_starts + task / KITH_CANDIDATES;
-    const int32_t candidate = candidate_of(task);
-    if (starts[0] == starts[1]) return KITH_OK;
+    const course *all = user;
+    const int64_t index = task / KITH_CANDIDATES / FOLDS, fold = task / KITH_CANDIDATES % FOLDS;
+    const question *asked = &all->questions[index];
+    const int32_t *starts = all->fold_starts + fold, candidate = candidate_of(task);
+    if (fold >= asked->fold_count || starts[0] == starts[1]) return KITH_OK;
     kith_formula formula;
-    const kith_status status = teach(asked, candidate, starts[0], starts[1], &formula, error);
+    const kith_status status = teach(all, index, candidate, starts[0], starts[1], &formula, error);
     if (status == KITH_OK)
-        kith_evaluate(&formula, &asked->course->patients, starts[0], starts[1] - starts[0],
+        kith_evaluate(&formula, &all->patients, starts[0], &all->raw_columns[fold],
                       kith_row(&asked->held_out, candidate) + starts[0]);
     kith_free_formula(&formula);
     return status;
@@ -87,83 +93,88 @@ static kith_status try_on_fold(void *user, int64_t task, void *scratch, kith_err
 
 static kith_status learn_part(void *user, int64_t task, void *scratch, kith_error *error) {
     (void)scratch;
-    question *asked = user;
+    const course *all = user;
+    const int64_t index = task / KITH_CANDIDATES;
+    question *asked = &all->questions[index];
     const int32_t candidate = candidate_of(task);
-    if (asked->course->blends[asked->index].weights[candidate] == 0) return KITH_OK;
-    return teach(asked, candidate, 0, asked->course->val_count, &asked->parts[candidate], error);
+    if (all->blend.weights[candidate] == 0) return KITH_OK;
+    return teach(all, index, candidate, 0, all->val_count, &asked->parts[candidate], error);
 }
 
-static int32_t count_members(const float *targets, int32_t first, int32_t end) {
+static int32_t count_members(const question *asked, int32_t first, int32_t end) {
     int32_t members = 0;
-    for (int32_t i = first; i < end; i++) members += targets[i] > 0;
+    for (int32_t i = first; i < end; i++) members += asked->targets[i] > 0;
     return members;
 }
 
-static int32_t smaller_side(const float *targets, int32_t first, int32_t end) {
-    const int32_t members = count_members(targets, first, end);
-    return (int32_t)kith_min(members, end - first - members);
-}
-
-/* 0 if the labels are too few to choose with, or one fold holds all of a side. */
-static int32_t folds_to_use(const question *asked) {
-    const course *all = asked->course;
+/* Whether each of the first `folds` leaves both sides to learn from. */
+static bool can_be_tried(const course *all, const question *asked, int32_t folds) {
     const int32_t count = all->patients.own.rows, *starts = all->fold_starts;
-    const int32_t members = count_members(asked->targets, 0, count);
-    int32_t used = 0, side = 0;
-    while (used < all->fold_count && (starts[used] < AMPLE_HELD_OUT || side < AMPLE_ON_EACH_SIDE)) {
-        const int32_t left =
-            members - count_members(asked->targets, starts[used], starts[used + 1]);
-        if (left == 0 || left == count - (starts[used + 1] - starts[used])) return 0;
-        side = smaller_side(asked->targets, 0, starts[++used]);
+    const int32_t members = count_members(asked, 0, count);
+    for (int32_t fold = 0; fold < folds; fold++) {
+        const int32_t left = members - count_members(asked, starts[fold], starts[fold + 1]);
+        if (left == 0 || left == count - (starts[fold + 1] - starts[fold])) return false;
     }
-    return starts[used] >= FEWEST_HELD_OUT && side >= FEWEST_ON_EACH_SIDE ? used : 0;
+    return true;
 }
 
-static kith_status weigh(question *asked, kith_arena *arena, kith_blend *blend, kith_error *error) {
-    const course *all = asked->course;
-    const int32_t folds = folds_to_use(asked), count = all->patients.own.rows;
-    *blend = (kith_blend){.weights[KITH_DIFFUSION] = 1};
-    if (folds == 0) return KITH_OK;
-    asked->held_out = kith_new_matrix(arena, KITH_CANDIDATES, all->fold_starts[folds]);
+/* Sets the folds that each question is tried on. Returns how many answers will be held out, or 0 if
+ * the labels are too few to choose with. */
+static int32_t choose_folds(const course *all) {
+    const int32_t count = all->question_count, fewest_on_a_side = FEWEST_ON_EACH_SIDE * count;
+    int32_t held = 0, side = 0;
+    for (int32_t folds = 1; folds <= all->fold_count; folds++) {
+        int32_t members = held = 0;
+        for (int32_t q = 0; q < count; q++) {
+            question *asked = &all->questions[q];
+            asked->fold_count = can_be_tried(all, asked, folds) ? folds : 0;
+            held += all->fold_starts[asked->fold_count];
+            members += count_members(asked, 0, all->fold_starts[asked->fold_count]);
+        }
+        side = (int32_t)kith_min(members, held - members);
+        if (held >= AMPLE_HELD_OUT && side >= kith_max(AMPLE_ON_EACH_SIDE, fewest_on_a_side)) break;
+    }
+    return held >= FEWEST_HELD_OUT * count && side >= fewest_on_a_side ? held : 0;
+}
+
+static kith_status weigh(course *all, kith_arena *arena, kith_error *error) {
+    const int32_t held = choose_folds(all);
+    all->blend = (kith_blend){.weights[KITH_DIFFUSION] = 1};
+    if (held == 0) return KITH_OK;
+    const kith_matrix evidence = kith_new_matrix(arena, KITH_EVIDENCE_ROWS, held);
+    const int32_t *starts = all->fold_starts;
+    for (int32_t fold = 0; fold < all->fold_count; fold++)
+        all->raw_columns[fold] =
+            kith_raw_columns(&all->patients, starts[fold], starts[fold + 1] - starts[fold], arena);
     if (arena->failed) return kith_out_of_memory(error);
-    const kith_tasks trials = {(int64_t)folds * KITH_CANDIDATES, try_on_fold, asked};
+    kith_matrix rest = evidence;
+    for (int32_t q = 0; q < all->question_count; q++) {
+        question *asked = &all->questions[q];
+        asked->held_out = rest;
+        for (int32_t i = 0; i < starts[asked->fold_count]; i++, rest.values++) {
+            *kith_row(&rest, KITH_BASE_ODDS) = asked->base_odds;
+            *kith_row(&rest, KITH_TARGET) = asked->targets[i];
+        }
+    }
+    const kith_tasks trials = {(int64_t)all->question_count * FOLDS * KITH_CANDIDATES, try_on_fold,
+                               all, .stage = "weighing models"};
     KITH_TRY(kith_run_tasks(&trials, all->monitor, error));
-    const int32_t learned = count - all->val_count;
-    const double share = (double)count_members(asked->targets, all->val_count, count) / learned;
-    *blend = kith_weigh_candidates(&asked->held_out, asked->targets, learned, share);
+    all->blend = kith_weigh_candidates(&evidence, all->patients.own.rows - all->val_count);
     return KITH_OK;
 }
 
-static kith_status answer(question *asked, kith_arena *arena, kith_error *error) {
-    const course *all = asked->course;
-    kith_formula *formula = &all->formulas[asked->index];
-    kith_blend *blend = &all->blends[asked->index];
-    asked->targets = KITH_NEW(arena, float, all->patients.own.rows);
-    if (!asked->targets || !kith_start_formula(formula, all->space.points.columns))
-        return kith_out_of_memory(error);
-    const int32_t class = all->class_count == 2 ? 1 : asked->index;
-    for (int32_t i = 0; i < all->patients.own.rows; i++)
-        asked->targets[i] = (float)(all->classes[i] == class);
-
-    KITH_TRY(weigh(asked, arena, blend, error));
-    const kith_tasks parts = {KITH_CANDIDATES, learn_part, asked};
-    KITH_TRY(kith_run_tasks(&parts, all->monitor, error));
-    kith_row(&formula->weights, KITH_CONSTANT)[0] = (float)blend->constant;
-    for (int32_t c = 0; c < KITH_CANDIDATES; c++)
-        if (blend->weights[c] > 0 &&
-            !kith_add_formula(formula, (float)blend->weights[c], &asked->parts[c]))
-            return kith_out_of_memory(error);
+static kith_status pose_questions(const course *all, kith_arena *arena, kith_error *error) {
+    const int32_t count = all->patients.own.rows;
+    for (int32_t q = 0; q < all->question_count; q++) {
+        question *asked = &all->questions[q];
+        asked->targets = KITH_NEW(arena, float, count);
+        if (!asked->targets) return kith_out_of_memory(error);
+        const int32_t class = all->class_count == 2 ? 1 : q;
+        for (int32_t i = 0; i < count; i++) asked->targets[i] = (float)(all->classes[i] == class);
+        asked->base_odds = kith_log_odds(
+            kith_share(count_members(asked, all->val_count, count), count - all->val_count));
+    }
     return KITH_OK;
-}
-
-static kith_status learn_class(void *user, int64_t index, void *scratch, kith_error *error) {
-    (void)scratch;
-    kith_arena arena = {0};
-    question asked = {.course = user, .index = (int32_t)index};
-    const kith_status status = answer(&asked, &arena, error);
-    for (int32_t c = 0; c < KITH_CANDIDATES; c++) kith_free_formula(&asked.parts[c]);
-    kith_arena_free(&arena);
-    return status;
 }
 
 static kith_status enrol(course *all, const kith_labels *labels, bool weighs, kith_arena *arena,
@@ -196,17 +207,35 @@ static kith_status enrol(course *all, const kith_labels *labels, bool weighs, ki
     return kith_view_patients(&all->space, &labelled, arena, &all->patients, all->monitor, error);
 }
 
-static kith_status keep(const course *all, kith_store *fitted, kith_error *error) {
-    const int32_t count = kith_formula_count(all->class_count);
+static kith_status store_blend(const course *all, int32_t index, kith_store *fitted,
+                               kith_error *error) {
+    const question *asked = &all->questions[index];
+    const double *weights = all->blend.weights;
+    kith_formula sum;
+    bool added = kith_start_formula(&sum, all->space.points.columns);
+    double constant = asked->base_odds + all->blend.shift;
+    for (int32_t c = 0; added && c < KITH_CANDIDATES; c++) {
+        added = weights[c] == 0 || kith_add_formula(&sum, (float)weights[c], &asked->parts[c]);
+        constant -= weights[c] * asked->base_odds;
+    }
+    if (added) kith_row(&sum.weights, KITH_CONSTANT)[0] += (float)constant;
+    const kith_status status =
+        added ? kith_store_formula(&sum, index, fitted, error) : kith_out_of_memory(error);
+    kith_free_formula(&sum);
+    return status;
+}
+
+static kith_status learn_and_keep(course *all, kith_store *fitted, kith_error *error) {
+    const int32_t count = all->question_count;
+    const kith_tasks lessons = {(int64_t)count * KITH_CANDIDATES, learn_part, all,
+                                .stage = "training"};
+    KITH_TRY(kith_run_tasks(&lessons, all->monitor, error));
     double *parts = kith_store_add(fitted, PARTS, KITH_DOUBLE, KITH_CANDIDATES);
     if (!parts) return kith_out_of_memory(error);
-    for (int32_t f = 0; f < count; f++) {
-        const double *weights = all->blends[f].weights;
-        double total = 0;
-        for (int32_t c = 0; c < KITH_CANDIDATES; c++) total += weights[c];
-        for (int32_t c = 0; c < KITH_CANDIDATES; c++) parts[c] += weights[c] / total / count;
-        KITH_TRY(kith_store_formula(&all->formulas[f], f, fitted, error));
-    }
+    double total = 0;
+    for (int32_t c = 0; c < KITH_CANDIDATES; c++) total += all->blend.weights[c];
+    for (int32_t c = 0; c < KITH_CANDIDATES; c++) parts[c] = all->blend.weights[c] / total;
+    for (int32_t q = 0; q < count; q++) KITH_TRY(store_blend(all, q, fitted, error));
     return KITH_OK;
 }
 
@@ -219,15 +248,16 @@ kith_status kith_learn_formulas(const kith_model_data *data, const kith_labels *
     course all = {.settings = settings,
                   .monitor = monitor,
                   .class_count = labels->class_count,
-                  .formulas = KITH_NEW(&arena, kith_formula, count),
-                  .blends = KITH_NEW(&arena, kith_blend, count)};
-    const kith_tasks classes = {count, learn_class, &all, .stage = "training"};
-    kith_status status =
-        arena.failed ? kith_out_of_memory(error) : kith_load_space(data, &all.space, error);
+                  .question_count = count,
+                  .questions = KITH_NEW(&arena, question, count)};
+    if (!all.questions) return kith_out_of_memory(error);
+    kith_status status = kith_load_space(data, &all.space, error);
     if (status == KITH_OK) status = enrol(&all, labels, weighs, &arena, error);
-    if (status == KITH_OK) status = kith_run_tasks(&classes, monitor, error);
-    if (status == KITH_OK) status = keep(&all, fitted, error);
-    for (int32_t f = 0; all.formulas && f < count; f++) kith_free_formula(&all.formulas[f]);
+    if (status == KITH_OK) status = pose_questions(&all, &arena, error);
+    if (status == KITH_OK) status = weigh(&all, &arena, error);
+    if (status == KITH_OK) status = learn_and_keep(&all, fitted, error);
+    for (int32_t q = 0; q < count; q++)
+        for (int32_t c = 0; c < KITH_CANDIDATES; c++) kith_free_formula(&all.questions[q].parts[c]);
     kith_arena_free(&arena);
     return status;
 }

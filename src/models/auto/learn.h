@@ -10,7 +10,7 @@ kith_status kith_learn_formulas(const kith_model_data *data, const kith_labels *
                                 const kith_model_settings *settings, bool weighs,
                                 kith_store *fitted, const kith_monitor *monitor, kith_error *error);
 
-/* Their `describe`: each candidate's part in the blend, as a mean over the classes. */
+/* Their `describe`: each candidate's part in the blend. */
 json_t *kith_describe_formulas(const kith_store *fitted);
 
 /* The same for any named weights. */

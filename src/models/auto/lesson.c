@@ -3,10 +3,14 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/random.h"
 #include "kernels/dense.h"
 
 /* A linear fit costs the square of the smaller side times the larger. */
 enum { SMALL_SIDE = 512, LARGE_SIDE = 4096 };
+/* Among many classes, each needs only a sample of the rest: so many for each member, or for each
+ * member of a class of the mean size. */
+enum { OTHERS_PER_MEMBER = 8, FEWEST_OTHERS = 128 };
 
 typedef struct {
     float promise;
@@ -56,23 +60,44 @@ kith_matrix kith_gather_columns(const kith_lesson *lesson, const kith_matrix *vi
     return out;
 }
 
+/* Keeps the class's members and a random sample of the others, in their order. */
+static void thin_others(const float *targets, int32_t members, int32_t *rows, kith_lesson *lesson) {
+    const int32_t others = lesson->rows - members;
+    const int64_t size = kith_max(members, lesson->rows / kith_max(lesson->class_count, 1));
+    int64_t wanted = kith_max(FEWEST_OTHERS, OTHERS_PER_MEMBER * size);
+    if (wanted >= others) return;
+    lesson->thinning = logf((float)wanted / (float)others);
+    kith_random random = {.key = kith_derive_named(lesson->key, "others")};
+    int32_t kept = 0;
+    for (int32_t i = 0, unseen = others; i < members + others; i++) {
+        const bool is_member = targets[rows[i]] > 0;
+        if (!is_member && kith_below(&random, unseen--) >= wanted) continue;
+        wanted -= !is_member;
+        rows[kept++] = rows[i];
+    }
+    lesson->rows = kept;
+}
+
 kith_status kith_set_lesson(const kith_patients *patients, const float *targets, int32_t held_first,
                             int32_t held_end, kith_arena *arena, kith_lesson *lesson,
                             kith_error *error) {
     const int32_t features = patients->own.columns, held = held_end - held_first;
-    const int32_t count = lesson->rows = patients->own.rows - held;
+    lesson->rows = patients->own.rows - held;
+    int32_t *rows = KITH_NEW(arena, int32_t, lesson->rows), members = 0;
+    if (!rows) return kith_out_of_memory(error);
+    for (int32_t i = 0; i < lesson->rows; i++) {
+        rows[i] = i < held_first ? i : i + held;
+        members += targets[rows[i]] > 0;
+    }
+    thin_others(targets, members, rows, lesson);
+
+    const int32_t count = lesson->rows;
+    lesson->share = kith_share(members, count);
     lesson->columns = (int32_t)kith_min(features, count > SMALL_SIDE ? SMALL_SIDE : LARGE_SIDE);
     lesson->features = KITH_NEW(arena, int32_t, lesson->columns);
     lesson->targets = KITH_NEW(arena, float, kith_padded(count));
-    int32_t *rows = KITH_NEW(arena, int32_t, count);
     if (arena->failed) return kith_out_of_memory(error);
-
-    double members = 0;
-    for (int32_t i = 0; i < count; i++) {
-        rows[i] = i < held_first ? i : i + held;
-        members += lesson->targets[i] = targets[rows[i]];
-    }
-    lesson->share = (members + 0.5) / (count + 1);
+    for (int32_t i = 0; i < count; i++) lesson->targets[i] = targets[rows[i]];
     for (int32_t c = 0; c < lesson->columns; c++) lesson->features[c] = c;
     if (features > KITH_LEADING_COLUMNS) rank_features(&patients->own, rows, arena, lesson);
     lesson->own = kith_gather_columns(lesson, &patients->own, rows, count, arena);

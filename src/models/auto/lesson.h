@@ -12,7 +12,7 @@ enum { KITH_LEADING_COLUMNS = 256 };
 typedef struct {
     const kith_space *space;
     const kith_model_settings *settings;
-    bool two_classes;
+    int32_t class_count; /* of the whole problem */
     uint64_t key;
 
     int32_t rows, columns;
@@ -21,7 +21,8 @@ typedef struct {
     int32_t *features;
     kith_matrix own, near, raw; /* columns x rows */
     float *targets;             /* 1 or 0; padded */
-    double share;               /* of the class among the rows; never 0 or 1 */
+    double share;               /* of the class among the rows */
+    float thinning; /* what takes log-odds among the rows to log-odds among all the patients */
 } kith_lesson;
 
 /* Fills in a lesson from `rows` on, out of the patients outside [held_first, held_end). `targets`
@@ -45,6 +46,11 @@ kith_candidate kith_learn_diffusion, kith_learn_sparse, kith_learn_boosted, kith
 /* The prior variance of a neighbourhood's weight in `diffusion`, against that of the patient's own.
  * It is larger because means vary less. */
 #define KITH_NEAR_VARIANCE 2.5f
+
+/* Never 0 or 1. */
+static inline double kith_share(int32_t members, int32_t count) {
+    return (members + 0.5) / (count + 1);
+}
 
 static inline float kith_log_odds(double share) {
     return (float)log(share / (1 - share));

@@ -42,7 +42,7 @@ typedef struct {
 static void scale_hint(const ridge_fit *fit) {
     const kith_lesson *lesson = fit->lesson;
     const int8_t *directions = lesson->settings->directions;
-    if (!directions || !lesson->two_classes) return;
+    if (!directions || lesson->class_count != 2) return;
     for (int32_t f = 0; f < lesson->space->points.columns; f++) fit->direction[f] = directions[f];
     const double variance = kith_score_variance(lesson->space, fit->direction, fit->follows);
     const float scale = (float)(1 / sqrt(variance + 1e-9) / (1 + near_follows));
@@ -91,8 +91,8 @@ static void choose_side(ridge_fit *fit, const kith_matrix *whitened, float *resi
     const float balance = fmaxf(0, 1 - 4 * fabsf((float)lesson->share - 0.5f));
     float *means = fit->weights + fit->extras;
     means[HINT] = hint_mean;
-    means[LEAN] = lesson->two_classes ? lean_mean : 0;
-    means[CONSTANT] = lesson->two_classes ? -minority_shift * balance : 0;
+    means[LEAN] = lesson->class_count == 2 ? lean_mean : 0;
+    means[CONSTANT] = lesson->class_count == 2 ? -minority_shift * balance : 0;
     float evidence = 0;
     for (int32_t i = 0; i < whitened->rows; i++) {
         const float *row = kith_row(whitened, i) + fit->extras;
@@ -189,7 +189,7 @@ static void favour_lone_columns(const ridge_fit *fit) {
 static void write_formula(const ridge_fit *fit, const kith_matrix *terms, float *scores,
                           kith_formula *formula) {
     const kith_lesson *lesson = fit->lesson;
-    const double most_explained = lesson->two_classes ? 0.7 : 0;
+    const double most_explained = lesson->class_count == 2 ? 0.7 : 0;
     fit->weights[fit->extras + CONSTANT] = 0;
     kith_combine_rows(terms, fit->weights, scores);
     double mean = 0, squares = 0;

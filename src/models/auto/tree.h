@@ -3,17 +3,11 @@
 #define KITH_MODELS_AUTO_TREE_H
 
 #include "base/random.h"
-#include "models/auto/lesson.h"
-
-/* The slope and curvature of the loss, for a row or summed over some. A node's value is their
- * ratio. */
-typedef struct {
-    float pull, weight;
-} kith_effort;
+#include "models/auto/histograms.h"
 
 typedef struct {
     int32_t most_leaves;
-    int32_t tried_columns; /* drawn afresh at each node */
+    int32_t tried_columns; /* drawn afresh for each tree or, with random cuts, each node */
     bool random_cuts;      /* one random cut of each column, instead of its best */
     float least_weight;    /* of a leaf */
     float least_gain;      /* of a split below the root */
@@ -29,12 +23,12 @@ typedef struct {
     int32_t *rows;        /* all of the lesson's, in any order */
 
     int32_t columns, *column_order;
-    kith_matrix shuffled; /* for random cuts: rows x columns, in that order */
-    uint8_t *bins;        /* for the best cuts: columns x rows */
-    int32_t coarseness;   /* a bin spans 2^coarseness knots */
-    kith_effort *gathered;
+    kith_histograms histograms; /* for the best cuts */
+    kith_matrix shuffled;       /* for random cuts: rows x columns, in that order */
+    kith_effort *gathered;      /* for random cuts: the efforts of a node's rows */
     struct kith_twig *twigs;
     kith_node *nodes; /* the latest tree, whose features are the lesson's columns */
+    int32_t node_count;
 } kith_grower;
 
 /* Everything lives in `arena`. */

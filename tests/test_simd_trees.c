@@ -1,0 +1,81 @@
+/* Every split of a grown tree against a search of all the cuts, and both ways down a tree. */
+#include <math.h>
+
+#include "models/auto/tree.h"
+#include "support/check.h"
+#include "support/cohorts.h"
+
+enum { ROWS = 300, COLUMNS = 19, VALUES = 8 };
+static const kith_tree_settings SETTINGS = {
+    .most_leaves = 12, .tried_columns = COLUMNS, .least_weight = 2, .ridge = 0.5f, .rate = 1};
+
+static double worth_of(double pull, double weight) {
+    return pull * pull / (weight + SETTINGS.ridge);
+}
+
+/* Of both sides, for the rows that are `at` a node; 0 if a side is too light. */
+static double worth_of_cut(const kith_grower *grower, const int32_t *at, int32_t node,
+                           int32_t column, float threshold) {
+    double pulls[2] = {0}, weights[2] = {0};
+    for (int32_t i = 0; i < ROWS; i++) {
+        const bool side = kith_row(&grower->lesson->raw, column)[i] > threshold;
+        pulls[side] += at[i] == node ? grower->efforts[i].pull : 0;
+        weights[side] += at[i] == node ? grower->efforts[i].weight : 0;
+    }
+    if (fmin(weights[0], weights[1]) < SETTINGS.least_weight) return 0;
+    return worth_of(pulls[0], weights[0]) + worth_of(pulls[1], weights[1]);
+}
+
+static void each_split_is_the_best_and_rows_reach_their_leaves(void **state) {
+    (void)state;
+    kith_arena arena = {0};
+    kith_random random = {.key = 4};
+    int32_t features[COLUMNS], at[ROWS] = {0};
+    const kith_space space = {.knots = kith_new_matrix(&arena, COLUMNS, KITH_KNOTS)};
+    const kith_lesson lesson = {&space, .rows = ROWS, .columns = COLUMNS, .features = features,
+                                .raw = kith_new_matrix(&arena, COLUMNS, ROWS)};
+    for (int32_t c = 0; c < COLUMNS; c++) {
+        features[c] = c;
+        for (int32_t k = 0; k < KITH_KNOTS; k++) kith_row(&space.knots, c)[k] = (float)k / 16;
+        for (int32_t i = 0; i < ROWS; i++)
+            kith_row(&lesson.raw, c)[i] = (float)kith_below(&random, VALUES);
+    }
+    kith_grower grower;
+    kith_formula formula = {0};
+    kith_error error;
+    assert_ok(kith_start_grower(&lesson, &SETTINGS, &arena, &grower, &error), error);
+    for (int32_t i = 0; i < ROWS; i++)
+        grower.efforts[i] = (kith_effort){(float)kith_uniform(&random) - 0.5f,
+                                          0.1f + (float)kith_uniform(&random) / 4};
+    assert_ok(kith_grow_tree(&grower, ROWS, &formula, &error), error);
+    assert_int_equal(grower.node_count, 23);
+
+    for (int32_t n = 0; n < grower.node_count; n++) {
+        const kith_node node = grower.nodes[n];
+        if (!node.step) continue;
+        double best = 0;
+        for (int32_t c = 0; c < COLUMNS; c++)
+            for (int32_t v = 0; v < VALUES; v++)
+                best = fmax(best, worth_of_cut(&grower, at, n, c, (float)v));
+        assert_near(worth_of_cut(&grower, at, n, node.feature, node.threshold), best, 1e-4);
+        assert_near(node.threshold - floorf(node.threshold), 0.5, 0.1); /* amid the gap */
+        for (int32_t i = 0; i < ROWS; i++)
+            if (at[i] == n)
+                at[i] += node.step + (kith_row(&lesson.raw, node.feature)[i] > node.threshold);
+    }
+    float swept[ROWS] = {0}, walked[ROWS] = {0};
+    kith_trees()->add_tree(grower.nodes, grower.node_count, &lesson.raw, swept);
+    kith_add_tree(grower.nodes, lesson.raw.values, 1, lesson.raw.stride, ROWS, walked);
+    for (int32_t i = 0; i < ROWS; i++)
+        assert_true(swept[i] == grower.nodes[at[i]].value && walked[i] == swept[i]);
+    kith_free_formula(&formula);
+    kith_arena_free(&arena);
+}
+
+int main(void) {
+    require_cpu_level();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_split_is_the_best_and_rows_reach_their_leaves),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -130,9 +130,9 @@ enum { LONG_ROWS = 103000, PADDED_ROWS = 2500 };
 static void write_long_table(const char *path, const char *last_line) {
     gzFile file = gzopen(path, strstr(path, ".gz") ? "w1" : "wT");
     kith_random random = {.key = 1};
-    gzputs(file, "id,x0,x1,sex,y,remark\n");
+    gzputs(file, "id,family,x0,x1,sex,y,remark\n");
     for (int32_t row = 0; row < LONG_ROWS; row++) {
-        gzprintf(file, "p%d,%d,", row, kith_below(&random, 5) + 8);
+        gzprintf(file, "p%d,f%d,%d,", row, row % 2910, kith_below(&random, 5) + 8);
         gzprintf(file,
                  row % 5000 == 1 ? "<%d"
                  : row % 50      ? "%de-2"
@@ -168,20 +168,24 @@ static void fit_small_model(void) {
 /* The folder `whole` is from a run with --edges, which these models pass over after a whole read.
  */
 static void assert_as_if_whole(void) {
-    const char *files[] = {"predictions.csv", "explanations.csv", "explanations_neighbors.csv"};
+    const char *files[] = {"predictions.csv",    "explanations.csv",  "explanations_neighbors.csv",
+                           "patient_groups.csv", "column_groups.csv", "group_profiles.csv"};
     for (int i = 0; i < KITH_COUNT(files); i++)
         if (strstr(listing("whole"), files[i]))
             assert_true(!strcmp(read_whole(spelled("parts/%s", files[i]), NULL),
                                 read_whole(spelled("whole/%s", files[i]), NULL)));
-    const char *keys[] = {"rows",       "missing_cells", "predicted",    "mean_risk",    "classes",
-                          "cautions",   "recognised",    "explanations", "dropped_rows", "metrics",
-                          "comparison", "decisions",     "subgroups",    "text"};
+    const char *keys[] = {"rows",         "missing_cells", "predicted",  "mean_risk",
+                          "classes",      "cautions",      "recognised", "explanations",
+                          "dropped_rows", "metrics",       "comparison", "decisions",
+                          "subgroups",    "text",          "population"};
     json_t *parts = json_load_file("parts/summary.json", 0, NULL),
            *whole = json_load_file("whole/summary.json", 0, NULL);
     assert_true(parts && whole);
     for (int i = 0; i < KITH_COUNT(keys); i++) {
         const json_t *a = json_object_get(parts, keys[i]), *b = json_object_get(whole, keys[i]);
-        if ((a || b) && !json_equal(a, b)) fail_msg("%s differs", keys[i]);
+        if ((a || b) && !json_equal(a, b))
+            fail_msg("%s: %s and %s", keys[i], json_dumps(a, JSON_ENCODE_ANY),
+                     json_dumps(b, JSON_ENCODE_ANY));
     }
     json_decref(parts);
     json_decref(whole);
@@ -201,11 +205,15 @@ static void assert_has_first_cards(const char *page, const char *whole_page, int
 static void a_long_table_gets_the_results_of_one_read_whole(void **state) {
     (void)state;
     fit_small_model();
-    write_long_table("long.csv.gz", "");
-    const char *options = "--id id --label y --compare x1 --by sex --exclude x0=9 --exclude y=7";
+    /* The last row is of a learned patient, whose family is all over the file. */
+    write_long_table("long.csv.gz", spelled("last,f97,%s,%s,m,,\n", column_of("t.csv", "x0")[0],
+                                            column_of("t.csv", "x1")[0]));
+    const char *options = "--id id --label y --group family --compare x1 --by sex --exclude x0=9 "
+                          "--exclude y=7 --correct-only";
     assert_non_null(freopen("long.csv.gz", "rb", stdin));
-    assert_contains(assert_runs("predict m/model.kith - %s -o parts", options),
-                    "describe a random 20000 of its 82");
+    const char *told = assert_runs("predict m/model.kith - %s -o parts", options);
+    assert_contains(told, "describes a random 20000 of its 82");
+    assert_contains(told, "the figures leave out");
     assert_runs("predict m/model.kith long.csv.gz %s --edges t.csv -o whole", options);
     assert_as_if_whole();
     assert_true(summary_number("parts", "comparison.rows") > 700);
@@ -242,12 +250,13 @@ static void parts_may_be_excluded_entirely(void **state) {
     assert_runs("predict m/model.kith long.csv --id id --exclude id!=p50002 -o out");
     assert_near(summary_number("out", "rows"), 1, 0);
     assert_contains(read_whole("out/patients.html", NULL), "[\"p50002\"");
+    assert_null(strstr(read_whole("out/summary.json", NULL), "are row numbers"));
 }
 
 static void a_fault_at_the_end_of_a_long_table_leaves_nothing(void **state) {
     (void)state;
     fit_small_model();
-    const char *cases[][2] = {{"p5,1,1,f,,\n", "line 7"}, {"q,1,high,f,,\n", "'high' is not a"}};
+    const char *cases[][2] = {{"p5,,1,1,f,,\n", "line 7"}, {"q,,1,high,f,,\n", "'high' is not a"}};
     for (int i = 0; i < KITH_COUNT(cases); i++) {
         write_long_table("long.csv", cases[i][0]);
         const char *message =

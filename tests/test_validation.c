@@ -1,5 +1,6 @@
 /* predict --label, --compare and --shareable. */
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -108,6 +109,108 @@ static void patients_whom_the_model_learned_from_are_left_out(void **state) {
     write_new_cohort(COHORT, 0, 200);
     assert_runs(VALIDATE " --no-report", "model");
     assert_null(summary_value("out", "metrics.auc"));
+}
+
+/* Patients 0 to 199 of t.csv, as `spell` exports each cell, and then 200 others. */
+static void export_again(const char *id_prefix, int32_t first_id,
+                         const char *(*spell)(double value, int32_t row, int32_t column)) {
+    write_new_cohort(COHORT, 1000, 200);
+    FILE *file = fopen("again.csv", "w");
+    fputs("id,x0,x1,x2,x3,x4,x5,y\n", file);
+    for (int32_t first = 0; first <= 200; first += 200) {
+        const char *source = first ? "new.csv" : "t.csv", *const * cells[7];
+        for (int32_t c = 0; c < 7; c++)
+            cells[c] = column_of(source, c < 6 ? spelled("x%d", c) : "y");
+        for (int32_t row = 0; row < 200; row++) {
+            fprintf(file, "%s%d,", id_prefix, (first_id + first + row) % 400);
+            for (int32_t c = 0; c < 6; c++)
+                fprintf(file, "%s,", *cells[c][row] ? spell(number_in(cells[c][row]), row, c) : "");
+            fprintf(file, "%s\n", cells[6][row]);
+        }
+    }
+    fclose(file);
+    assert_int_equal(rename("again.csv", "new.csv"), 0);
+}
+
+static const char *rounded(double value, int32_t row, int32_t column) {
+    (void)row, (void)column;
+    return spelled("%.2f", value);
+}
+
+static const char *corrected(double value, int32_t row, int32_t column) {
+    return spelled("%.4f", row % 6 == column ? value / 2 : value);
+}
+
+static const char *measured_again(double value, int32_t row, int32_t column) {
+    return spelled("%.4f", value + 0.4 * kith_normal(&(kith_random){.key = 6 * row + column}));
+}
+
+static void assert_only_the_new_are_judged(void) {
+    assert_runs(VALIDATE " --no-report", "model");
+    const char *const *risks = column_of("out/predictions.csv", "cv_risk");
+    for (int32_t row = 0; risks[row]; row++) assert_int_equal(*risks[row] != 0, row >= 200);
+}
+
+static void a_learned_patient_is_known_with_changed_values(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    assert_runs(FIT " --drop score,upturned --folds 1 --no-report");
+    /* The new patients have the ids of the learned ones. */
+    export_again("patient-", 200, rounded);
+    assert_only_the_new_are_judged();
+    assert_contains(read_whole("out/summary.json", NULL), "count as new 200 rows with the id");
+    export_again("other-", 0, corrected);
+    assert_only_the_new_are_judged();
+    export_again("patient-", 0, measured_again);
+    assert_only_the_new_are_judged();
+
+    export_again("patient-", 0, rounded);
+    assert_int_equal(rename("new.csv", "rounded.csv"), 0);
+    assert_runs("fit rounded.csv --label y --id id --exclude id=patient-399 --folds 1 --no-report "
+                "-o fitted");
+    export_again("other-", 0, corrected);
+    assert_contains(assert_runs(VALIDATE " --no-report", "model"), "leave out 399 rows");
+}
+
+/* Twelve answers that go together, so that many patients give the same. */
+static void write_answers(const char *path, uint64_t seed) {
+    FILE *file = fopen(path, "w");
+    fputs("id,a,b,c,d,e,f,g,h,i,j,k,l,y\n", file);
+    kith_random random = {.key = seed};
+    for (int32_t row = 0; row < 300; row++) {
+        const int32_t usual = kith_below(&random, 5), odd = kith_below(&random, 24);
+        fprintf(file, "%d,", row + 1);
+        for (int32_t c = 0; c < 12; c++) fprintf(file, "%d,", (usual + (c == odd)) % 5);
+        fprintf(file, "%d\n", kith_below(&random, 5) < usual);
+    }
+    fclose(file);
+}
+
+static void shared_ids_and_coarse_values_make_no_patient_old(void **state) {
+    (void)state;
+    write_answers("t.csv", 1);
+    assert_runs(FIT " --folds 1 --no-report");
+    write_answers("new.csv", 2);
+    assert_contains(assert_runs(VALIDATE " --no-report", "model"), "others may have those values");
+    assert_int_equal(summary_number("out", "metrics.rows"), 300);
+    write_answers("new.csv", 1);
+    assert_contains(assert_runs(VALIDATE " --no-report", "model"), "leave out 300 rows");
+}
+
+static void another_rule_for_the_label_is_named(void **state) {
+    (void)state;
+    write_table("t.csv", COHORT);
+    const char *predict = "predict fitted/model.kith t.csv --no-report -o out --label";
+    assert_runs("fit t.csv --label x0>=10.5 --id id --folds 1 --no-report -o fitted");
+    assert_null(strstr(assert_runs("%s X0≥10.50", predict), "same diagnosis"));
+    assert_contains(assert_runs("%s x0>10.5", predict), "same diagnosis");
+    assert_runs("%s x0>=11", predict);
+    assert_contains(json_string_value(json_array_get(summary_value("out", "warnings"), 0)),
+                    "fitted to --label 'x0>=10.5', and is judged on 'x0>=11'");
+    assert_runs(FIT " --positive 0 --folds 1 --no-report");
+    assert_runs("%s y", predict);
+    assert_refused(1, "positive class is '0', and this table's is '1'", "%s y --positive 1",
+                   predict);
 }
 
 static void a_comparison_that_cannot_be_made_is_named(void **state) {
@@ -219,6 +322,9 @@ int main(void) {
         scratch_test(a_new_cohorts_figures_follow_from_its_risks),
         scratch_test(a_rarer_condition_shows_as_risks_that_are_too_high),
         scratch_test(patients_whom_the_model_learned_from_are_left_out),
+        scratch_test(a_learned_patient_is_known_with_changed_values),
+        scratch_test(shared_ids_and_coarse_values_make_no_patient_old),
+        scratch_test(another_rule_for_the_label_is_named),
         scratch_test(a_comparison_that_cannot_be_made_is_named),
         scratch_test(fits_options_serve_study_and_suggest_too),
         scratch_test(a_shareable_model_holds_no_patient),

@@ -234,9 +234,10 @@ kith_status kith_read_classes(const kith_table *table, const kith_cohort_options
     return status;
 }
 
-/* Classes match by name. Failing that, yes and no still match 1 and 0, by their direction. */
-static kith_status match_classes(const kith_table *table, label *self, kith_cohort *cohort,
-                                 kith_error *error) {
+/* Classes match by name. Failing that, yes and no still match 1 and 0, by their direction.
+ * `stated`: the user named the positive one. */
+static kith_status match_classes(const kith_table *table, label *self, bool stated,
+                                 kith_cohort *cohort, kith_error *error) {
     kith_categories *classes = &self->classes;
     int32_t *places = kith_match_categories(classes, cohort->class_names, cohort->class_codes,
                                             cohort->class_count);
@@ -253,6 +254,15 @@ static kith_status match_classes(const kith_table *table, label *self, kith_coho
         places[self->positive] = 1;
         places[1 - self->positive] = 0;
     }
+    if (stated && cohort->has_positive && self->positive >= 0 && places[self->positive] == 0)
+        return kith_fail(error, KITH_ERR_INPUT,
+                         "the model's positive class is '%s', and this table's is '%s'. Give "
+                         "--positive as in the fit or, if the codes are the other way round here, "
+                         "--label '%s=%s'",
+                         kith_show(cohort->class_names[1]).text,
+                         kith_show(classes->items[self->positive].name).text,
+                         kith_show(table->columns[self->column].name).text,
+                         kith_show(classes->items[self->positive].name).text);
     for (int32_t i = 0; i < cohort->rows; i++)
         if (classes->of_row[i] >= 0) cohort->classes[i] = places[classes->of_row[i]];
     return KITH_OK;
@@ -265,7 +275,8 @@ kith_status kith_read_known_classes(const kith_table *table, const kith_cohort_o
     label self = {0};
     kith_status status = read_label(table, options, cohort, &self, error);
     if (status == KITH_OK) status = choose_positive(&self, options, error);
-    if (status == KITH_OK) status = match_classes(table, &self, cohort, error);
+    if (status == KITH_OK)
+        status = match_classes(table, &self, options->positive != NULL, cohort, error);
     kith_arena_free(&self.classes.arena);
     return status;
 }

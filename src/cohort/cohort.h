@@ -30,6 +30,7 @@ typedef struct {
     /* For a replay of a part, in place of `exclude`: why each row of the file is left out, or NULL.
      */
     const char *const *excluded;
+    bool roles_only; /* the table has cells only in the columns that these options name */
 } kith_cohort_options;
 
 typedef enum { KITH_SPLIT_NONE, KITH_SPLIT_TRAIN, KITH_SPLIT_VAL, KITH_SPLIT_TEST } kith_split;

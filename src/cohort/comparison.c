@@ -46,6 +46,39 @@ static char *copy_part(kith_arena *arena, const char *text, size_t length) {
     return kith_arena_format(arena, "%.*s", (int)length - 2 * quoted, text + quoted);
 }
 
+/* NaN unless the value is a number, with or without a percent sign. */
+static double number_in(const char *value) {
+    const char *percent = strchr(value, '%');
+    const size_t length = kith_trim(&value, strcspn(value, "%"));
+    return percent && percent[1] ? NAN : kith_lone_number(value, length);
+}
+
+/* One spelling for all the ways to write a rule. Release it with free(). */
+static char *fold_rule(const char *text, kith_arena *arena) {
+    int32_t sign = 0;
+    const char *at = find_sign(text, &sign);
+    if (!at) return kith_fold(text);
+    const char *name = copy_part(arena, text, (size_t)(at - text));
+    at += strlen(SIGNS[sign].text);
+    const char *value = copy_part(arena, at, strlen(at));
+    if (arena->failed) return NULL;
+    const kith_spelling number = kith_spell_number(isnan(number_in(value)) ? 0 : number_in(value));
+    const char *rule = kith_arena_format(arena, "%s=%d=%s", name, SIGNS[sign].accepted,
+                                         isnan(number_in(value)) ? value : number.text);
+    return rule ? kith_fold(rule) : NULL;
+}
+
+kith_status kith_same_rule(const char *a, const char *b, bool *same, kith_error *error) {
+    kith_arena arena = {0};
+    char *first = fold_rule(a, &arena), *second = fold_rule(b, &arena);
+    const bool folded = first && second;
+    *same = folded && strcmp(first, second) == 0;
+    free(first);
+    free(second);
+    kith_arena_free(&arena);
+    return folded ? KITH_OK : kith_out_of_memory(error);
+}
+
 /* Names and values may hold signs too, so the sign is the first that has a column before it. */
 static kith_status parse(const kith_table *table, comparison *self, kith_arena *arena,
                          kith_error *error) {
@@ -68,10 +101,7 @@ static kith_status parse(const kith_table *table, comparison *self, kith_arena *
     if (self->column < 0)
         return kith_table_find(table, first_name, self->option, &self->column, error);
     self->accepted = SIGNS[sign].accepted;
-    const char *number = self->value;
-    const size_t length = kith_trim(&number, strcspn(number, "%"));
-    const char *percent = strchr(self->value, '%');
-    self->number = percent && percent[1] ? NAN : kith_lone_number(number, length);
+    self->number = number_in(self->value);
     return KITH_OK;
 }
 

@@ -19,4 +19,7 @@ kith_status kith_compared_column(const kith_table *table, const char *text, cons
 /* Whether the text holds a comparison's sign. */
 bool kith_has_comparison_sign(const char *text);
 
+/* Whether two labels, each a column or a comparison, differ in nothing but their spelling. */
+kith_status kith_same_rule(const char *a, const char *b, bool *same, kith_error *error);
+
 #endif

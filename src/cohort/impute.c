@@ -60,29 +60,40 @@ kith_status kith_fit_imputation(const kith_matrix *raw, kith_search search, kith
     return KITH_OK;
 }
 
+static kith_status fail_as_damaged(kith_error *error) {
+    return kith_fail(error, KITH_ERR_INPUT, "the stored imputation is missing or damaged");
+}
+
+kith_status kith_find_stored_values(const kith_store *state, const kith_matrix *prepared,
+                                    kith_stored_values *values, kith_error *error) {
+    kith_units units;
+    KITH_TRY(kith_stored_units(state, prepared->columns, &units, error));
+    *values = (kith_stored_values){
+        kith_store_get_matrix(state, DONORS, prepared->rows, prepared->columns), units.raw_scale};
+    return values->rows.values ? KITH_OK : fail_as_damaged(error);
+}
+
 kith_status kith_replay_imputation(const kith_store *state, const kith_matrix *raw,
                                    const kith_matrix *prepared, const kith_monitor *monitor,
                                    kith_error *error) {
     const int32_t columns = raw->columns, stride = kith_padded(columns);
-    const int64_t figures = 2 * (int64_t)columns;
-    const double *raw_scale = kith_store_get(state, RAW_SCALE, KITH_DOUBLE, figures);
-    const double *final_scale = kith_store_get(state, FINAL_SCALE, KITH_DOUBLE, figures);
+    kith_units units;
+    KITH_TRY(kith_stored_units(state, columns, &units, error));
     const kith_array *cells = kith_store_find(state, DONORS, KITH_FLOAT);
-    if (!is_usable(raw_scale, columns) || !is_usable(final_scale, columns) || !cells ||
-        stride == 0 || cells->count % stride != 0 || cells->count / stride > INT32_MAX)
-        return kith_fail(error, KITH_ERR_INPUT, "the stored imputation is missing or damaged");
+    if (!cells || stride == 0 || cells->count % stride != 0 || cells->count / stride > INT32_MAX)
+        return fail_as_damaged(error);
 
     const kith_matrix donors = {(int32_t)(cells->count / stride), columns, stride, cells->items};
     kith_cells index = {.cohort = donors, .gaps = true};
     KITH_TRY(kith_stored_cells(&index, state, INDEX, error));
-    kith_apply_scale(raw_scale, raw, prepared);
+    kith_apply_scale(units.raw_scale, raw, prepared);
     if (donors.rows == 0)
         kith_zero_missing(prepared);
     else if (index.tuning)
         KITH_TRY(kith_fill_from_index(&index, prepared, NULL, monitor, error));
     else
         KITH_TRY(kith_fill_from_donors(&donors, prepared, monitor, error));
-    kith_apply_scale(final_scale, prepared, prepared);
+    kith_apply_scale(units.final_scale, prepared, prepared);
     return KITH_OK;
 }
 
@@ -103,9 +114,9 @@ kith_status kith_stored_units(const kith_store *state, int32_t columns, kith_uni
     const int64_t figures = 2 * (int64_t)columns;
     *units = (kith_units){columns, kith_store_get(state, RAW_SCALE, KITH_DOUBLE, figures),
                           kith_store_get(state, FINAL_SCALE, KITH_DOUBLE, figures)};
-    if (is_usable(units->raw_scale, columns) && is_usable(units->final_scale, columns))
-        return KITH_OK;
-    return kith_fail(error, KITH_ERR_INPUT, "the stored imputation is missing or damaged");
+    const bool usable =
+        is_usable(units->raw_scale, columns) && is_usable(units->final_scale, columns);
+    return usable ? KITH_OK : fail_as_damaged(error);
 }
 
 float kith_in_own_unit(const kith_units *units, int32_t feature, float prepared) {

@@ -21,6 +21,16 @@ kith_status kith_replay_imputation(const kith_store *state, const kith_matrix *r
                                    const kith_matrix *prepared, const kith_monitor *monitor,
                                    kith_error *error);
 
+/* The cohort's values before imputation: standardised by `scale`, with NaN where one is missing. */
+typedef struct {
+    kith_matrix rows;
+    const double *scale;
+} kith_stored_values;
+
+/* They have the shape of `prepared`, and point into the state. */
+kith_status kith_find_stored_values(const kith_store *state, const kith_matrix *prepared,
+                                    kith_stored_values *values, kith_error *error);
+
 /* The share of the true donors that the stored imputation finds; NaN if its search is exact. */
 double kith_imputation_recall(const kith_store *state);
 

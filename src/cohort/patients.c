@@ -144,9 +144,7 @@ static kith_status find_role(const kith_table *table, const char *name, const ch
 /* Results that were joined to the table by a heading they share would go to the wrong patients. */
 static void note_other_ids(const kith_table *table, kith_cohort *cohort) {
     int32_t column;
-    if (kith_table_lookup(table, "id", &column, NULL) != KITH_OK || column < 0 ||
-        !table->columns[column].cells)
-        return;
+    if (kith_table_lookup(table, "id", &column, NULL) != KITH_OK || column < 0) return;
     for (int32_t row = 0; row < table->rows; row++) {
         if (kith_cell(&table->columns[column], row).number == number_of(table, row)) continue;
         KITH_NOTE(cohort,
@@ -167,7 +165,7 @@ kith_status kith_choose_patients(const kith_table *table, const kith_cohort_opti
     KITH_TRY(find_role(table, options->text, "--text", &roles->text, error));
     for (const kith_note *note = table->notes.first; note; note = note->next)
         KITH_NOTE(cohort, "%s", note->text);
-    if (roles->id < 0) note_other_ids(table, cohort);
+    if (roles->id < 0 && !options->roles_only) note_other_ids(table, cohort);
 
     const char **reasons = KITH_NEW(&cohort->arena, const char *, table->rows);
     cohort->table_rows = KITH_NEW(&cohort->arena, int32_t, table->rows);

@@ -215,6 +215,7 @@ kith_status kith_cohort_replay_patients(const kith_table *table, const kith_coho
                                      .exclude = options->exclude,
                                      .excluded = options->excluded,
                                      .by = options->by,
+                                     .roles_only = options->roles_only,
                                      .labels_optional = true};
     kith_roles roles;
     KITH_TRY(kith_cohort_restore(store, cohort, error));

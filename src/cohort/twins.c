@@ -80,6 +80,14 @@ kith_status kith_find_twins(kith_feature_rows cohort, kith_feature_rows rows, in
     return KITH_OK;
 }
 
+kith_status kith_find_equal_hashes(const uint64_t *hashes, int32_t count, int32_t *twins,
+                                   kith_error *error) {
+    enum { WIDTH = sizeof *hashes / sizeof(float) }; /* only the bytes of a row are read */
+    const kith_feature_rows rows = {&(kith_matrix){count, WIDTH, WIDTH, (float *)hashes},
+                                    &(kith_sparse_matrix){0}};
+    return kith_find_twins(rows, rows, twins, error);
+}
+
 static int32_t find_root(int32_t *parents, int32_t row) {
     for (; parents[row] != row; row = parents[row]) parents[row] = parents[parents[row]];
     return row;

@@ -27,4 +27,8 @@ kith_status kith_join_groups(int32_t rows, const int32_t *twins, const int32_t *
 /* Equal for rows that are twins. */
 uint64_t kith_hash_row(kith_feature_rows rows, int32_t row);
 
+/* As kith_find_twins() within one set of rows, from their hashes alone. */
+kith_status kith_find_equal_hashes(const uint64_t *hashes, int32_t count, int32_t *twins,
+                                   kith_error *error);
+
 #endif

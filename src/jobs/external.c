@@ -1,95 +1,86 @@
 #include "jobs/external.h"
 
+#include "cohort/comparison.h"
 #include "cohort/twins.h"
 #include "jobs/assessment.h"
+#include "jobs/learned.h"
 
-static const char LEARNED[] = "predictor.learned";
-
-/* Each row's group, joined with those of identical rows. It is numbered below the rows. */
-static kith_status join_groups(kith_run *run, const kith_results *results, int32_t **groups) {
-    const kith_matrix *features = &results->placement.features;
-    int32_t *twins = KITH_NEW(&run->arena, int32_t, features->rows);
-    *groups = KITH_NEW(&run->arena, int32_t, features->rows);
-    if (run->arena.failed) return kith_out_of_memory(run->error);
-    for (int32_t row = 0; row < features->rows; row++) twins[row] = row;
-    if (!results->predictor.basis.own_graph)
-        KITH_TRY(kith_find_twins(KITH_ROWS_OF(&results->placement),
-                                 KITH_ROWS_OF(&results->placement), twins, run->error));
-    return kith_join_groups(features->rows, twins, results->cohort.groups, *groups, run->error);
-}
-
-kith_status kith_store_learned_rows(kith_run *run, kith_results *results) {
-    const kith_cohort *cohort = &results->cohort;
-    int32_t *groups;
-    KITH_TRY(join_groups(run, results, &groups));
-    bool *known = KITH_NEW(&run->arena, bool, cohort->rows);
-    char *learned =
-        kith_store_add(&results->predictor.basis.state, LEARNED, KITH_BYTES, cohort->rows);
-    if (!known || !learned) return kith_out_of_memory(run->error);
-    for (int32_t row = 0; row < cohort->rows; row++)
-        known[groups[row]] |= kith_is_known(cohort, row);
-    for (int32_t row = 0; row < cohort->rows; row++) learned[row] = known[groups[row]];
+kith_status kith_check_label_rule(kith_run *run, const kith_predictor *predictor) {
+    const char *own = run->options->label, *fitted = predictor->label;
+    bool same = true;
+    if (own && fitted) KITH_TRY(kith_same_rule(own, fitted, &same, run->error));
+    if (same) return KITH_OK;
+    /* A column's name alone often differs between two tables. */
+    (kith_has_comparison_sign(own) || kith_has_comparison_sign(fitted) ? kith_warn_openly
+                                                                       : kith_remark)(
+        run,
+        "the model was fitted to --label '%s', and is judged on '%s': the figures hold only if "
+        "both mean the same diagnosis",
+        kith_show(fitted).text, kith_show(own).text);
     return KITH_OK;
 }
 
-bool kith_was_learned(const kith_predictor *predictor, int32_t member) {
-    if (member == KITH_GUEST) return false;
-    const kith_basis *basis = &predictor->basis;
-    const char *learned = kith_store_get(&basis->state, LEARNED, KITH_BYTES, basis->features.rows);
-    return !learned || learned[member];
+void kith_hold_out_risks(kith_results *results, const bool *learned) {
+    const kith_predictions *predictions = &results->predictions;
+    const int64_t classes = results->cohort.class_count;
+    for (int32_t row = 0; row < results->cohort.rows; row++)
+        if (results->cohort.classes[row] != KITH_UNLABELLED && !learned[row])
+            memcpy(predictions->held_out + row * classes, predictions->risks + row * classes,
+                   (size_t)classes * sizeof(double));
 }
 
-/* Leaves out the patients whose labels the model knew, with the rest of their groups. */
-static kith_status choose_examples(kith_run *run, const kith_results *results, kith_examples *out) {
+/* The held-out rows. Identical ones share a group, unless they are nodes of the user's graph. */
+static kith_status choose_examples(kith_run *run, const kith_results *results,
+                                   const uint64_t *hashes, kith_examples *out) {
     const kith_cohort *cohort = &results->cohort;
-    const kith_basis *basis = &results->predictor.basis;
-    int32_t *all_groups, count = 0, left_out = 0;
-    KITH_TRY(join_groups(run, results, &all_groups));
-    bool *known = KITH_NEW(&run->arena, bool, cohort->rows);
-    int32_t *rows = KITH_NEW(&run->arena, int32_t, cohort->rows),
-            *classes = KITH_NEW(&run->arena, int32_t, cohort->rows),
-            *groups = KITH_NEW(&run->arena, int32_t, cohort->rows);
+    int32_t *rows = KITH_NEW(&run->arena, int32_t, cohort->rows), count = 0;
+    for (int64_t row = 0; rows && row < cohort->rows; row++)
+        if (!isnan(results->predictions.held_out[row * cohort->class_count]))
+            rows[count++] = (int32_t)row;
+    int32_t *classes = KITH_NEW(&run->arena, int32_t, count),
+            *twins = KITH_NEW(&run->arena, int32_t, count),
+            *groups = KITH_NEW(&run->arena, int32_t, count),
+            *joined = KITH_NEW(&run->arena, int32_t, count);
+    uint64_t *keys = KITH_NEW(&run->arena, uint64_t, count);
     if (run->arena.failed) return kith_out_of_memory(run->error);
-    for (int32_t row = 0; row < cohort->rows; row++)
-        known[all_groups[row]] |=
-            kith_was_learned(&results->predictor, results->placement.members[row]);
-    for (int32_t row = 0; row < cohort->rows; row++) {
-        if (cohort->classes[row] == KITH_UNLABELLED) continue;
-        left_out += known[all_groups[row]];
-        if (known[all_groups[row]]) continue;
-        rows[count] = row;
-        classes[count] = cohort->classes[row];
-        groups[count++] = all_groups[row];
+    for (int32_t i = 0; i < count; i++) {
+        classes[i] = cohort->classes[rows[i]];
+        groups[i] = cohort->groups ? cohort->groups[rows[i]] : i;
+        keys[i] = results->predictor.basis.own_graph ? (uint64_t)i : hashes[rows[i]];
     }
-    if (left_out)
-        kith_remark(run, "the figures leave out %d row%s of patients whom the model learned from",
-                    left_out, kith_plural(left_out));
-    if (basis->features.rows == 0)
-        kith_remark(run, "this model cannot recognise the patients whom it learned from: the "
-                         "figures hold only if none of them is in the table");
-    *out = (kith_examples){count, rows, classes, groups};
-    return KITH_OK;
+    *out = (kith_examples){count, rows, classes, joined};
+    KITH_TRY(kith_find_equal_hashes(keys, count, twins, run->error));
+    return kith_join_groups(count, twins, groups, joined, run->error);
+}
+
+kith_status kith_assess_held_out(kith_run *run, kith_results *results, const uint64_t *hashes) {
+    const kith_cohort *cohort = &results->cohort;
+    kith_judged_risks judged = {cohort->rows, cohort->class_count, results->predictions.risks,
+                                .prevalence = results->predictor.calibration.prevalence};
+    KITH_TRY(choose_examples(run, results, hashes, &judged.examples));
+    /* Unless the user knows better, the new cohort's own mix of classes is the one to judge on. */
+    if (run->options->prevalence == 0) {
+        double *shares = KITH_NEW(&run->arena, double, cohort->class_count);
+        if (!shares) return kith_out_of_memory(run->error);
+        for (int32_t i = 0; i < judged.examples.count; i++)
+            shares[judged.examples.classes[i]] += 1.0 / judged.examples.count;
+        judged.prevalence = shares;
+    }
+    return kith_assess_external(run, &judged, results);
 }
 
 kith_status kith_assess_new_rows(kith_run *run, kith_results *results) {
     if (!run->options->label) return KITH_OK;
     const kith_cohort *cohort = &results->cohort;
-    kith_judged_risks judged = {cohort->rows, cohort->class_count, results->predictions.risks,
-                                .prevalence = results->predictor.calibration.prevalence};
-    KITH_TRY(choose_examples(run, results, &judged.examples));
-    const kith_examples *examples = &judged.examples;
-    for (int32_t i = 0; i < examples->count; i++) {
-        const int64_t at = (int64_t)examples->rows[i] * cohort->class_count;
-        for (int32_t k = 0; k < cohort->class_count; k++)
-            results->predictions.held_out[at + k] = judged.risks[at + k];
-    }
-    /* Unless the user knows better, the new cohort's own mix of classes is the one to judge on. */
-    if (run->options->prevalence == 0) {
-        double *shares = KITH_NEW(&run->arena, double, cohort->class_count);
-        if (!shares) return kith_out_of_memory(run->error);
-        for (int32_t i = 0; i < examples->count; i++)
-            shares[examples->classes[i]] += 1.0 / examples->count;
-        judged.prevalence = shares;
-    }
-    return kith_assess_external(run, &judged, results);
+    kith_recognition recognition;
+    bool *learned;
+    KITH_TRY(kith_start_recognition(run, &results->predictor, cohort->rows, &recognition));
+    KITH_TRY(kith_recognise_rows(run, results, &recognition));
+    KITH_TRY(kith_find_learned(run, cohort, &recognition, &learned));
+    kith_hold_out_risks(results, learned);
+    uint64_t *hashes = KITH_NEW(&run->arena, uint64_t, cohort->rows);
+    if (!hashes) return kith_out_of_memory(run->error);
+    for (int32_t row = 0; row < cohort->rows; row++)
+        hashes[row] = kith_hash_row(KITH_ROWS_OF(&results->placement), row);
+    return kith_assess_held_out(run, results, hashes);
 }

@@ -4,13 +4,16 @@
 
 #include "jobs/results.h"
 
-/* For fit: stores with the model which of its rows' labels it knew, and which share their group. */
-kith_status kith_store_learned_rows(kith_run *run, kith_results *results);
+/* Warns if --label is another rule than the model's fit was given. */
+kith_status kith_check_label_rule(kith_run *run, const kith_predictor *predictor);
 
-/* Whether it knew the label of a member, which may be KITH_GUEST. */
-bool kith_was_learned(const kith_predictor *predictor, int32_t member);
+/* Makes the risks of the labelled rows their held-out ones, unless they are `learned`. */
+void kith_hold_out_risks(kith_results *results, const bool *learned);
 
-/* For predict: judges the risks of all other labelled rows. */
+/* Judges the held-out risks. `hashes` has kith_hash_row() of each row. */
+kith_status kith_assess_held_out(kith_run *run, kith_results *results, const uint64_t *hashes);
+
+/* With --label, finds the learned rows of a whole table, and judges the others. */
 kith_status kith_assess_new_rows(kith_run *run, kith_results *results);
 
 #endif

@@ -7,7 +7,7 @@
 #include "jobs/cautions.h"
 #include "jobs/commands.h"
 #include "jobs/comparison.h"
-#include "jobs/external.h"
+#include "jobs/learned.h"
 #include "jobs/load.h"
 #include "jobs/reasons.h"
 #include "jobs/report/pages.h"

@@ -105,6 +105,7 @@ static kith_status apply_risk_options(kith_run *run, kith_results *results) {
 kith_status kith_place_patients(kith_run *run, const kith_cohort *whole, kith_results *results) {
     KITH_TRY(apply_risk_options(run, results));
     KITH_TRY(kith_check_comparison(run, &results->cohort));
+    KITH_TRY(kith_check_label_rule(run, &results->predictor));
     KITH_TRY(kith_check_absent_columns(run, whole, results));
     kith_warn_of_unseen(run, whole);
     KITH_TRY(kith_place_rows(run, &results->predictor, &results->cohort, &results->placement));

@@ -12,7 +12,7 @@
 static const char NAME[] = "predictor.model", LOGITS[] = "predictor.logits",
                   RELEVANCE[] = "predictor.relevance", OFFSETS[] = "predictor.offsets",
                   PREVALENCE[] = "predictor.prevalence", FIGURES[] = "predictor.figures",
-                  MISSING[] = "predictor.missing";
+                  MISSING[] = "predictor.missing", LABEL[] = "predictor.label";
 enum { SLOPE, THRESHOLD, PREVALENCE_STATED, ODDNESS, FIGURE_COUNT };
 enum { STORE_COUNT = 3 };
 
@@ -59,6 +59,7 @@ kith_status kith_save_predictor(kith_run *run, const char *name, const kith_coho
                                           [ODDNESS] = predictor->oddness};
     keep_texts(state, NAME, (kith_strings){1, &predictor->model->name});
     keep_texts(state, MISSING, run->options->missing);
+    keep_texts(state, LABEL, (kith_strings){1, &run->options->label});
     keep(state, LOGITS, KITH_FLOAT, predictor->logits, features->rows * classes);
     keep(state, RELEVANCE, KITH_FLOAT, predictor->relevance, features->columns);
     keep(state, OFFSETS, KITH_DOUBLE, predictor->calibration.offsets, classes);
@@ -131,7 +132,11 @@ kith_status kith_read_predictor(const char *path, const char *name, kith_predict
                                              &predictor->fitted};
     KITH_TRY(kith_read_model_file(path, name, stores, STORE_COUNT, hash, error));
 
-    kith_strings kind = {0};
+    kith_strings kind = {0}, label = {0};
+    KITH_TRY(restore_texts(stores[0], LABEL, &label, error));
+    if (label.count &&
+        kith_valid_length(*label.items, strlen(*label.items)) == strlen(*label.items))
+        predictor->label = *label.items;
     KITH_TRY(restore_texts(stores[0], NAME, &kind, error));
     KITH_TRY(restore_texts(stores[0], MISSING, &predictor->missing, error));
     const bool shareable = kind.count == 1 && strcmp(kind.items[0], kith_additive.name) == 0;

@@ -14,6 +14,7 @@ typedef struct {
     bool borrowed; /* the stores are a kith_fitted's, and must not be changed */
 
     kith_strings missing; /* of a loaded one: the --missing codes that fit was given */
+    const char *label;    /* likewise, its --label; or NULL */
     int32_t class_count;
     float *logits;                /* the cohort's own, rows x class_count, before calibration */
     kith_calibration calibration; /* a loaded one has no estimates */

@@ -13,8 +13,9 @@ typedef struct kith_results {
     kith_cohort cohort;   /* the rows that the run was given */
     int32_t sampled_from; /* if not 0, they are a random sample of so many, whose explanations are
                              written */
-    /* Beside a sample, each NULL or: the rows that `judged` counts, and those of patients.html. */
-    const kith_cohort *labelled;
+    /* Beside a sample, each NULL or: the rows that `judged` counts, all rows with their groups, and
+     * those of patients.html. */
+    const kith_cohort *labelled, *grouped;
     const struct kith_results *browsed;
     kith_predictor predictor;
     kith_placement placement;

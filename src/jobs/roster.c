@@ -5,16 +5,16 @@
 #include "jobs/comparison.h"
 #include "jobs/external.h"
 
-/* A row's hash stands in for its features, which serve only to find identical rows. */
-enum { HASH_FLOATS = sizeof(uint64_t) / sizeof(float) };
-
 static kith_cohort_options roles_of(const kith_options *options) {
-    if (!options->label) return (kith_cohort_options){.exclude = options->exclude};
+    if (!options->label)
+        return (kith_cohort_options){.exclude = options->exclude, .roles_only = true};
     return (kith_cohort_options){.label = options->label,
+                                 .group = options->group,
                                  .positive = options->positive,
                                  .compare = options->compare,
                                  .exclude = options->exclude,
-                                 .by = options->by};
+                                 .by = options->by,
+                                 .roles_only = true};
 }
 
 static kith_status choose_columns(void *user, const kith_table *part, bool *chosen) {
@@ -30,6 +30,10 @@ static kith_status choose_columns(void *user, const kith_table *part, bool *chos
         KITH_TRY(kith_table_find(part, roles.compare, "--compare", &column, run->error));
         chosen[column] = true;
     }
+    if (roles.group) {
+        KITH_TRY(kith_table_find(part, roles.group, "--group", &column, run->error));
+        chosen[column] = true;
+    }
     if (!roles.label) return KITH_OK;
     KITH_TRY(kith_table_lookup(part, roles.label, &column, run->error));
     if (column < 0)
@@ -37,28 +41,6 @@ static kith_status choose_columns(void *user, const kith_table *part, bool *chos
             part, roles.label, "--label", &column, run->error));
     chosen[column] = true;
     return kith_table_select(part, roles.by, "--by", chosen, run->error);
-}
-
-/* Closes up the scores and the subgroups, which nothing else reads. */
-static kith_status start_labelled(kith_run *run, kith_roster *roster) {
-    const kith_cohort *all = &roster->cohort;
-    kith_results *labelled = &roster->labelled;
-    kith_cohort *cohort = &labelled->cohort;
-    *cohort = *all;
-    cohort->rows = 0;
-    for (int32_t i = 0; i < all->rows; i++) {
-        if (all->classes[i] == KITH_UNLABELLED) continue;
-        if (all->compared) all->compared[cohort->rows] = all->compared[i];
-        for (int32_t s = 0; s < all->subgroup_count; s++)
-            all->subgroups[s].of_row[cohort->rows] = all->subgroups[s].of_row[i];
-        cohort->rows++;
-    }
-    cohort->classes = KITH_NEW(&run->arena, int32_t, cohort->rows);
-    labelled->placement.members = KITH_NEW(&run->arena, int32_t, cohort->rows);
-    labelled->placement.features =
-        (kith_matrix){cohort->rows, HASH_FLOATS, HASH_FLOATS,
-                      KITH_NEW(&run->arena, float, (int64_t)cohort->rows *HASH_FLOATS)};
-    return kith_new_predictions(run, cohort, &labelled->predictions);
 }
 
 kith_status kith_read_roster(kith_run *run, kith_long_table *file, const kith_predictor *predictor,
@@ -84,7 +66,8 @@ kith_status kith_read_roster(kith_run *run, kith_long_table *file, const kith_pr
         else
             roster->excluded[row] = cohort->dropped_rows[row - kept].reason;
     }
-    return start_labelled(run, roster);
+    if (!roles.label) return KITH_OK;
+    return kith_start_recognition(run, predictor, cohort->rows, &roster->recognition);
 }
 
 void kith_label_rows(const kith_roster *roster, const kith_table *table, kith_cohort *cohort) {
@@ -94,32 +77,57 @@ void kith_label_rows(const kith_roster *roster, const kith_table *table, kith_co
         cohort->classes[i] = roster->classes[table->file_rows[cohort->table_rows[i]]];
 }
 
+/* Closes up the scores and the subgroups, which nothing else reads. */
+kith_status kith_choose_judged(kith_run *run, kith_roster *roster) {
+    const kith_cohort *all = &roster->cohort;
+    KITH_TRY(kith_find_learned(run, all, &roster->recognition, &roster->learned));
+    kith_cohort *judged = &roster->judged.cohort;
+    *judged = *all;
+    judged->rows = 0;
+    if (all->groups) judged->groups = KITH_NEW(&run->arena, int32_t, all->rows);
+    int32_t labelled = 0;
+    for (int32_t i = 0; i < all->rows; i++) {
+        labelled += all->classes[i] != KITH_UNLABELLED;
+        if (all->classes[i] == KITH_UNLABELLED || roster->learned[i]) continue;
+        if (judged->groups) judged->groups[judged->rows] = all->groups[i];
+        if (all->compared) all->compared[judged->rows] = all->compared[i];
+        for (int32_t s = 0; s < all->subgroup_count; s++)
+            all->subgroups[s].of_row[judged->rows] = all->subgroups[s].of_row[i];
+        judged->rows++;
+    }
+    judged->classes = KITH_NEW(&run->arena, int32_t, judged->rows);
+    roster->hashes = KITH_NEW(&run->arena, uint64_t, judged->rows);
+    roster->correct = KITH_NEW(&run->arena, int32_t, labelled);
+    KITH_TRY(kith_new_predictions(run, judged, &roster->judged.predictions));
+    roster->judged.predictions.held_out = roster->judged.predictions.risks;
+    return KITH_OK;
+}
+
 void kith_record_labelled(kith_roster *roster, kith_results *part) {
-    kith_results *labelled = &roster->labelled;
-    const int64_t classes = part->cohort.class_count;
-    const size_t bytes = (size_t)classes * sizeof(double);
-    labelled->predictions.threshold = part->predictions.threshold;
-    for (int32_t row = 0; row < part->cohort.rows; row++) {
-        if (part->cohort.classes[row] == KITH_UNLABELLED) continue;
-        const int32_t place = roster->recorded++, member = part->placement.members[row];
-        const double *risks = part->predictions.risks + row * classes;
-        const uint64_t hash = kith_hash_row(KITH_ROWS_OF(&part->placement), row);
-        labelled->cohort.classes[place] = part->cohort.classes[row];
-        labelled->placement.members[place] = member;
-        memcpy(kith_row(&labelled->placement.features, place), &hash, sizeof hash);
-        memcpy(labelled->predictions.risks + place * classes, risks, bytes);
-        if (!kith_was_learned(&part->predictor, member))
-            memcpy(part->predictions.held_out + row * classes, risks, bytes);
+    const kith_cohort *cohort = &part->cohort;
+    const int64_t classes = cohort->class_count;
+    kith_results *judged = &roster->judged;
+    judged->predictions.threshold = part->predictions.threshold;
+    kith_hold_out_risks(part, roster->learned + roster->scored);
+    for (int32_t row = 0; row < cohort->rows; row++, roster->scored++) {
+        if (cohort->classes[row] == kith_predicted_class(cohort, &part->predictions, row))
+            roster->correct[roster->correct_count++] = roster->cohort.table_rows[roster->scored];
+        if (cohort->classes[row] == KITH_UNLABELLED || roster->learned[roster->scored]) continue;
+        const int32_t place = roster->recorded++;
+        judged->cohort.classes[place] = cohort->classes[row];
+        roster->hashes[place] = kith_hash_row(KITH_ROWS_OF(&part->placement), row);
+        memcpy(judged->predictions.risks + place * classes, part->predictions.risks + row * classes,
+               (size_t)classes * sizeof(double));
     }
 }
 
 kith_status kith_assess_roster(kith_run *run, kith_roster *roster, kith_results *sample) {
-    if (!run->options->label) return KITH_OK;
-    kith_results *labelled = &roster->labelled;
-    labelled->predictor = sample->predictor;
-    KITH_TRY(kith_assess_new_rows(run, labelled));
-    sample->labelled = &labelled->cohort;
-    sample->judged = labelled->judged;
-    sample->performance = labelled->performance;
-    return kith_compare_with_score(run, labelled);
+    kith_results *judged = &roster->judged;
+    judged->predictor = sample->predictor;
+    KITH_TRY(kith_assess_held_out(run, judged, roster->hashes));
+    sample->labelled = &judged->cohort;
+    sample->grouped = &roster->cohort;
+    sample->judged = judged->judged;
+    sample->performance = judged->performance;
+    return kith_compare_with_score(run, judged);
 }

@@ -1,20 +1,26 @@
-/* Who in a long table is left out, and who has which label.
+/* Who in a long table is left out, who has which label, and whose risks are judged.
  *
- * How an exclusion or a label is read depends on its whole column. So those few columns are held,
- * and read by the code that reads any table. */
+ * How an exclusion, a label or a group is read depends on its whole column. So those few columns
+ * are held, and read by the code that reads any table. */
 #ifndef KITH_JOBS_ROSTER_H
 #define KITH_JOBS_ROSTER_H
 
 #include "io/parts.h"
-#include "jobs/results.h"
+#include "jobs/learned.h"
 
 /* Start from {0}, which stands for a run without --exclude or --label. Free `cohort`. */
 typedef struct {
     kith_cohort cohort;    /* the kept rows, without features. Their ids are their numbers */
     const char **excluded; /* as in kith_cohort_options */
-    int32_t *classes;      /* of each row of the file */
-    kith_results labelled; /* a few numbers for each kept row that has a label; it owns nothing */
-    int32_t recorded;
+
+    /* The rest is for --label. */
+    int32_t *classes; /* of each row of the file */
+    kith_recognition recognition;
+    bool *learned;       /* for each kept row */
+    kith_results judged; /* a few numbers for each row that is; it owns nothing */
+    uint64_t *hashes;    /* of the same rows */
+    int32_t *correct;    /* the rows of the file whose label was predicted */
+    int32_t scored, recorded, correct_count;
 } kith_roster;
 
 kith_status kith_read_roster(kith_run *run, kith_long_table *file, const kith_predictor *predictor,
@@ -23,7 +29,11 @@ kith_status kith_read_roster(kith_run *run, kith_long_table *file, const kith_pr
 /* Gives their labels to some rows, which were read from `table`. */
 void kith_label_rows(const kith_roster *roster, const kith_table *table, kith_cohort *cohort);
 
-/* For each scored part in turn: fills its held-out risks, and keeps what the assessment needs. */
+/* The next three are for --label, and follow each other. This one comes once roster->recognition
+ * has seen every part. */
+kith_status kith_choose_judged(kith_run *run, kith_roster *roster);
+
+/* For each scored part in turn: fills its held-out risks, and keeps what is needed of it. */
 void kith_record_labelled(kith_roster *roster, kith_results *part);
 
 /* Judges the risks of all parts, and leaves the figures in `sample`, which then points here. */

@@ -25,7 +25,7 @@ typedef struct {
     kith_cohort whole; /* its columns count every row, and it has no features */
     kith_roster roster;
     kith_highest highest;
-    kith_results browsed; /* it owns only its cohort */
+    kith_results browsed, correct; /* each owns only its cohort */
     kith_repeats ids;
     kith_outcomes outcomes;
     kith_csv_writer predictions;
@@ -33,13 +33,10 @@ typedef struct {
     bool writing;
 } stream;
 
-/* With --group, whether a row is judged depends on later ones. --correct-only groups the labelled
- * rows, of which a sample may hold few. */
+/* A list of edges or of sparse features may name any row on any line. */
 bool kith_can_stream(const kith_run *run, const kith_predictor *predictor) {
-    const kith_options *options = run->options;
     const kith_basis *basis = &predictor->basis;
-    return options->inputs.count == 2 && !(options->label && options->group) &&
-           !options->correct_only && !options->edges && !basis->own_graph &&
+    return run->options->inputs.count == 2 && !run->options->edges && !basis->own_graph &&
            (!basis->sparse.columns || kith_saved_text_column(&basis->state));
 }
 
@@ -85,8 +82,10 @@ static kith_status take_part(stream *self, kith_table *table, part_step *step) {
 
 static kith_status count_part(stream *self, kith_run *own_run, const kith_table *table,
                               kith_results *results) {
-    (void)own_run, (void)table;
+    (void)table;
     kith_run *run = self->run;
+    if (run->options->label)
+        KITH_TRY(kith_recognise_rows(own_run, results, &self->roster.recognition));
     const kith_cohort *part = &results->cohort;
     kith_cohort *whole = &self->whole;
     if (!whole->columns)
@@ -129,6 +128,14 @@ static kith_status load_rows(stream *self, const int32_t *rows, int32_t count,
     return status;
 }
 
+/* A random `count` of `all` the rows in a list, or else of the first so many, in their order. */
+static void draw_rows(const kith_run *run, const int32_t *list, int32_t all, int32_t count,
+                      int32_t *drawn) {
+    kith_random random = {.key = kith_derive_named((uint64_t)run->options->seed, "long table")};
+    for (int32_t i = 0, taken = 0; taken < count; i++)
+        if (kith_below(&random, all - i) < count - taken) drawn[taken++] = list ? list[i] : i;
+}
+
 static kith_status load_sample(stream *self) {
     kith_run *run = self->run;
     /* A repeated id fails as it would in any table of those two rows. */
@@ -145,10 +152,8 @@ static kith_status load_sample(stream *self) {
     self->sampled = KITH_NEW(&run->arena, int32_t, count);
     self->highest = kith_start_highest((count + 1) / 2, &run->arena);
     if (run->arena.failed) return kith_out_of_memory(run->error);
-    kith_random random = {.key = kith_derive_named((uint64_t)run->options->seed, "long table")};
-    for (int32_t row = 0, taken = 0; taken < count; row++)
-        if (kith_below(&random, all - row) < count - taken)
-            self->sampled[taken++] = file_row(self, row);
+    draw_rows(run, self->roster.excluded ? self->roster.cohort.table_rows : NULL, all, count,
+              self->sampled);
     return load_rows(self, self->sampled, count, self->sample);
 }
 
@@ -209,7 +214,7 @@ static kith_status write_part(stream *self, kith_run *run, const kith_table *tab
     if (cohort->rows == 0) return KITH_OK;
     KITH_TRY(kith_place_rows(run, &part->predictor, cohort, &part->placement));
     KITH_TRY(kith_score_patients(run, part, &self->outcomes));
-    kith_record_labelled(&self->roster, part);
+    if (run->options->label) kith_record_labelled(&self->roster, part);
     kith_explainer explainer;
     KITH_TRY(kith_start_explainer(run, part, &explainer));
     if (!self->writing) KITH_TRY(start_files(self, &explainer));
@@ -236,14 +241,29 @@ static kith_status score_again(kith_run *run, kith_results *results) {
     return kith_score_patients(run, results, &unused);
 }
 
+static kith_status fetch_rows(stream *self, const int32_t *rows, int32_t count,
+                              kith_results *results) {
+    results->predictor = self->sample->predictor;
+    KITH_TRY(load_rows(self, rows, count, results));
+    KITH_TRY(
+        kith_place_rows(self->run, &results->predictor, &results->cohort, &results->placement));
+    return score_again(self->run, results);
+}
+
+static kith_status explain_again(kith_run *run, kith_results *results) {
+    kith_explainer explainer;
+    KITH_TRY(kith_start_explainer(run, results, &explainer));
+    return explain_all(&explainer, results);
+}
+
 /* The highest risks of the file, the heatmap's patients and half of the sample, in the file's
  * order. */
-static int32_t choose_browsed(stream *self, int32_t *rows) {
+static int32_t choose_browsed(stream *self, const int32_t *grouped, int32_t *rows) {
     const kith_axis *axis = &self->sample->population.patients;
     int32_t count = 0, distinct = 0;
     kith_settle_highest(&self->highest);
     for (int32_t i = 0; i < self->highest.count; i++) rows[count++] = self->highest.rows[i].row;
-    for (int32_t i = 0; i < axis->tree.leaves; i++) rows[count++] = self->sampled[axis->items[i]];
+    for (int32_t i = 0; i < axis->tree.leaves; i++) rows[count++] = grouped[axis->items[i]];
     for (int32_t i = 0; i < self->sample->cohort.rows; i += 2) rows[count++] = self->sampled[i];
     qsort(rows, (size_t)count, sizeof *rows, kith_by_rising_count);
     for (int32_t i = 0; i < count; i++)
@@ -251,29 +271,54 @@ static int32_t choose_browsed(stream *self, int32_t *rows) {
     return distinct;
 }
 
-/* patients.html gets rows of its own, so that the report's stay a random sample. */
-static kith_status load_browsed(stream *self) {
+/* patients.html gets rows of its own, so that the report's stay a random sample. `grouped` has the
+ * place in the file of each row that the heatmap was drawn from. */
+static kith_status load_browsed(stream *self, const int32_t *grouped) {
     kith_run *run = self->run;
     kith_results *sample = self->sample, *browsed = &self->browsed;
     const kith_axis *axis = &sample->population.patients;
     int32_t *rows = KITH_NEW(&run->arena, int32_t, sample->cohort.rows + 1 + axis->tree.leaves);
     int32_t *leaves = KITH_NEW(&run->arena, int32_t, axis->tree.leaves);
     if (run->arena.failed) return kith_out_of_memory(run->error);
-    const int32_t count = choose_browsed(self, rows);
+    const int32_t count = choose_browsed(self, grouped, rows);
     for (int32_t i = 0; i < axis->tree.leaves; i++) {
-        const int32_t *found = bsearch(&self->sampled[axis->items[i]], rows, (size_t)count,
-                                       sizeof *rows, kith_by_rising_count);
+        const int32_t *found = bsearch(&grouped[axis->items[i]], rows, (size_t)count, sizeof *rows,
+                                       kith_by_rising_count);
         leaves[i] = (int32_t)(found - rows);
     }
-    *browsed = (kith_results){.predictor = sample->predictor,
-                              .population.patients = {.items = leaves, .tree = axis->tree}};
+    browsed->population.patients = (kith_axis){.items = leaves, .tree = axis->tree};
     sample->browsed = browsed;
-    KITH_TRY(load_rows(self, rows, count, browsed));
-    KITH_TRY(kith_place_rows(run, &browsed->predictor, &browsed->cohort, &browsed->placement));
-    KITH_TRY(score_again(run, browsed));
-    kith_explainer explainer;
-    KITH_TRY(kith_start_explainer(run, browsed, &explainer));
-    return explain_all(&explainer, browsed);
+    KITH_TRY(fetch_rows(self, rows, count, browsed));
+    return explain_again(run, browsed);
+}
+
+static kith_status group_sample(stream *self) {
+    KITH_TRY(kith_give_reasons(self->run, self->sample, NULL));
+    kith_remark(self->run,
+                "the table is long, so the report and the groups of patients describe a random %d "
+                "of its %d rows. The predictions and explanations cover them all",
+                self->sample->cohort.rows, self->whole.rows);
+    return load_browsed(self, self->sampled);
+}
+
+/* The sample may hold few rows that have a label, so these get one of their own. */
+static kith_status group_correct_rows(stream *self) {
+    kith_run *run = self->run;
+    int32_t *rows = self->roster.correct;
+    const int32_t all = self->roster.correct_count,
+                  count = (int32_t)kith_min(all, self->sample->cohort.rows);
+    draw_rows(run, rows, all, count, rows);
+    KITH_TRY(fetch_rows(self, rows, count, &self->correct));
+    self->correct.sampled_from = self->whole.rows;
+    KITH_TRY(kith_give_reasons(run, &self->correct, NULL));
+    self->sample->population = self->correct.population;
+    KITH_TRY(explain_again(run, self->sample));
+    kith_remark(run,
+                "the table is long, so the report describes a random %d of its %d rows, and the "
+                "groups %d of the %d that were predicted correctly. The predictions and "
+                "explanations cover them all",
+                self->sample->cohort.rows, self->whole.rows, count, all);
+    return load_browsed(self, rows);
 }
 
 static kith_status write_pages(stream *self) {
@@ -281,16 +326,14 @@ static kith_status write_pages(stream *self) {
     kith_results *sample = self->sample;
     sample->sampled_from = self->whole.rows;
     KITH_TRY(score_again(run, sample));
-    KITH_TRY(kith_give_reasons(run, sample, NULL));
-    if (sample->cohort.rows == self->whole.rows) return kith_write_pages(run, sample);
-
-    kith_put(run, run->summary, "sampled_rows", json_integer(sample->cohort.rows));
-    kith_remark(run,
-                "the table is long, so the report and the groups of patients describe a random %d "
-                "of its %d rows. The predictions and explanations cover them all",
-                sample->cohort.rows, self->whole.rows);
-    KITH_TRY(load_browsed(self));
-    kith_end_stage(run, "explaining");
+    if (sample->cohort.rows == self->whole.rows) {
+        KITH_TRY(kith_give_reasons(run, sample, NULL));
+    } else {
+        kith_put(run, run->summary, "sampled_rows", json_integer(sample->cohort.rows));
+        const bool correct_only = run->options->correct_only && self->roster.correct_count > 0;
+        KITH_TRY((correct_only ? group_correct_rows : group_sample)(self));
+        kith_end_stage(run, "explaining");
+    }
     return kith_write_pages(run, sample);
 }
 
@@ -302,11 +345,12 @@ static kith_status run_passes(stream *self) {
     KITH_TRY(load_sample(self));
     describe_whole(self);
     KITH_TRY(kith_place_patients(run, &self->whole, sample));
+    if (run->options->label) KITH_TRY(kith_choose_judged(run, &self->roster));
 
     KITH_TRY(kith_start_outcomes(run, &self->whole, &self->outcomes));
     KITH_TRY(kith_read_parts(self->file, score_part, self, "scoring", run->monitor, run->error));
     kith_describe_outcomes(run, &self->whole, sample, &self->outcomes);
-    KITH_TRY(kith_assess_roster(run, &self->roster, sample));
+    if (run->options->label) KITH_TRY(kith_assess_roster(run, &self->roster, sample));
     return run->options->no_report ? KITH_OK : write_pages(self);
 }
 
@@ -317,5 +361,6 @@ kith_status kith_predict_in_parts(kith_run *run, kith_long_table *file, kith_res
     kith_repeats_free(&self.ids);
     kith_cohort_free(&self.roster.cohort);
     kith_cohort_free(&self.browsed.cohort);
+    kith_cohort_free(&self.correct.cohort);
     return status;
 }

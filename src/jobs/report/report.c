@@ -14,12 +14,13 @@ static int32_t least_rows(kith_run *run, const kith_cohort *cohort) {
 
 kith_status kith_start_report(kith_run *run, const kith_cohort *cohort, const kith_results *results,
                               const char *title, kith_report *report) {
-    *report = (kith_report){run,
-                            cohort,
-                            results,
-                            least_rows(run, cohort),
-                            .class_sizes = KITH_NEW(&run->arena, int32_t, cohort->class_count),
-                            .class_shown = KITH_NEW(&run->arena, bool, cohort->class_count)};
+    *report =
+        (kith_report){run,
+                      cohort,
+                      results,
+                      least_rows(run, results && results->grouped ? results->grouped : cohort),
+                      .class_sizes = KITH_NEW(&run->arena, int32_t, cohort->class_count),
+                      .class_shown = KITH_NEW(&run->arena, bool, cohort->class_count)};
     if (run->arena.failed) return kith_out_of_memory(run->error);
     for (int32_t row = 0; row < cohort->rows; row++) {
         if (cohort->classes[row] == KITH_UNLABELLED) continue;

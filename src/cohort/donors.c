@@ -12,7 +12,9 @@ enum {
     /* A search for one column's donors takes in a few more, who then serve the other columns. */
     CANDIDATES = 14,
     /* Up to this many rows, measuring every donor is quicker than arranging them for bounds. */
-    FEW_RECEIVERS = 24
+    FEW_RECEIVERS = 24,
+    /* A pass over so many takes less time than waking a thread. */
+    FEW_CELLS = 1 << 17
 };
 
 /* Receivers are the rows with a missing cell. Both sides are padded with empty rows. */
@@ -186,7 +188,7 @@ static kith_gaps find_gaps(const kith_matrix *matrix, const int32_t *chosen, int
     int32_t *gaps = KITH_NEW(arena, int32_t, offsets[padded]);
     if (!gaps) return (kith_gaps){0};
     const float kept = 1 - kith_norm_slack(matrix->columns);
-#pragma omp parallel for if (count > FEW_RECEIVERS)
+#pragma omp parallel for if ((int64_t)count * matrix->columns > FEW_CELLS)
     for (int32_t r = 0; r < count; r++) {
         const float *cells = kith_row(matrix, chosen ? chosen[r] : r);
         int32_t *gap = gaps + offsets[r];
@@ -212,7 +214,7 @@ static void arrange_donors(imputation *job, kith_arena *arena) {
     job->donor_gaps = find_gaps(donors, NULL, donors->rows, padded, arena);
     if (arena->failed) return;
     const int64_t *offsets = job->donor_gaps.offsets;
-#pragma omp parallel for
+#pragma omp parallel for if (padded * columns > FEW_CELLS)
     for (int64_t first = 0; first < donors->rows; first += KITH_PANEL) {
         const int32_t count = (int32_t)kith_min(KITH_PANEL, donors->rows - first);
         float *panel = job->panels + first * columns;
@@ -237,11 +239,13 @@ static kith_status fill(imputation *job, kith_arena *arena, const kith_monitor *
         find_gaps(job->rows, job->receivers, job->receiver_count, blocks * KITH_RECEIVERS, arena);
     if (job->receiver_count > FEW_RECEIVERS) arrange_donors(job, arena);
     if (arena->failed) return kith_out_of_memory(error);
+    const int64_t cells = (int64_t)job->donors->rows * job->donors->columns;
     const kith_tasks tasks = {.count = blocks,
                               .run = fill_block,
                               .user = job,
                               .scratch_bytes = workspace_bytes(job),
-                              .stage = KITH_FILLING_STAGE};
+                              .stage = KITH_FILLING_STAGE,
+                              .light = blocks * cells <= FEW_CELLS};
     return kith_run_tasks(&tasks, monitor, error);
 }
 

@@ -8,7 +8,9 @@
 
 #include "eval/clusters.h"
 
-enum { GRID = 4096, ROUNDS = 4, SOME_ROWS = 8 };
+/* No share is known more finely than by counting every row, so the grid grows as the rows' root. */
+enum { FEWEST_POINTS = 256, MOST_POINTS = 4096, POINTS_PER_ROOT = 16 };
+enum { ROUNDS = 4, SOME_ROWS = 8 };
 
 /* The variance of a class's gaps starts as that of the whole cohort, with this weight in rows. */
 static const double PRIOR_ROWS = 2;
@@ -19,13 +21,13 @@ typedef struct {
 
 typedef struct {
     const kith_share_evidence *evidence;
-    int32_t labelled;
+    int32_t labelled, points;
     int32_t *counts;         /* held-out rows of each class */
     double *weights, *means; /* for each class */
     double *terms, *totals;
     /* For each point of the grid: its share, its prior by design, and scratch. */
     double *grid, *by_design, *variances, *density;
-    double *from_labels; /* classes x GRID: the density before the scores are heard */
+    double *from_labels; /* classes x points: the density before the scores are heard */
 } workspace;
 
 /* The mean gap in the risk of class `k` for a mix of classes, with work->weights in any unit. */
@@ -86,8 +88,8 @@ static double prior_by_design(const workspace *work, double share) {
 }
 
 /* The grid is even in the arcsine, where a proportion's error is the same everywhere. */
-static double grid_share(double position) {
-    const double root = sin(position / GRID * M_PI / 2);
+static double grid_share(const workspace *work, double position) {
+    const double root = sin(position / work->points * M_PI / 2);
     return root * root;
 }
 
@@ -102,7 +104,7 @@ static void weigh_labels(const workspace *work, int32_t k, double stated) {
         lgamma_r(a + b + 2, &sign) - lgamma_r(a + 1, &sign) - lgamma_r(b + 1, &sign);
     const double by_design = density_by_design(own, work->labelled, evidence->class_count);
 
-    for (int32_t i = 0; i < GRID; i++) {
+    for (int32_t i = 0; i < work->points; i++) {
         const double p = work->grid[i], q = 1 - p;
         double weight = exp(scale + a * log(p) + b * log(q)) + by_design * work->by_design[i];
         if (stated > 0) { /* it is about right for this cohort, unless it is meant for another */
@@ -110,34 +112,36 @@ static void weigh_labels(const workspace *work, int32_t k, double stated) {
             weight *=
                 0.97 * normal_density(share - stated, 0.02 * sqrt(stated * (1 - stated))) + 0.03;
         }
-        work->from_labels[(int64_t)k * GRID + i] = weight * sqrt(p * q);
+        work->from_labels[(int64_t)k * work->points + i] = weight * sqrt(p * q);
     }
 }
 
 /* Leaves the posterior's running total in work->density. The classes' true mean gaps are integrated
  * out, which leaves their errors in the variance. */
 static void weigh_scores(const workspace *work, int32_t k, side own, side rest) {
-    const double *from_labels = work->from_labels + (int64_t)k * GRID;
+    const double *from_labels = work->from_labels + (int64_t)k * work->points;
     const double noise = work->evidence->spreads[k] / work->evidence->unlabelled + 1e-12;
     const bool say_nothing = !isfinite(own.variance + rest.variance);
     double least = INFINITY, total = 0, *variances = work->variances, *misses = work->density;
-    for (int32_t i = 0; i < GRID; i++) {
+    for (int32_t i = 0; i < work->points; i++) {
         const double p = work->grid[i], q = 1 - p, miss = p * own.mean + q * rest.mean;
         variances[i] = say_nothing ? 1 : p * p * own.variance + q * q * rest.variance + noise;
         misses[i] = say_nothing ? 0 : miss * miss / variances[i];
         least = misses[i] < least ? misses[i] : least;
     }
-    for (int32_t i = 0; i < GRID; i++)
+    for (int32_t i = 0; i < work->points; i++)
         work->density[i] = total +=
             from_labels[i] * exp((least - misses[i]) / 2) / sqrt(variances[i]);
 }
 
-static double quantile(const double *running, double level) {
-    const double wanted = level * running[GRID - 1];
+static double quantile(const workspace *work, double level) {
+    const double *running = work->density;
+    const double wanted = level * running[work->points - 1];
     int32_t i = 0;
     while (running[i] < wanted) i++;
     const double before = i ? running[i - 1] : 0;
-    return grid_share(running[i] > before ? i + (wanted - before) / (running[i] - before) : 0.5);
+    return grid_share(work,
+                      running[i] > before ? i + (wanted - before) / (running[i] - before) : 0.5);
 }
 
 /* One class against the rest, mixed as `shares` has them so far. */
@@ -149,33 +153,37 @@ static kith_interval estimate_share(const workspace *work, int32_t k, const kith
     const side rest = measure_side(work, k);
 
     weigh_scores(work, k, own, rest);
-    return (kith_interval){quantile(work->density, 0.5), quantile(work->density, 0.025),
-                           quantile(work->density, 0.975)};
+    return (kith_interval){quantile(work, 0.5), quantile(work, 0.025), quantile(work, 0.975)};
 }
 
 kith_interval *kith_estimate_shares(const kith_share_evidence *evidence, double stated,
                                     kith_arena *arena) {
     const int32_t classes = evidence->class_count;
     kith_interval *shares = KITH_NEW(arena, kith_interval, classes);
+    int32_t labelled = 0;
+    for (int32_t k = 0; k < classes; k++) labelled += evidence->labelled[k];
+    const double root = sqrt((double)labelled + evidence->unlabelled);
+    const int32_t points = (int32_t)fmin(fmax(POINTS_PER_ROOT * root, FEWEST_POINTS), MOST_POINTS);
     workspace work = {.evidence = evidence,
+                      .labelled = labelled,
+                      .points = points,
                       .counts = KITH_NEW(arena, int32_t, classes),
                       .weights = KITH_NEW(arena, double, classes),
                       .means = KITH_NEW(arena, double, classes),
                       .terms = KITH_NEW(arena, double, evidence->held_out.count),
                       .totals = KITH_NEW(arena, double, evidence->group_limit),
-                      .grid = KITH_NEW(arena, double, GRID),
-                      .by_design = KITH_NEW(arena, double, GRID),
-                      .variances = KITH_NEW(arena, double, GRID),
-                      .density = KITH_NEW(arena, double, GRID),
-                      .from_labels = KITH_NEW(arena, double, (int64_t)classes *GRID)};
+                      .grid = KITH_NEW(arena, double, points),
+                      .by_design = KITH_NEW(arena, double, points),
+                      .variances = KITH_NEW(arena, double, points),
+                      .density = KITH_NEW(arena, double, points),
+                      .from_labels = KITH_NEW(arena, double, (int64_t)classes *points)};
     if (arena->failed) return NULL;
     for (int32_t i = 0; i < evidence->held_out.count; i++)
         work.counts[evidence->held_out.classes[i]]++;
-    for (int32_t k = 0; k < classes; k++) work.labelled += evidence->labelled[k];
     for (int32_t k = 0; k < classes; k++)
         shares[k].value = (double)evidence->labelled[k] / work.labelled;
-    for (int32_t i = 0; i < GRID; i++) {
-        work.grid[i] = grid_share(i + 0.5);
+    for (int32_t i = 0; i < points; i++) {
+        work.grid[i] = grid_share(&work, i + 0.5);
         work.by_design[i] = prior_by_design(&work, work.grid[i]);
     }
     for (int32_t k = classes == 2; k < classes; k++) weigh_labels(&work, k, stated);

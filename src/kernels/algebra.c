@@ -61,6 +61,14 @@ void kith_copy_scaled(int64_t count, float factor, const float *from, float *to)
     for (int64_t i = 0; i < count; i++) to[i] = factor * from[i];
 }
 
+float kith_centre(int32_t count, float *values) {
+    double sum = 0;
+    for (int32_t i = 0; i < count; i++) sum += values[i];
+    const float mean = (float)(sum / count);
+    for (int32_t i = 0; i < count; i++) values[i] -= mean;
+    return mean;
+}
+
 /* Works on the transpose, a row at a time, so that each step is one product of long vectors. */
 void kith_cholesky(const kith_matrix *a, float ridge) {
     const kith_dense_kernels *dense = kith_dense();

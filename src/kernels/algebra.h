@@ -16,6 +16,9 @@ void kith_scale(int32_t count, float factor, float *values);
 /* to = factor x from, which may be the same array. */
 void kith_copy_scaled(int64_t count, float factor, const float *from, float *to);
 
+/* Takes off the mean, and returns it. */
+float kith_centre(int32_t count, float *values);
+
 /* Replaces a positive semi-definite A by the lower triangular L with L L' = A + ridge I. */
 void kith_cholesky(const kith_matrix *a, float ridge);
 

@@ -85,14 +85,6 @@ const kith_model kith_additive = {.name = "shareable",
                                   .attribute = attribute,
                                   .describe = describe};
 
-/* Returns the mean that it took off. */
-static float centre(float *values, int32_t count) {
-    double mean = 0;
-    for (int32_t i = 0; i < count; i++) mean += (double)values[i] / count;
-    for (int32_t i = 0; i < count; i++) values[i] -= (float)mean;
-    return (float)mean;
-}
-
 /* Replaces `values` by the solution of L L' x = values. */
 static void solve(const kith_matrix *lower, float *values) {
     const kith_dense_kernels *dense = kith_dense();
@@ -123,7 +115,7 @@ kith_status kith_fit_additive(const kith_matrix *features, const int32_t *rows, 
     for (int32_t t = 0; t < terms && !arena.failed; t++) {
         for (int32_t i = 0; i < count; i++)
             kith_row(&design, t)[i] = term_of(kith_row(features, rows[i])[t / TERMS], t % TERMS);
-        means[t] = centre(kith_row(&design, t), count);
+        means[t] = kith_centre(count, kith_row(&design, t));
     }
     const kith_matrix gram = arena.failed ? design : kith_gram(&arena, &design, NULL);
     const bool ready = !arena.failed && !fitted->arena.failed;
@@ -132,7 +124,7 @@ kith_status kith_fit_additive(const kith_matrix *features, const int32_t *rows, 
     for (int32_t k = 0; ready && k < class_count; k++) {
         float *weights = kith_row(&model, k);
         for (int32_t i = 0; i < count; i++) target[i] = targets[(int64_t)rows[i] * class_count + k];
-        const float mean = centre(target, count);
+        const float mean = kith_centre(count, target);
         for (int32_t t = 0; t < terms; t++)
             weights[t] = pulls[t] = dense->dot(count, kith_row(&design, t), target);
         solve(&gram, weights);

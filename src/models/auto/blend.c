@@ -53,8 +53,8 @@ static landscape survey(const evidence *seen, const double *weights) {
 }
 
 /* Goes to the top of the landscape's quadratic along `direction`, but not so far back that a
- * candidate's weight would turn negative. */
-static void move_along(landscape *land, const double *direction, double *weights) {
+ * candidate's weight would turn negative. Returns the step. */
+static double move_along(landscape *land, const double *direction, double *weights) {
     double bent[TERMS] = {0}, slope = 0, curvature = 0;
     for (int32_t a = 0; a < TERMS; a++) {
         for (int32_t b = 0; b < TERMS; b++) bent[a] += land->curvature[a][b] * direction[b];
@@ -68,6 +68,7 @@ static void move_along(landscape *land, const double *direction, double *weights
         weights[a] += step * direction[a];
         land->slope[a] -= step * bent[a];
     }
+    return step;
 }
 
 /* Newton's method from no weight at all, where the curvature is greatest, so that it does not
@@ -75,13 +76,13 @@ static void move_along(landscape *land, const double *direction, double *weights
 static double climb(const evidence *seen, bool free_mix, double *weights) {
     for (int32_t step = 0; step < STEPS; step++) {
         landscape land = survey(seen, weights);
-        for (int32_t turn = 0; turn < SWEEPS * TERMS; turn++) {
+        for (int32_t turn = 0, idle = 0; turn < SWEEPS * TERMS && idle < TERMS; turn++) {
             double direction[TERMS] = {0};
             direction[turn % TERMS] = 1;
             for (int32_t c = 0; !free_mix && turn % TERMS < KITH_CANDIDATES && c < KITH_CANDIDATES;
                  c++)
                 direction[c] = seen->prior[c];
-            move_along(&land, direction, weights);
+            idle = fabs(move_along(&land, direction, weights)) < 1e-5 ? idle + 1 : 0;
         }
     }
     return survey(seen, weights).height;

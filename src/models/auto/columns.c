@@ -1,10 +1,10 @@
 #include "models/auto/columns.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/error.h"
 #include "base/monitor.h"
+#include "base/sort.h"
 #include "base/tasks.h"
 #include "kernels/algebra.h"
 #include "kernels/dense.h"
@@ -29,18 +29,6 @@ float kith_interpolate(const float *knots, const float *scores, float value) {
     if (k == 0 || value >= knots[k]) return scores[k];
     const float along = (value - knots[k - 1]) / (knots[k] - knots[k - 1]);
     return scores[k - 1] + along * (scores[k] - scores[k - 1]);
-}
-
-static int compare_floats(const void *a, const void *b) {
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
-static float centre(int32_t count, float *values) {
-    double sum = 0;
-    for (int32_t i = 0; i < count; i++) sum += values[i];
-    const float mean = (float)(sum / count);
-    for (int32_t i = 0; i < count; i++) values[i] -= mean;
-    return mean;
 }
 
 /* Equal values share the normal score of their middle rank. */
@@ -76,13 +64,17 @@ static kith_status rank_column(void *user, int64_t column, void *scratch, kith_e
     (void)error;
     const column_study *study = user;
     const int32_t count = study->scores.columns;
-    float *sorted = scratch, *values = kith_row(&study->values, column);
+    uint64_t *words = scratch;
+    float *sorted = (float *)(words + 2 * count), *values = kith_row(&study->values, column);
     float *scores = kith_row(&study->scores, column);
     float *knots = kith_row(&study->facts->knots, column);
     float *knot_scores = kith_row(&study->facts->knot_scores, column);
-    for (int32_t i = 0; i < count; i++)
-        sorted[i] = values[i] = kith_row(study->features, study->rows[i])[column];
-    qsort(sorted, (size_t)count, sizeof *sorted, compare_floats);
+    for (int32_t i = 0; i < count; i++) {
+        values[i] = kith_row(study->features, study->rows[i])[column];
+        words[i] = kith_keyed(values[i], (uint32_t)i);
+    }
+    kith_sort_keyed(count, words, words + count);
+    for (int32_t i = 0; i < count; i++) sorted[i] = values[kith_item_of(words[i])];
     place_knots(study, sorted, knots, knot_scores);
     standardise_knots(study, knot_scores);
 
@@ -93,8 +85,8 @@ static kith_status rank_column(void *user, int64_t column, void *scratch, kith_e
         values[i] = kith_clipped(values[i], tail_limit);
     }
     study->at_ends[column] = (float)at_ends / (float)count;
-    centre(count, values);
-    const float mean = centre(count, scores);
+    kith_centre(count, values);
+    const float mean = kith_centre(count, scores);
     for (int32_t k = 0; k < KITH_KNOTS; k++) knot_scores[k] -= mean;
     return KITH_OK;
 }
@@ -153,7 +145,8 @@ static kith_status study_run(const column_study *study, int32_t first, int32_t c
 
 static kith_status run_study(column_study *study, const kith_monitor *monitor, kith_error *error) {
     const int32_t columns = study->features->columns, sampled = study->scores.columns;
-    const kith_tasks ranking = {columns, rank_column, study, (size_t)sampled * sizeof(float)};
+    const kith_tasks ranking = {columns, rank_column, study,
+                                (size_t)sampled * (2 * sizeof(uint64_t) + sizeof(float))};
     KITH_TRY(kith_run_tasks(&ranking, monitor, error));
     const int64_t runs = kith_pieces(columns, MOST_CORRELATED);
     for (int64_t run = 0; run < runs; run++) {
@@ -165,7 +158,7 @@ static kith_status run_study(column_study *study, const kith_monitor *monitor, k
     const kith_dense_kernels *dense = kith_dense();
     float *scales = study->facts->scales;
     kith_scale(columns, 1 / sqrtf(dense->dot(columns, scales, scales)), scales);
-    centre(sampled, study->radii);
+    kith_centre(sampled, study->radii);
     for (int32_t c = 0; c < columns; c++)
         study->facts->lean[c] = scales[c] / (float)sampled *
                                 dense->dot(sampled, kith_row(&study->scores, c), study->radii);

@@ -45,12 +45,16 @@ static void logits_rank_where_probabilities_saturate(void **state) {
  * class 2 two of 3, and class 3 has no row. */
 static void several_classes_give_the_mean_against_the_rest(void **state) {
     (void)state;
-    uint64_t scratch[8];
+    uint64_t scratch[12];
     float logits[] = {6, 2, 1, 1, 2, 1, 6, 1, 1, 5, 3, 1, 3, 2, 4, 1};
     for (int i = 0; i < 16; i++) logits[i] = logf(logits[i]);
     const int32_t classes[] = {0, 0, 1, 2};
     assert_near(kith_logit_auc(4, 4, logits, classes, scratch), (0.75 + 1 + 2.0 / 3) / 3, 1e-12);
     assert_near(kith_accuracy(4, 4, logits, classes), 0.75, 0);
+
+    /* The first class's probability rounds to 1 in every row, and the others' to 0. */
+    const float sure[] = {60, 0, 0, 50, 0, 0, 40, 9, 0, 30, -9, 0};
+    assert_near(kith_logit_auc(4, 3, sure, classes, scratch), (1 + 1 + 1) / 3.0, 1e-12);
 }
 
 int main(void) {

@@ -30,23 +30,43 @@ double kith_auc(int32_t count, const float *scores, const int32_t *classes, int3
     return auc_of_ranked(count, scratch);
 }
 
-static float log_odds(int32_t class_count, const float *logits, int32_t chosen) {
-    if (class_count == 2) return logits[chosen] - logits[1 - chosen];
-    float top = -INFINITY, sum = 0;
+/* The logarithms of a row's sum of exponentials: over all classes, and over all but the top one. */
+typedef struct {
+    float all, rest;
+} row_sums;
+
+static uint64_t sum_row(int32_t class_count, const float *logits) {
+    const int32_t top = kith_top_class(class_count, logits);
+    float second = -INFINITY, sum = 0;
     for (int32_t c = 0; c < class_count; c++)
-        if (c != chosen && logits[c] > top) top = logits[c];
+        if (c != top && logits[c] > second) second = logits[c];
     for (int32_t c = 0; c < class_count; c++)
-        if (c != chosen) sum += expf(logits[c] - top);
-    return logits[chosen] - top - logf(sum);
+        if (c != top) sum += expf(logits[c] - second);
+    const float rest = second + logf(sum);
+    const row_sums sums = {logits[top] + log1pf(expf(rest - logits[top])), rest};
+    uint64_t word;
+    memcpy(&word, &sums, sizeof word);
+    return word;
+}
+
+/* Rises with the class's probability p: log p up to a half, and above that -log(1 - p). */
+static float rank_of(float logit, uint64_t word) {
+    row_sums sums;
+    memcpy(&sums, &word, sizeof sums);
+    return logit > sums.rest ? sums.all - sums.rest : logit - sums.all;
 }
 
 double kith_logit_auc(int32_t count, int32_t class_count, const float *logits,
                       const int32_t *classes, uint64_t *scratch) {
+    uint64_t *sums = scratch + 2 * (int64_t)count;
+    for (int64_t i = 0; i < count && class_count > 2; i++)
+        sums[i] = sum_row(class_count, logits + i * class_count);
     double sum = 0;
     int32_t scored = 0;
     for (int32_t c = class_count == 2 ? 1 : 0; c < class_count; c++) {
         for (int32_t i = 0; i < count; i++) {
-            const float score = log_odds(class_count, logits + (int64_t)i * class_count, c);
+            const float *row = logits + (int64_t)i * class_count;
+            const float score = class_count == 2 ? row[1] - row[0] : rank_of(row[c], sums[i]);
             if (isnan(score)) return NAN;
             scratch[i] = kith_keyed(score, classes[i] == c);
         }

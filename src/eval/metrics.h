@@ -6,7 +6,7 @@
 
 /* The words of scratch that an AUC over `count` rows needs. */
 static inline int64_t kith_auc_scratch(int32_t count) {
-    return 2 * (int64_t)count;
+    return 3 * (int64_t)count;
 }
 
 /* The chance that a row of class `positive` scores above any other row, with ties as one half.
@@ -14,8 +14,8 @@ static inline int64_t kith_auc_scratch(int32_t count) {
 double kith_auc(int32_t count, const float *scores, const int32_t *classes, int32_t positive,
                 uint64_t *scratch);
 
-/* From count x class_count logits, without padding. Rows are ranked by a class's log-odds, which do
- * not saturate as probabilities do. Several classes give the mean of each against the rest, over
+/* From count x class_count logits, without padding. Rows are ranked by a class's probability, in a
+ * form that does not saturate. Several classes give the mean of each against the rest, over
  * those that have a row. NaN if fewer than two do. */
 double kith_logit_auc(int32_t count, int32_t class_count, const float *logits,
                       const int32_t *classes, uint64_t *scratch);

@@ -48,6 +48,41 @@ static void only_one_folds_risks_are_ranked_together(void **state) {
     assert_near(figures.brier, (0.75 * (0.01 + 0.36 + 0.49 + 0.64) + 0.25 * 1.5) / 4, 1e-12);
 }
 
+/* Each site has its own rate of cases around the 50% that the risks give. Returns how many of 200
+ * intervals of observed over expected hold 1. */
+static int covered_with_sites(int32_t sites, double spread) {
+    enum { PATIENTS = 240 };
+    static double risks[2 * PATIENTS];
+    static int32_t rows[PATIENTS], classes[PATIENTS], groups[PATIENTS];
+    int covered = 0;
+    for (uint64_t draw = 0; draw < 200; draw++) {
+        kith_random random = {.key = draw};
+        double rate = 0;
+        for (int32_t i = 0; i < PATIENTS; i++) {
+            if (i % (PATIENTS / sites) == 0) rate = 0.5 + spread * kith_normal(&random);
+            risks[2 * i] = risks[2 * i + 1] = 0.5;
+            rows[i] = i;
+            groups[i] = i / (PATIENTS / sites);
+            classes[i] = kith_uniform(&random) < rate;
+        }
+        const kith_judged_risks judged = {
+            PATIENTS, 2, risks, {PATIENTS, rows, classes, groups}, NULL, (double[]){0.5, 0.5}};
+        kith_performance figures;
+        kith_error error;
+        assert_ok(kith_measure_performance(&judged, &figures, &error), error);
+        const kith_interval ratio = figures.observed_over_expected;
+        covered += ratio.low < 1 && ratio.high > 1;
+    }
+    return covered;
+}
+
+static void intervals_hold_with_few_groups(void **state) {
+    (void)state;
+    assert_in_range(covered_with_sites(1, 0), 182, 198);
+    assert_in_range(covered_with_sites(3, 0.12), 182, 199);
+    assert_in_range(covered_with_sites(8, 0.12), 182, 198);
+}
+
 static void shares_are_matched_where_the_classes_are_far_apart(void **state) {
     (void)state;
     const float values[] = {9, 0, 0, 8, 0, 0, 0, 9, 0, 0, 0, 9};
@@ -234,6 +269,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(figures_match_a_hand_worked_case),
         cmocka_unit_test(only_one_folds_risks_are_ranked_together),
+        cmocka_unit_test(intervals_hold_with_few_groups),
         cmocka_unit_test(shares_are_matched_where_the_classes_are_far_apart),
         cmocka_unit_test(balanced_labels_find_a_rarer_condition),
         cmocka_unit_test(a_random_sample_keeps_its_own_share),

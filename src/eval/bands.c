@@ -24,12 +24,9 @@ static double measure_repeats(const kith_question *question, const int32_t *coun
     if (arena->failed) return 1;
     for (int32_t i = 0; i < examples->count; i++)
         means[examples->classes[i]] += risk_of(question, i) / counts[examples->classes[i]];
-    double alone = 0;
-    for (int32_t i = 0; i < examples->count; i++) {
+    for (int32_t i = 0; i < examples->count; i++)
         errors[i] = risk_of(question, i) - means[examples->classes[i]];
-        alone += errors[i] * errors[i];
-    }
-    return fmax(kith_variance_of_sum(examples, errors, totals) / alone, 1);
+    return kith_design_effect(examples, errors, totals);
 }
 
 kith_question kith_ask_about(const kith_judged_risks *judged, int32_t positive, kith_arena *arena) {

@@ -1,20 +1,21 @@
-/* Variances that allow for rows of one group being alike. */
+/* Variances that allow for rows of one group being alike. Group ids index `totals`, which is all
+ * zeros before and after. `terms` has one for each example, centred on 0. */
 #ifndef KITH_EVAL_CLUSTERS_H
 #define KITH_EVAL_CLUSTERS_H
 
 #include "eval/labels.h"
 
-/* The variance of the sum of `terms`, one for each example and centred on 0, when only different
- * groups are independent. Group ids index `totals`, which is all zeros before and after. */
-static inline double kith_variance_of_sum(const kith_examples *examples, const double *terms,
-                                          double *totals) {
-    double variance = 0;
-    for (int32_t i = 0; i < examples->count; i++) totals[examples->groups[i]] += terms[i];
-    for (int32_t i = 0; i < examples->count; i++) {
-        variance += totals[examples->groups[i]] * totals[examples->groups[i]];
-        totals[examples->groups[i]] = 0;
-    }
-    return variance;
-}
+/* The variance of the sum of the terms, when only different groups are independent. */
+double kith_variance_of_sum(const kith_examples *examples, const double *terms, double *totals);
+
+/* How many groups of one size the examples' groups are worth. */
+double kith_effective_groups(const kith_examples *examples, double *totals);
+
+/* Fewer groups than this cannot show how groups vary. */
+#define KITH_FEWEST_GROUPS 2.5
+
+/* What the terms' sum of squares must be multiplied by, so that 1.96 deviations make a 95% interval
+ * of their sum: 1 without groups, and never less. It allows for the groups being few. */
+double kith_design_effect(const kith_examples *examples, const double *terms, double *totals);
 
 #endif

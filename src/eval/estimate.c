@@ -16,7 +16,7 @@ static double central_mass(double angle, int32_t degrees) {
     return odd ? (angle + sin(angle) * sum) * M_2_PI : sin(angle) * sum;
 }
 
-static double critical_t(int32_t degrees) {
+double kith_critical_t(int32_t degrees) {
     double low = 0, high = M_PI_2;
     for (int step = 0; step < 50; step++) {
         const double middle = (low + high) / 2;
@@ -34,5 +34,5 @@ kith_estimate kith_estimate_mean(int32_t count, const double *values, const doub
     }
     if (count < 2) return (kith_estimate){mean, NAN, NAN};
     const double standard_error = sqrt(squares / (count - 1) / count);
-    return (kith_estimate){mean, standard_error, critical_t(count - 1) * standard_error};
+    return (kith_estimate){mean, standard_error, kith_critical_t(count - 1) * standard_error};
 }

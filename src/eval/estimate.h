@@ -4,6 +4,10 @@
 
 #include <stdint.h>
 
+/* How many standard errors make half of a 95% interval: the normal's, and Student's. */
+#define KITH_Z_95 1.959964
+double kith_critical_t(int32_t degrees);
+
 /* From one measurement, all but the mean are NaN. */
 typedef struct {
     double mean, standard_error;

@@ -7,9 +7,8 @@
 #include "base/error.h"
 #include "base/sort.h"
 #include "eval/clusters.h"
+#include "eval/estimate.h"
 #include "eval/softmax.h"
-
-static const double Z_95 = 1.959964;
 
 /* In cross-validation each label also shapes the other folds' fits, which adds this much to the
  * variance of the AUC on shuffled labels, and less where there is a signal. */
@@ -99,7 +98,7 @@ static double class_auc(const judge *work, int32_t positive) {
 }
 
 kith_interval kith_wilson_interval(double share, double trials) {
-    const double pull = Z_95 * Z_95 / trials, centre = (share + pull / 2) / (1 + pull);
+    const double pull = KITH_Z_95 * KITH_Z_95 / trials, centre = (share + pull / 2) / (1 + pull);
     const double reach = sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull);
     return (kith_interval){share, fmax(centre - reach, 0), fmin(centre + reach, 1)};
 }
@@ -130,7 +129,11 @@ static double mean_auc(const judge *work, int32_t *used, int32_t *rarest) {
 }
 
 static double variance_of_influence(const judge *work) {
-    return kith_variance_of_sum(&work->judged->examples, work->influence, work->totals);
+    const kith_examples *examples = &work->judged->examples;
+    double squares = 0;
+    for (int32_t i = 0; i < examples->count; i++)
+        squares += work->influence[i] * work->influence[i];
+    return squares * kith_design_effect(examples, work->influence, work->totals);
 }
 
 static double auc_variance(const judge *work, double auc, int32_t used) {
@@ -169,7 +172,7 @@ static void measure_brier(const judge *work, kith_performance *out) {
     out->baseline_brier = baseline / weights;
     for (int32_t i = 0; i < judged->examples.count; i++)
         work->influence[i] = weight_of(work, i) / weights * (losses[i] - out->brier);
-    out->brier_margin = Z_95 * sqrt(variance_of_influence(work));
+    out->brier_margin = KITH_Z_95 * sqrt(variance_of_influence(work));
 }
 
 /* The sandwich estimate, for a logistic regression with a constant. */
@@ -187,7 +190,7 @@ static double slope_margin(const judge *work, const float *logits, double slope,
     }
     for (int64_t i = 0; i < examples->count; i++)
         work->influence[i] *= logits[2 * i + 1] - logits[2 * i] - sum / weights;
-    return Z_95 * sqrt(variance_of_influence(work)) / (squares - sum * sum / weights);
+    return KITH_Z_95 * sqrt(variance_of_influence(work)) / (squares - sum * sum / weights);
 }
 
 static void measure_slope(const judge *work, kith_arena *arena, kith_performance *out) {
@@ -214,7 +217,7 @@ static kith_interval measure_ratio(const judge *work) {
         work->influence[i] = (double)(judged->examples.classes[i] == 1) / work->counts[1] -
                              risks_of(judged, i)[1] / expected;
     const double ratio = work->counts[1] / expected;
-    const double factor = exp(Z_95 * sqrt(variance_of_influence(work)));
+    const double factor = exp(KITH_Z_95 * sqrt(variance_of_influence(work)));
     return (kith_interval){ratio, ratio / factor, ratio * factor};
 }
 
@@ -267,7 +270,7 @@ kith_status kith_compare_aucs(const kith_judged_risks *judged, const double *oth
         work.judged = &rival;
         out->other = mean_auc(&work, &used, &rarest);
         const double difference = out->own - out->other;
-        const double margin = Z_95 * sqrt(auc_variance(&work, out->own, used));
+        const double margin = KITH_Z_95 * sqrt(auc_variance(&work, out->own, used));
         out->difference = (kith_interval){difference, difference - margin, difference + margin};
     }
     return release(&arena, error);

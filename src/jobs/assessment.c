@@ -2,19 +2,26 @@
 
 #include <math.h>
 
+#include "eval/clusters.h"
+
 /* With fewer in a class, the AUC's interval covers most of its range. */
 enum { FEWEST_PER_CLASS = 10 };
 
-static kith_status judge_folds(kith_run *run, const kith_label_sets *sets,
-                               const kith_validation *validation, kith_judged_risks *judged) {
-    judged->examples = kith_examples_outside(&sets->known, validation->folds, KITH_NO_FOLD,
-                                             KITH_NO_FOLD, &run->arena);
-    int32_t *folds = KITH_NEW(&run->arena, int32_t, sets->known.count), count = 0;
-    if (run->arena.failed) return kith_out_of_memory(run->error);
-    for (int32_t i = 0; i < sets->known.count; i++)
-        if (validation->folds[i] != KITH_NO_FOLD) folds[count++] = validation->folds[i];
-    judged->folds = folds;
-    return KITH_OK;
+kith_judged_risks kith_judged_outside(const kith_judged_risks *all, const int32_t *marks,
+                                      int32_t mark, kith_arena *arena) {
+    kith_judged_risks part = *all;
+    int32_t *folds = all->folds ? KITH_NEW(arena, int32_t, all->examples.count) : NULL, count = 0;
+    for (int32_t i = 0; folds && i < all->examples.count; i++)
+        if (marks[i] != mark) folds[count++] = all->folds[i];
+    part.examples = kith_examples_outside(&all->examples, marks, mark, mark, arena);
+    part.folds = folds;
+    return part;
+}
+
+int32_t kith_judged_prediction(const kith_results *results, int32_t row) {
+    const kith_predictions held_out = {.risks = (double *)results->judged.risks,
+                                       .threshold = results->predictions.threshold};
+    return kith_predicted_class(&results->cohort, &held_out, row);
 }
 
 bool kith_has_enough_labels(kith_run *run, const kith_examples *examples, int32_t class_count) {
@@ -37,9 +44,9 @@ static const char *reason_to_withhold(kith_run *run, const kith_label_sets *sets
     if (!judged->folds)
         return kith_has_enough_labels(run, &sets->test, classes)
                    ? NULL
-                   : "the test labels are too few; it takes 10 of each class";
+                   : "the test labels are too few; it takes 10 each of two classes";
     if (!kith_has_enough_labels(run, &sets->labels.train, classes))
-        return "the labels are too few; it takes 10 of each class";
+        return "the labels are too few; it takes 10 each of two classes";
     if (run->options->folds == 1) return "--folds 1 skips the cross-validation";
     if (judged->examples.count == 0 && sets->labels.val.count > 0)
         return "there are no test rows; mark some, or ask for cross-validation with --folds";
@@ -76,15 +83,17 @@ static void describe_calibration(kith_run *run, json_t *metrics, const kith_perf
 }
 
 /* Of the judged rows as they are, whatever the prevalence. */
-static void describe_accuracy(kith_run *run, json_t *metrics, const kith_results *results) {
+static void describe_accuracy(kith_run *run, json_t *metrics, const kith_results *results,
+                              double *terms, double *totals) {
     const kith_examples *examples = &results->judged.examples;
-    const kith_predictions judged = {.risks = (double *)results->judged.risks,
-                                     .threshold = results->predictions.threshold};
     double right = 0;
     for (int32_t i = 0; i < examples->count; i++)
-        right += kith_predicted_class(&results->cohort, &judged, examples->rows[i]) ==
-                 examples->classes[i];
-    const kith_interval accuracy = kith_wilson_interval(right / examples->count, examples->count);
+        right += terms[i] =
+            kith_judged_prediction(results, examples->rows[i]) == examples->classes[i];
+    const double share = right / examples->count;
+    for (int32_t i = 0; i < examples->count; i++) terms[i] -= share;
+    const kith_interval accuracy =
+        kith_wilson_interval(share, examples->count / kith_design_effect(examples, terms, totals));
     kith_put_figure(run, metrics, "accuracy", accuracy);
     if (!results->cohort.has_positive)
         fprintf(run->text,
@@ -100,13 +109,19 @@ static kith_status describe(kith_run *run, const char *source, const char *headi
     kith_put(run, metrics, "source", json_string(source));
     kith_put(run, metrics, "rows", json_integer(results->judged.examples.count));
     kith_put_figure(run, metrics, "auc", figures->auc);
+    double *terms = KITH_NEW(&run->arena, double, results->judged.examples.count);
+    double *totals = KITH_NEW(&run->arena, double, results->judged.rows);
     if (run->arena.failed) return kith_out_of_memory(run->error);
     fprintf(run->text,
             "\nHow well it does%s:\n"
             "  AUC                %.3f  95%% interval %.3f to %.3f; 0.5 is chance, 1 is perfect\n",
             heading, figures->auc.value, figures->auc.low, figures->auc.high);
-    describe_accuracy(run, metrics, results);
+    describe_accuracy(run, metrics, results, terms, totals);
     describe_calibration(run, metrics, figures);
+    if (run->options->group &&
+        kith_effective_groups(&results->judged.examples, totals) < KITH_FEWEST_GROUPS)
+        kith_warn_openly(run, "most of the labels come from one or two groups, so the intervals "
+                              "hold for those groups and not for others");
     if (figures->auc.low <= 0.5)
         kith_warn_openly(run, "these labels do not show that the model does better than chance");
     return KITH_OK;
@@ -127,7 +142,12 @@ kith_status kith_assess_fit(kith_run *run, const kith_label_sets *sets,
                                 .risks = results->predictions.held_out,
                                 .examples = sets->test,
                                 .prevalence = results->predictor.calibration.prevalence};
-    if (!tested) KITH_TRY(judge_folds(run, sets, validation, &judged));
+    if (!tested) {
+        judged.examples = sets->known;
+        judged.folds = validation->folds;
+        judged = kith_judged_outside(&judged, validation->folds, KITH_NO_FOLD, &run->arena);
+        if (run->arena.failed) return kith_out_of_memory(run->error);
+    }
     const char *reason = reason_to_withhold(run, sets, selection, &judged);
     if (!reason) {
         KITH_TRY(kith_measure_performance(&judged, &results->performance, run->error));
@@ -153,7 +173,7 @@ kith_status kith_assess_fit(kith_run *run, const kith_label_sets *sets,
 kith_status kith_assess_external(kith_run *run, const kith_judged_risks *judged,
                                  kith_results *results) {
     if (!kith_has_enough_labels(run, &judged->examples, judged->class_count)) {
-        withhold(run, "the new labels are too few; it takes 10 of each class");
+        withhold(run, "the new labels are too few; it takes 10 each of two classes");
         return KITH_OK;
     }
     KITH_TRY(kith_measure_performance(judged, &results->performance, run->error));

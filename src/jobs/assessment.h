@@ -13,6 +13,13 @@ kith_status kith_assess_fit(kith_run *run, const kith_label_sets *sets,
 kith_status kith_assess_external(kith_run *run, const kith_judged_risks *judged,
                                  kith_results *results);
 
+/* The judged examples whose entry in `marks` is not `mark`. Check arena->failed before use. */
+kith_judged_risks kith_judged_outside(const kith_judged_risks *all, const int32_t *marks,
+                                      int32_t mark, kith_arena *arena);
+
+/* The class that a judged row's held-out risks predict. */
+int32_t kith_judged_prediction(const kith_results *results, int32_t row);
+
 /* Whether there are 10 of two classes. */
 bool kith_has_enough_labels(kith_run *run, const kith_examples *examples, int32_t class_count);
 

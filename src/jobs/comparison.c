@@ -25,17 +25,12 @@ kith_status kith_check_comparison(kith_run *run, const kith_cohort *cohort) {
 
 /* Those of the judged rows that have the score. */
 static kith_judged_risks with_score(const kith_results *results, kith_arena *arena) {
-    kith_judged_risks judged = results->judged;
-    int32_t *lacking = KITH_NEW(arena, int32_t, judged.examples.count), count = 0;
-    int32_t *folds = judged.folds ? KITH_NEW(arena, int32_t, judged.examples.count) : NULL;
-    if (arena->failed) return judged;
-    for (int32_t i = 0; i < judged.examples.count; i++) {
-        lacking[i] = isnan(results->cohort.compared[judged.examples.rows[i]]) != 0;
-        if (folds && !lacking[i]) folds[count++] = judged.folds[i];
-    }
-    judged.examples = kith_examples_outside(&judged.examples, lacking, true, true, arena);
-    judged.folds = folds;
-    return judged;
+    const kith_judged_risks *all = &results->judged;
+    int32_t *lacking = KITH_NEW(arena, int32_t, all->examples.count);
+    if (!lacking) return *all;
+    for (int32_t i = 0; i < all->examples.count; i++)
+        lacking[i] = isnan(results->cohort.compared[all->examples.rows[i]]) != 0;
+    return kith_judged_outside(all, lacking, true, arena);
 }
 
 static kith_status measure(kith_run *run, const kith_results *results,

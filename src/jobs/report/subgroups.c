@@ -14,6 +14,7 @@ typedef struct {
     int32_t count, named[MOST_SUBGROUPS];
     int32_t *of_row;
     int32_t widened; /* the subgroup that took in a few other rows, or NO_SUBGROUP */
+    bool leaves_enough;
 } division;
 
 /* The figures of a few rows that are in no named subgroup could be had by subtraction from those of
@@ -48,23 +49,14 @@ static void divide(division *self) {
 static kith_judged_risks subset(const division *self, int32_t group, kith_arena *arena,
                                 int32_t *ample) {
     const kith_judged_risks *all = self->question->judged;
-    const int32_t most = all->examples.count;
-    int32_t *rows = KITH_NEW(arena, int32_t, most), *classes = KITH_NEW(arena, int32_t, most),
-            *groups = KITH_NEW(arena, int32_t, most), *folds = KITH_NEW(arena, int32_t, most),
-            *sizes = KITH_NEW(arena, int32_t, all->class_count), count = 0;
-    *ample = 0;
-    for (int32_t i = 0; i < most && !arena->failed; i++) {
-        if (self->of_row[all->examples.rows[i]] != group) continue;
-        rows[count] = all->examples.rows[i];
-        classes[count] = all->examples.classes[i];
-        groups[count] = all->examples.groups[i];
-        folds[count++] = all->folds ? all->folds[i] : 0;
-        *ample += ++sizes[all->examples.classes[i]] == self->report->least;
+    int32_t *inside = KITH_NEW(arena, int32_t, all->examples.count);
+    int32_t *sizes = KITH_NEW(arena, int32_t, all->class_count);
+    if (arena->failed) return *all;
+    for (int32_t i = 0; i < all->examples.count; i++) {
+        inside[i] = self->of_row[all->examples.rows[i]] == group;
+        *ample += inside[i] && ++sizes[all->examples.classes[i]] == self->report->least;
     }
-    kith_judged_risks part = *all;
-    part.examples = (kith_examples){count, rows, classes, groups};
-    part.folds = all->folds ? folds : NULL;
-    return part;
+    return kith_judged_outside(all, inside, false, arena);
 }
 
 /* Whether the flagged and the cleared who are in no subgroup that shows them are not a few. */
@@ -84,15 +76,18 @@ static bool leaves_enough(const division *self) {
            !kith_is_small(cleared.size, report->least);
 }
 
-static void add_decisions(const division *self, int32_t group, bool allowed, json_t *entry) {
+/* `repeats` are the subgroup's own, as in kith_question. */
+static void add_decisions(const division *self, int32_t group, double repeats, json_t *entry) {
+    kith_question question = *self->question;
+    question.repeats = repeats;
     kith_report *report = self->report;
     kith_page *page = &report->page;
     kith_band flagged, cleared;
     kith_split_by_prediction(report, self->question, self->of_row, group, &flagged, &cleared);
-    const kith_decisions found = kith_judge_decisions(self->question, flagged, cleared);
+    const kith_decisions found = kith_judge_decisions(&question, flagged, cleared);
     const kith_band all = kith_joined(flagged, cleared);
-    const kith_interval none = {NAN}, rate = kith_observed_rate(self->question, all);
-    const bool told = allowed && kith_can_tell_decisions(report, flagged, cleared);
+    const kith_interval none = {NAN}, rate = kith_observed_rate(&question, all);
+    const bool told = self->leaves_enough && kith_can_tell_decisions(report, flagged, cleared);
     kith_add_percent(page, told ? found.sensitivity : none);
     kith_add_percent(page, told ? found.specificity : none);
     kith_page_add(page, KITH_NUMBER_CELL, "%.0f%%", 100 * kith_mean_risk(all));
@@ -102,13 +97,13 @@ static void add_decisions(const division *self, int32_t group, bool allowed, jso
     kith_put_figure(report->run, entry, "observed_rate", rate);
 }
 
-/* Returns its entry in the summary, or NULL if it gets no figures. */
-static json_t *add_subgroup(const division *self, int32_t group) {
+static void add_subgroup(const division *self, int32_t group) {
     kith_run *run = self->report->run;
     kith_page *page = &self->report->page;
     kith_arena scratch = {0};
-    int32_t ample;
+    int32_t ample = 0;
     const kith_judged_risks judged = subset(self, group, &scratch, &ample);
+    const double repeats = kith_ask_about(&judged, 1, &scratch).repeats;
     kith_performance figures = {0};
     if (scratch.failed ||
         (ample >= 2 && kith_measure_performance(&judged, &figures, NULL) != KITH_OK))
@@ -119,7 +114,7 @@ static json_t *add_subgroup(const division *self, int32_t group) {
     kith_page_add(page, KITH_NUMBER_CELL, "%d", judged.examples.count);
     if (ample < 2) {
         kith_page_add(page, KITH_NUMBER_CELL, "<small>too few of a class</small>");
-        return NULL;
+        return;
     }
     kith_add_figure(page, figures.auc, false);
     json_t *entry = kith_push(run, kith_summary_list(run, "subgroups"), json_object());
@@ -128,7 +123,7 @@ static json_t *add_subgroup(const division *self, int32_t group) {
     kith_put(run, entry, "with_others", json_boolean(group == self->widened));
     kith_put(run, entry, "rows", json_integer(judged.examples.count));
     kith_put_figure(run, entry, "auc", figures.auc);
-    return entry;
+    if (self->report->cohort->has_positive) add_decisions(self, group, repeats, entry);
 }
 
 static void add_column(kith_report *report, const kith_question *question,
@@ -141,13 +136,9 @@ static void add_column(kith_report *report, const kith_question *question,
     kith_page_more(&report->page, "</b>");
     if (self.count == 0)
         kith_page_add(&report->page, KITH_INNER_ROW_HEAD, "<i>all are too small</i>");
-    const bool allowed = leaves_enough(&self);
-    for (int32_t i = 0; i < self.count; i++) {
-        json_t *entry = add_subgroup(&self, self.named[i]);
-        if (entry && report->cohort->has_positive)
-            add_decisions(&self, self.named[i], allowed, entry);
-    }
-    if (self.count == MOST_SUBGROUPS)
+    self.leaves_enough = leaves_enough(&self);
+    for (int32_t i = 0; i < self.count; i++) add_subgroup(&self, self.named[i]);
+    if (self.count == MOST_SUBGROUPS && self.named[MOST_SUBGROUPS - 1] + 1 < by->count)
         kith_page_add(&report->page, KITH_INNER_ROW_HEAD, "<i>only the first %d are shown</i>",
                       MOST_SUBGROUPS);
 }

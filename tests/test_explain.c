@@ -324,6 +324,13 @@ static void masks_keep_the_class_that_is_reported(void **state) {
     assert_true(reason("why/explanations.csv", "x0", 0) > reason("why/explanations.csv", "x1", 0));
     assert_runs(EXPLAIN " --method gnnexplainer --threshold 0.999");
     assert_true(reason("why/explanations.csv", "x0", 0) < reason("why/explanations.csv", "x1", 0));
+
+    /* The card still gives the risk of the condition, and not that of the class explained. */
+    const char *card = strstr(read_whole("why/patients.html", NULL), "[[\"a\",\"new\",null],");
+    assert_non_null(card);
+    assert_runs("predict fitted/model.kith t.csv --id id --no-report -o out");
+    assert_near(number_in(strstr(card, "],") + 2),
+                number_in(column_of("out/predictions.csv", "risk")[0]), 1e-5);
 }
 
 static void link_masks_name_the_graphs_links(void **state) {

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "base/sort.h"
 #include "cohort/impute.h"
+#include "jobs/explainer.h"
 #include "jobs/report/pages.h"
 #include "jobs/report/sections.h"
 #include "jobs/report/similar.h"
@@ -67,23 +68,18 @@ static void choose_columns(writer *self) {
     }
 }
 
-static double reported_risk(const kith_results *results, int32_t i) {
-    const kith_explanations *reasons = &results->explanations;
-    return results->predictions
-        .risks[(int64_t)reasons->rows[i] * results->cohort.class_count + reasons->classes[i]];
-}
-
 /* The explained patients, by turns the one of the highest risk that is left and a random one: so
  * the page holds both kinds, wherever it has to stop. */
 static int32_t *order_patients(const writer *self) {
-    const int32_t count = self->results->explanations.count;
+    const int32_t count = self->results->explanations.count,
+                  *rows = self->results->explanations.rows;
     kith_arena *arena = &self->run->arena;
     uint64_t *words = KITH_NEW(arena, uint64_t, 2 * count);
     int32_t *shuffled = KITH_NEW(arena, int32_t, count), *order = KITH_NEW(arena, int32_t, count);
     bool *taken = KITH_NEW(arena, bool, count);
     if (arena->failed) return NULL;
     for (int32_t i = 0; i < count; i++) {
-        words[i] = kith_keyed((float)-reported_risk(self->results, i), (uint32_t)i);
+        words[i] = kith_keyed((float)-kith_reported_risk(self->results, rows[i]), (uint32_t)i);
         shuffled[i] = i;
     }
     kith_sort_keyed(count, words, words + count);
@@ -123,7 +119,7 @@ static kith_card card_of(const writer *self, int32_t i) {
         .id = results->cohort.ids[row],
         .role = results->predictions.roles[row],
         .caution = results->predictions.cautions[row],
-        .risk = reported_risk(results, i),
+        .risk = kith_reported_risk(results, row),
         .baseline = additive ? reasons->baselines[i] : 0,
         .predicted = kith_predicted_class(&results->cohort, &results->predictions, row),
         .label = results->cohort.classes[row],

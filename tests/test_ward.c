@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "explain/ward.h"
+#include "explain/population.h"
 #include "support/check.h"
 #include "support/cohorts.h"
 
@@ -56,10 +56,30 @@ static void the_higher_group_comes_first_and_ties_are_cut(void **state) {
     kith_arena_free(&arena);
 }
 
+/* Three kinds share two groups. A newcomer whose kind is in the shared one lies on the other. */
+static void no_patient_joins_the_group_of_another_kind(void **state) {
+    (void)state;
+    kith_arena arena = {0};
+    int32_t items[] = {0, 1, 2}, kinds[] = {0, 1, 2};
+    kith_population_view view = {.patients = {.items = items, .kinds = kinds, .group_count = 2},
+                                 .heat = kith_new_matrix(&arena, 3, 1)};
+    for (int32_t leaf = 0; leaf < 3; leaf++) kith_row(&view.heat, leaf)[0] = (float)(leaf * leaf);
+    kith_error error;
+    assert_ok(kith_cluster_view(&view, 4, &arena, NULL, &error), error);
+    const int32_t *groups = view.patients.groups;
+    const int32_t shared = view.patients.group_kinds[0] == KITH_SEVERAL_KINDS ? 0 : 1;
+    const int32_t alone = view.patients.group_kinds[1 - shared];
+    kith_add_to_view(&view,
+                     &(kith_viewed_patient){3, (alone + 1) % 3, kith_row(&view.heat, alone)});
+    assert_int_equal(groups[3], shared);
+    kith_arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_merge_is_the_cheapest),
         cmocka_unit_test(the_higher_group_comes_first_and_ties_are_cut),
+        cmocka_unit_test(no_patient_joins_the_group_of_another_kind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

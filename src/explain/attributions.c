@@ -47,6 +47,9 @@ kith_explanations kith_new_explanations(kith_method method, kith_explained_colum
 /* Points on the way from the typical logits to a patient's. Two classes need only one. */
 enum { PATH_POINTS = 32 };
 
+/* Of the logarithm of a share from one point to the next, so that they never all round to 0. */
+enum { MOST_FALL = 300 };
+
 /* Returns the calibrated log-odds of one class against the rest, and writes each other class's
  * share of that rest. */
 static double against_rest(const kith_explained_model *model, const float *logits, int32_t own,
@@ -64,16 +67,17 @@ static double against_rest(const kith_explained_model *model, const float *logit
 /* Each array has an entry for each class. */
 typedef struct {
     float *start, *point;
-    double *shares;
+    double *shares, *growth;
 } logit_path;
 
 static logit_path start_path(const kith_explained_model *model, kith_arena *arena) {
     const int32_t classes = model->class_count;
     const logit_path path = {KITH_NEW(arena, float, classes), KITH_NEW(arena, float, classes),
-                             KITH_NEW(arena, double, classes)};
+                             KITH_NEW(arena, double, classes), KITH_NEW(arena, double, classes)};
     const int64_t rows = model->data.features->rows;
-    for (int64_t i = 0; path.start && i < rows * classes; i++)
-        path.start[i % classes] += model->cohort_logits[i] / (float)rows;
+    for (int64_t row = 0; path.start && row < rows; row++)
+        for (int32_t k = 0; k < classes; k++)
+            path.start[k] += model->cohort_logits[row * classes + k] / (float)rows;
     return path;
 }
 
@@ -81,14 +85,26 @@ static logit_path start_path(const kith_explained_model *model, kith_arena *aren
  * say why they are not of the runner-up class, and not why they are not of the usual one. */
 static void contrast_class(const kith_explained_model *model, const logit_path *path,
                            const float *logits, int32_t own, float *contrast) {
-    const int32_t points = model->class_count == 2 ? 1 : PATH_POINTS;
+    const int32_t classes = model->class_count, points = classes == 2 ? 1 : PATH_POINTS;
+    const double slope = model->calibration->slope;
+    double fastest = -INFINITY;
+    for (int32_t k = 0; k < classes; k++) {
+        path->point[k] = path->start[k] + 0.5f / (float)points * (logits[k] - path->start[k]);
+        path->growth[k] = slope * (logits[k] - path->start[k]) / points;
+        if (k != own && path->growth[k] > fastest) fastest = path->growth[k];
+    }
+    against_rest(model, path->point, own, path->shares);
+    /* The logits move evenly, so each share grows by a fixed factor from point to point. */
+    for (int32_t k = 0; k < classes; k++)
+        path->growth[k] = k == own ? 0 : exp(fmax(path->growth[k] - fastest, -MOST_FALL));
     for (int32_t p = 0; p < points; p++) {
-        const float way = ((float)p + 0.5f) / (float)points;
-        for (int32_t k = 0; k < model->class_count; k++)
-            path->point[k] = path->start[k] + way * (logits[k] - path->start[k]);
-        against_rest(model, path->point, own, path->shares);
-        for (int32_t k = 0; k < model->class_count; k++)
-            contrast[k] -= (float)(model->calibration->slope * path->shares[k] / points);
+        double rest = 0;
+        for (int32_t k = 0; k < classes; k++) {
+            contrast[k] -= (float)(slope / points * path->shares[k]);
+            rest += path->shares[k] *= path->growth[k];
+        }
+        const double scale = 1 / rest;
+        for (int32_t k = 0; k < classes; k++) path->shares[k] *= scale;
     }
     contrast[own] = (float)model->calibration->slope;
 }

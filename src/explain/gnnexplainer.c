@@ -3,7 +3,6 @@
  * patient's own row and links only, and all such patients share one pass. */
 #include "explain/gnnexplainer.h"
 
-#include "models/trust/candidates.h"
 #include <string.h>
 
 #include "base/error.h"
@@ -11,6 +10,7 @@
 #include "base/tasks.h"
 #include "explain/mask_learning.h"
 #include "models/neural.h"
+#include "models/trust/candidates.h"
 
 enum { MOST_FIELD_ROWS = 2000, REPORTED_LINKS = 20 };
 

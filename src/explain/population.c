@@ -81,7 +81,7 @@ static kith_status cluster_axis(kith_axis *axis, const kith_matrix *points, int3
     return KITH_OK;
 }
 
-/* The nearest group of the item's kind; failing that, the nearest. */
+/* The nearest group of the item's kind; failing that, the nearest of several kinds. */
 static int32_t group_of(kith_axis *axis, int32_t item, int32_t kind, const float *point) {
     if (axis->groups[item] != KITH_NO_GROUP) return axis->groups[item];
     const kith_distance_kernels *distance = kith_distance();
@@ -91,7 +91,7 @@ static int32_t group_of(kith_axis *axis, int32_t item, int32_t kind, const float
         has_own |= axis->group_kinds[group] == kind;
     axis->groups[item] = 0;
     for (int32_t group = 0; group < axis->group_count; group++) {
-        if (has_own && axis->group_kinds[group] != kind) continue;
+        if (axis->group_kinds[group] != (has_own ? kind : KITH_SEVERAL_KINDS)) continue;
         const float gap =
             distance->between(axis->centres.stride, point, kith_row(&axis->centres, group));
         if (gap >= least) continue;

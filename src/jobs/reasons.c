@@ -46,6 +46,20 @@ static uint64_t key_for(const kith_run *run, const char *purpose) {
     return kith_derive_named((uint64_t)run->options->seed, purpose);
 }
 
+/* A class that the sample missed would join, and misname, another's group. */
+static void add_missed_classes(const stage *self, row_list *leaves) {
+    bool *present = KITH_NEW(&self->run->arena, bool, self->results->cohort.class_count);
+    if (!present) return;
+    for (int32_t i = 0; i < leaves->count; i++)
+        present[kith_reported_class(self->results, leaves->rows[i])] = true;
+    for (int32_t i = 0; i < self->chosen.count; i++) {
+        const int32_t row = self->chosen.rows[i], class = kith_reported_class(self->results, row);
+        if (present[class] || !is_in_view(self->results, row)) continue;
+        present[class] = true;
+        leaves->rows[leaves->count++] = row;
+    }
+}
+
 /* The rows to cluster; none if they are too few. */
 static row_list choose_leaves(const stage *self) {
     const kith_options *options = self->run->options;
@@ -61,6 +75,7 @@ static row_list choose_leaves(const stage *self) {
             leaves.rows[leaves.count++] = self->chosen.rows[i];
     if (leaves.count >= FEWEST_IN_VIEW) {
         sample(&leaves, KITH_MOST_CLUSTERED_PATIENTS, key_for(self->run, "leaves"));
+        add_missed_classes(self, &leaves);
         return leaves;
     }
     if (asked)

@@ -195,6 +195,42 @@ static void sparse_features_get_a_report(void **state) {
     assert_shareable("out");
 }
 
+static void the_opening_names_the_links_where_they_lead(void **state) {
+    (void)state;
+    write_table("t.csv", (table_recipe){80, 2, .prevalence = 0.5, .labelled = 80});
+    const char *const *labels = column_of("t.csv", "y");
+    FILE *file = fopen("links.csv", "w");
+    for (int a = 0; a < 80; a++)
+        for (int b = a + 1; b < kith_min(a + 9, 80); b++)
+            if (*labels[a] == *labels[b]) fprintf(file, "patient-%d,patient-%d\n", a, b);
+    fclose(file);
+    assert_runs(FIT " --edges links.csv --epochs 5 --folds 1");
+    assert_contains(report(), "rest most on <b>the graph&#39;s links</b>");
+    assert_contains(report(), "<b>100%</b> join two of one class");
+}
+
+static void words_speak_for_both_classes(void **state) {
+    (void)state;
+    FILE *file = fopen("t.csv", "w");
+    fputs("id,y,note\n", file);
+    for (int row = 0; row < 60; row++)
+        fprintf(file, "patient-%d,%d,%s w%d v%d\n", row, row % 2,
+                row % 2 == (row % 11 > 0) ? "fever" : "calm", row % 7, row % 9);
+    fclose(file);
+    assert_runs(FIT " --text note --model lr");
+    assert_contains(report(), "‘0’</th><td>calm ");
+    assert_contains(report(), "‘1’</th><td>fever ");
+    assert_lacks(report(), "mutual information");
+}
+
+static void low_risks_fill_the_calibration_plot(void **state) {
+    (void)state;
+    write_table("t.csv", (table_recipe){300, 4, .shift = 0.5, .prevalence = 0.4, .labelled = 200});
+    assert_runs(FIT " --prevalence 0.01" QUICK);
+    assert_lacks(read_whole("out/calibration.svg", NULL), ">100<");
+    assert_contains(read_whole("out/roc.svg", NULL), ">100<");
+}
+
 static ssize_t write_bytes(const void *bytes, size_t size, void *file) {
     return (ssize_t)fwrite(bytes, 1, size, file);
 }
@@ -275,6 +311,9 @@ int main(void) {
         scratch_test(few_patients_and_few_labels),
         scratch_test(several_classes_without_a_graph),
         scratch_test(sparse_features_get_a_report),
+        scratch_test(the_opening_names_the_links_where_they_lead),
+        scratch_test(words_speak_for_both_classes),
+        scratch_test(low_risks_fill_the_calibration_plot),
         scratch_test(variable_labels_name_the_columns),
         scratch_test(a_large_cohort_is_shown_as_a_sample),
         scratch_test(a_study_has_its_report),

@@ -1,7 +1,8 @@
 #include "jobs/cautions.h"
-#include "jobs/text.h"
 
 #include <math.h>
+
+#include "jobs/text.h"
 
 /* How far a row lies from the cohort's centre in many features at once: the mean of its squares,
  * with a cap, so that no single feature decides it. */

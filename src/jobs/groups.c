@@ -1,10 +1,10 @@
 /* Groups of patients are numbered from 1, and groups of columns are lettered from A. */
 #include "jobs/groups.h"
 
-#include "jobs/load.h"
 #include <math.h>
 
 #include "io/csv_writer.h"
+#include "jobs/load.h"
 
 enum { DIGITS = 6, REASONS_TOLD = 3 };
 

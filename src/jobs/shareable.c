@@ -62,7 +62,9 @@ static kith_status check_classes(kith_run *run, const kith_cohort *cohort) {
 kith_status kith_check_shareable(kith_run *run, const kith_cohort *cohort) {
     if (cohort->sparse.columns)
         return kith_fail(run->error, KITH_ERR_USAGE, "--shareable needs a table's columns%s",
-                         cohort->featureless ? "" : ", not --features");
+                         cohort->featureless        ? ""
+                         : cohort->documents.column ? ", not --text"
+                                                    : ", not --features");
     if (cohort->rows < FEWEST_ROWS) return refuse(run, cohort->rows);
     KITH_TRY(check_classes(run, cohort));
     return kith_folder_check(run->folder, SHAREABLE_FILE, run->error);

@@ -6,7 +6,7 @@
 
 /* In pixels. */
 enum { LEFT = 36, TOP = 58, WIDTH = 600, HEIGHT = 420, INSET = 20, KEY = 100, KIND_WIDTH = 200 };
-enum { SMALLEST_NUMBERED = 6, SMALLEST_DOT = 3 };
+enum { SMALLEST_LETTERED = 6, SMALLEST_DOT = 3 };
 
 static double x_of(const kith_map *map, int32_t group) {
     return LEFT + INSET + map->layout->places[group][0] * (WIDTH - 2 * INSET);
@@ -20,23 +20,24 @@ static void write_dot(FILE *stream, double x, double y, double radius, const cha
     fprintf(stream,
             "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\" fill=\"%s\" stroke=\"#333\" "
             "stroke-width=\"%s\"/>\n",
-            x, y, radius, colour, radius < SMALLEST_NUMBERED ? ".2" : ".7");
+            x, y, radius, colour, radius < SMALLEST_LETTERED ? ".2" : ".7");
 }
 
-/* A kind has a number as well as a colour, for black-and-white printing. */
+/* A kind has a letter as well as a colour, for black-and-white printing. A number would be taken
+ * for the name of a class. */
 static void write_kind(FILE *stream, double x, double y, double radius, int32_t kind) {
     write_dot(stream, x, y, radius, kind < 0 ? "#ddd" : kith_distinct_colour(kind + 1));
-    if (kind < 0 || radius < SMALLEST_NUMBERED) return;
+    if (kind < 0 || radius < SMALLEST_LETTERED) return;
     fprintf(stream,
-            "<text x=\"%.1f\" y=\"%.1f\" font-size=\"10\" text-anchor=\"middle\">%d</text>\n", x,
-            y + 3.5, kind + 1);
+            "<text x=\"%.1f\" y=\"%.1f\" font-size=\"10\" text-anchor=\"middle\">%c</text>\n", x,
+            y + 3.5, 'A' + kind);
 }
 
-static void write_key(FILE *stream, const kith_map *map, int top, bool numbered) {
+static void write_key(FILE *stream, const kith_map *map, int top, bool lettered) {
     if (map->kind_count == 0) kith_write_colour_key(stream, &map->scale, LEFT, top);
     for (int32_t kind = 0; kind < map->kind_count; kind++) {
         const int x = LEFT + kind % 3 * KIND_WIDTH, y = top + 12 + kind / 3 * 22;
-        write_kind(stream, x + 8, y, numbered ? 8 : SMALLEST_NUMBERED - 0.5, kind);
+        write_kind(stream, x + 8, y, lettered ? 8 : SMALLEST_LETTERED - 0.5, kind);
         kith_markup(stream, "<text x=\"%d\" y=\"%d\">%.24s</text>\n", x + 22, y + 4,
                     map->kinds[kind]);
     }
@@ -70,6 +71,6 @@ void kith_write_map(FILE *stream, const kith_map *map) {
             write_dot(stream, x, y, radius,
                       kith_shade_colour(&map->scale, kith_shade_of(&map->scale, value)).text);
     }
-    write_key(stream, map, TOP + HEIGHT + 40, radius >= SMALLEST_NUMBERED);
+    write_key(stream, map, TOP + HEIGHT + 40, radius >= SMALLEST_LETTERED);
     fputs("</svg>\n", stream);
 }

@@ -133,17 +133,20 @@ static void tell_of_calibration(kith_report *report) {
 }
 
 static void tell_of_reasons(kith_report *report) {
-    int32_t count;
-    const int32_t *ranked = kith_rank_columns(report->run, report->results, &count);
-    if (!ranked || count == 0 || report->results->population.size < report->least) return;
-    count = (int32_t)kith_min(count, REASONS_NAMED);
+    const kith_results *results = report->results;
+    if (results->population.size < report->least) return;
+    int32_t ranked[REASONS_NAMED];
+    const int32_t count = kith_leading(results->explanations.columns.count,
+                                       results->population.importance, REASONS_NAMED, ranked);
     kith_page_add(&report->page, KITH_LEAD, "The predictions rest most on ");
-    for (int32_t i = 0; i < count; i++)
+    for (int32_t i = 0; i < count; i++) {
+        const kith_cohort_column *column = kith_explained_column(results, ranked[i]);
         kith_page_more(&report->page, "%s<b>%.80s</b>",
                        i == 0          ? ""
                        : i + 1 < count ? ", "
                                        : " and ",
-                       kith_label_of(&report->cohort->columns[ranked[i]]));
+                       column->feature_count ? kith_label_of(column) : "the graph's links");
+    }
     kith_page_more(&report->page, ".");
 }
 

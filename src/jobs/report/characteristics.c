@@ -191,6 +191,25 @@ static void add_column(const table *self, const kith_cohort_column *column) {
         add_numbers(self);
 }
 
+/* The cohort's columns that became features: the most important first, or without a population
+ * view in the table's order. NULL when out of memory. */
+static int32_t *rank_columns(kith_run *run, const kith_results *results, int32_t *count) {
+    const kith_cohort *cohort = &results->cohort;
+    const kith_population_view *view = &results->population;
+    uint64_t *words = KITH_NEW(&run->arena, uint64_t, 2 * cohort->column_count);
+    int32_t *ranked = KITH_NEW(&run->arena, int32_t, cohort->column_count);
+    *count = 0;
+    if (run->arena.failed) return NULL;
+    for (int32_t c = 0; c < cohort->column_count; c++) {
+        if (cohort->columns[c].dropped) continue;
+        words[*count] = kith_keyed(view->size ? (float)-view->importance[*count] : 0, (uint32_t)c);
+        ++*count;
+    }
+    kith_sort_keyed(*count, words, words + *count);
+    for (int32_t i = 0; i < *count; i++) ranked[i] = kith_item_of(words[i]);
+    return ranked;
+}
+
 void kith_report_characteristics(kith_report *report) {
     kith_arena *arena = &report->run->arena;
     kith_page *page = &report->page;
@@ -199,7 +218,7 @@ void kith_report_characteristics(kith_report *report) {
                   .words = KITH_NEW(arena, uint64_t, 2 * (int64_t)rows),
                   .values = KITH_NEW(arena, float, rows), .sorted = KITH_NEW(arena, float, rows)};
     int32_t count;
-    const int32_t *ranked = kith_rank_columns(report->run, report->results, &count);
+    const int32_t *ranked = rank_columns(report->run, report->results, &count);
     if (!ranked || count == 0) return;
     divide_rows(&self);
     kith_page_add(page, KITH_HEADING, "The patients");

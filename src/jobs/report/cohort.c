@@ -160,7 +160,7 @@ void kith_report_cohort(kith_report *report) {
                       : cohort->sparse.columns ? "sparse feature"
                                                : "column",
                       kith_plural(columns));
-    if (cohort->groups)
+    if (report->run->options->group)
         kith_page_more(page, " Each row counts as a patient here, although the rows of a group may "
                              "be one person's.");
     tell_of_labels(report);

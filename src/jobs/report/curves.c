@@ -133,11 +133,25 @@ static void trace_decisions(figure *to, kith_bands bands, kith_arena *arena) {
     add_series(to, (kith_series){"Act on no one", 2, no_one, .guide = true});
 }
 
+/* Where all risks are low, the whole square would leave the points in one corner of it. */
+static void add_perfect_line(figure *calibration, kith_arena *arena) {
+    kith_point *ends = KITH_NEW(arena, kith_point, 2);
+    if (!ends) return;
+    double reach = 0;
+    for (int32_t s = 0; s < calibration->chart.series_count; s++)
+        for (int32_t p = 0; p < calibration->series[s].count; p++) {
+            const kith_point *point = &calibration->series[s].points[p];
+            reach = fmax(reach, fmax(point->x, point->y + point->above));
+        }
+    ends[1].x = ends[1].y = reach > 50 ? 100 : reach;
+    add_series(calibration, (kith_series){"Perfect", 2, ends, .guide = true});
+}
+
 static void add_figures(kith_report *report, figure *roc, figure *calibration, figure *decisions) {
     kith_page *page = &report->page;
     const bool has_positive = report->cohort->has_positive;
     add_series(roc, (kith_series){"Guessing", 2, DIAGONAL, .guide = true});
-    add_series(calibration, (kith_series){"Perfect", 2, DIAGONAL, .guide = true});
+    add_perfect_line(calibration, &report->run->arena);
     kith_add_picture(report, (kith_picture){"roc.svg", &roc->chart});
     kith_page_more(page,
                    "The nearer the top left corner, the better. Each segment pools %d patients or "

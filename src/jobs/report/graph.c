@@ -1,4 +1,4 @@
-/* What the report says of a graph with sparse features, in place of the sections on columns. */
+/* What the report says of the user's own graph, and of sparse features. */
 #include "eval/homophily.h"
 #include "jobs/examples.h"
 #include "jobs/report/sections.h"
@@ -23,23 +23,23 @@ static void tell_of_agreement(kith_report *report, const kith_csr *graph) {
     if (found.nodes < 2 * report->least) return;
     kith_page_more(
         &report->page,
-        " Of the links between nodes whose labels the model knew, <b>%.0f%%</b> join two "
+        " Of the links between patients whose diagnoses the model knew, <b>%.0f%%</b> join two "
         "of one class, where chance gives %.0f%%. Most graph models count on a clear lead.",
         100 * found.alike.value, 100 * found.chance);
 }
 
 void kith_report_graph(kith_report *report) {
     const kith_predictor *predictor = &report->results->predictor;
-    const kith_csr graph = kith_graph_in_use(&predictor->basis, &predictor->prepared);
-    if (report->cohort->replayed || graph.rows == 0) return;
+    if (report->cohort->replayed || !predictor->basis.own_graph) return;
+    const kith_csr graph = predictor->basis.graph;
     const json_t *facts = json_object_get(report->run->summary, "graph");
     const int32_t isolated = (int32_t)json_integer_value(json_object_get(facts, "isolated"));
     kith_page_add(&report->page, KITH_HEADING, "The graph");
     kith_page_add(
-        &report->page, KITH_PARAGRAPH, "It has %.0f links, and a node has %.1f on average.",
+        &report->page, KITH_PARAGRAPH, "It has %.0f links, and a patient has %.1f on average.",
         (double)graph.offsets[graph.rows] / 2, (double)graph.offsets[graph.rows] / graph.rows);
     if (isolated)
-        kith_page_more(&report->page, " %s%d nodes have none.",
+        kith_page_more(&report->page, " %s%d patients have none.",
                        isolated < report->least ? "Fewer than " : "",
                        (int32_t)kith_max(isolated, report->least));
     tell_of_agreement(report, &graph);
@@ -72,13 +72,16 @@ static void add_class(kith_report *report, const tally *sums, int32_t class) {
     const char *const *words = report->cohort->documents.words;
     memset(sums->effects, 0, (size_t)width * sizeof *sums->effects);
     memset(sums->leads, 0, (size_t)width * sizeof *sums->leads);
+    /* With a positive class, all log-odds are for it: what lowers them speaks for the other. */
+    const bool against = report->cohort->has_positive && reasons->method == KITH_SHAPLEY && !class;
     int32_t nodes = 0, named[FEATURES_NAMED];
     for (int32_t i = 0; i < reasons->count; i++) {
-        if (reasons->classes[i] != class) continue;
+        if (reasons->classes[i] != class && !against) continue;
         nodes++;
         const int32_t *features = kith_features_of(reasons, i);
         for (int32_t c = 0; c < KITH_LEADING_FEATURES && features[c] != KITH_NO_FEATURE; c++) {
-            sums->effects[features[c]] += kith_row(&reasons->values, i)[c];
+            sums->effects[features[c]] +=
+                (against ? -1 : 1) * (double)kith_row(&reasons->values, i)[c];
             sums->leads[features[c]]++;
         }
     }
@@ -99,7 +102,8 @@ static void add_class(kith_report *report, const tally *sums, int32_t class) {
 void kith_report_leading_features(kith_report *report) {
     const kith_explanations *reasons = &report->results->explanations;
     const kith_sparse_matrix *sparse = &report->cohort->sparse;
-    if (reasons->count < report->least || report->cohort->featureless) return;
+    if (!reasons->columns.leading || reasons->count < report->least || report->cohort->featureless)
+        return;
     kith_arena *arena = &report->run->arena;
     int32_t *holders = KITH_NEW(arena, int32_t, sparse->columns + 1);
     const tally sums = {KITH_NEW(arena, double, sparse->columns + 1),
@@ -113,10 +117,9 @@ void kith_report_leading_features(kith_report *report) {
     if (text)
         kith_page_add(page, KITH_PARAGRAPH,
                       "Each text has %d leading words. These speak most for each class, with their "
-                      "mean effect in "
-                      "log-odds over the texts explained for it. They are the model's reasons, and "
-                      "no proof of cause. "
-                      "A word in fewer than %d texts, or with a long number in it, is not named.",
+                      "mean effect on its log-odds. They are the model's reasons, and no proof of "
+                      "cause. A word in fewer than %d texts, or with a long number in it, is not "
+                      "named.",
                       KITH_LEADING_FEATURES, fewest_holders(report));
     else
         kith_page_add(

@@ -17,18 +17,29 @@ static void colour_by_risk(const kith_report *report, const double *means, doubl
     map->scale = (kith_colour_scale){"Mean risk (%)", fmin(ceil(highest / step) * step, 100)};
 }
 
+/* The classes that lead in most groups have colours. */
 static void colour_by_class(const kith_report *report, const double *means, double *values,
                             kith_map *map) {
     const kith_cohort *cohort = report->cohort;
+    kith_arena *arena = &report->run->arena;
+    int32_t *likeliest = KITH_NEW(arena, int32_t, map->layout->count);
+    int32_t *dots = KITH_NEW(arena, int32_t, cohort->class_count);
+    bool *shown = KITH_NEW(arena, bool, cohort->class_count);
+    if (arena->failed) return;
     map->title = "The patients, by likeliest class";
     for (int32_t g = 0; g < map->layout->count; g++, means += cohort->class_count) {
-        int32_t likeliest = 0, kind = 0;
         for (int32_t k = 0; k < cohort->class_count; k++)
-            if (means[k] > means[likeliest]) likeliest = k;
-        const char *name = cohort->class_names[likeliest];
-        while (kind < map->kind_count && map->kinds[kind] != name) kind++;
-        if (kind == map->kind_count && kind < KITH_MAP_KINDS) map->kinds[map->kind_count++] = name;
-        values[g] = kind < KITH_MAP_KINDS ? kind : -1;
+            if (means[k] > means[likeliest[g]]) likeliest[g] = k;
+        dots[likeliest[g]]++;
+        values[g] = -1;
+    }
+    if (kith_choose_shown(cohort->class_count, dots, 1, KITH_MAP_KINDS, shown))
+        map->title = "The patients, by likeliest class (grey: any other)";
+    for (int32_t k = 0; k < cohort->class_count; k++) {
+        if (!shown[k]) continue;
+        for (int32_t g = 0; g < map->layout->count; g++)
+            if (likeliest[g] == k) values[g] = map->kind_count;
+        map->kinds[map->kind_count++] = cohort->class_names[k];
     }
 }
 
@@ -80,6 +91,7 @@ void kith_report_map(kith_report *report) {
         .values = values};
     if (arena->failed) return;
     (cohort->has_positive ? colour_by_risk : colour_by_class)(report, means, values, map);
+    if (arena->failed) return;
     kith_page_add(&report->page, KITH_HEADING, "A map of the patients");
     kith_add_picture(report, (kith_picture){"map.svg", .map = map});
     kith_page_more(&report->page,

@@ -24,27 +24,38 @@ static void tell_of_search(kith_report *report) {
     kith_page_more(page, ".");
 }
 
+static void tell_of_features(kith_report *report) {
+    const kith_cohort *cohort = report->cohort;
+    kith_page *page = &report->page;
+    if (cohort->documents.column) {
+        kith_page_more(page, " The texts were cut into lower-case words, and words in only one "
+                             "text or in all were left out.");
+        if (report->results && report->results->predictor.model->reads_words_alone)
+            kith_page_more(page, " The words were weighted by TF-IDF.");
+        else
+            kith_page_more(page, " Texts were linked to their words by TF-IDF, and words to each "
+                                 "other by positive pointwise mutual information in windows of 20 "
+                                 "(Yao, Mao and Luo 2019).");
+    } else if (cohort->featureless) {
+        kith_page_more(page, " There were no features.");
+    } else if (cohort->sparse.columns) {
+        kith_page_more(
+            page,
+            " Each patient's sparse features were divided by the sum of their absolute values.");
+    } else {
+        if (json_integer_value(json_object_get(report->run->summary, "missing_cells")))
+            kith_page_more(page, " Each missing value was replaced by the mean of the 10 most "
+                                 "similar patients who had it.");
+        kith_page_more(page, " Any categories were coded as indicators, and all columns were "
+                             "standardised.");
+    }
+}
+
 void kith_tell_preparation(kith_report *report) {
     const json_t *graph = json_object_get(report->run->summary, "graph");
     const char *rule = json_string_value(json_object_get(graph, "rule"));
     kith_page *page = &report->page;
-    if (report->cohort->documents.column)
-        kith_page_more(page, " The texts were cut into lower-case words, and words in only one "
-                             "text or in all were left out. "
-                             "Texts were linked to their words by TF-IDF, and words to each other "
-                             "by positive pointwise mutual "
-                             "information in windows of 20 (Yao, Mao and Luo 2019).");
-    else if (report->cohort->featureless)
-        kith_page_more(page, " There were no features.");
-    else if (report->cohort->sparse.columns)
-        kith_page_more(
-            page,
-            " Each patient's sparse features were divided by the sum of their absolute values.");
-    else
-        kith_page_more(
-            page,
-            " Each missing value was replaced by the mean of the 10 most similar patients who "
-            "had it, categories were coded as indicators, and all columns were standardised.");
+    tell_of_features(report);
     tell_of_search(report);
     if (!rule) return;
     if (strcmp(rule, "own") == 0)
@@ -81,10 +92,13 @@ static void tell_of_model(kith_report *report) {
     if (predictor->prevalence_stated)
         kith_page_more(page, " The risks assume a prevalence of %.3g%%, which was given.",
                        100 * predictor->calibration.prevalence[1]);
+    else if (report->cohort->replayed)
+        kith_page_more(page, " The risks assume the prevalence in the fitted cohort.");
     else
-        kith_page_more(page,
-                       " The risks assume the prevalence that was estimated for the %scohort.",
-                       report->cohort->replayed ? "fitted " : "");
+        kith_page_more(page, " The risks assume the prevalence that was %s the cohort.",
+                       report->labelled == report->cohort->rows && !report->cohort->splits
+                           ? "observed in"
+                           : "estimated for");
 }
 
 static void tell_of_testing(kith_report *report) {
@@ -96,21 +110,26 @@ static void tell_of_testing(kith_report *report) {
         kith_page_more(page, " Performance was not assessed.");
         return;
     }
+    const bool grouped = report->run->options->group != NULL;
     if (judged->folds)
         kith_page_more(page,
                        " Performance was assessed in %d diagnosed patients by %d-fold "
-                       "cross-validation around the model's tuning and calibration, with "
-                       "identical rows%s kept in one fold.",
+                       "cross-validation around the model's tuning and calibration%s.",
                        judged->examples.count,
                        (int)json_integer_value(json_object_get(metrics, "folds")),
-                       report->cohort->groups ? " and the rows of a group" : "");
+                       grouped ? ", with the rows of a group kept in one fold"
+                       : report->results->predictor.basis.own_graph
+                           ? ""
+                           : ", with identical rows kept in one fold");
     else
         kith_page_more(page, " Performance was assessed in %d %s patients.", judged->examples.count,
                        report->cohort->replayed ? "new" : "held-out");
     kith_page_more(page,
-                   " The area under the ROC curve was %.3f (95%% confidence interval %.3f to %.3f, "
-                   "from DeLong's variance). Intervals of proportions are Wilson's.",
-                   auc.value, auc.low, auc.high);
+                   " The area under the ROC curve%s was %.3f (95%% confidence interval %.3f to "
+                   "%.3f, from DeLong's variance). Intervals of proportions are Wilson's.%s",
+                   judged->class_count > 2 ? ", as the mean of each class against the rest," : "",
+                   auc.value, auc.low, auc.high,
+                   grouped ? " All intervals allow for the rows of a group being alike." : "");
     const kith_interval slope = kith_recorded_figure(report, "metrics", "calibration_slope");
     if (!isnan(slope.value))
         kith_page_more(page, " The Brier score was %.3f, and the calibration slope %.2f.",

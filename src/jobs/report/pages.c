@@ -13,15 +13,11 @@ kith_status kith_check_page_files(kith_run *run) {
 }
 
 static kith_status write_report(kith_run *run, const kith_results *results, const char *title) {
-    /* For a table's columns, and for sparse features. */
-    static void (*const SECTIONS[][2])(kith_report *) = {
-        {kith_report_answer, kith_report_answer},
-        {kith_report_cohort, kith_report_cohort},
-        {kith_report_characteristics, kith_report_graph},
-        {kith_report_performance, kith_report_performance},
-        {kith_report_subgroups, kith_report_subgroups},
-        {kith_report_reasons, kith_report_leading_features},
-        {kith_report_map, kith_report_map}};
+    /* Each adds nothing where it does not apply. */
+    static void (*const SECTIONS[])(kith_report *) = {
+        kith_report_answer,  kith_report_cohort,           kith_report_characteristics,
+        kith_report_graph,   kith_report_performance,      kith_report_subgroups,
+        kith_report_reasons, kith_report_leading_features, kith_report_map};
     kith_report report;
     KITH_TRY(kith_start_report(run, &results->cohort, results, title, &report));
     const bool enough = results->cohort.rows >= report.least;
@@ -32,7 +28,7 @@ static kith_status write_report(kith_run *run, const kith_results *results, cons
     for (int32_t i = 0; enough && i < KITH_COUNT(SECTIONS); i++) {
         KITH_TRY(
             kith_progress(run->monitor, "report", (double)i / KITH_COUNT(SECTIONS), run->error));
-        SECTIONS[i][results->cohort.sparse.columns > 0](&report);
+        SECTIONS[i](&report);
     }
     kith_report_methods(&report);
     return kith_finish_report(&report);

@@ -11,8 +11,7 @@
 /* Fails before the long work if a page could not take its place. */
 kith_status kith_check_page_files(kith_run *run);
 
-/* For fit, predict and explain, once the rows are explained. Sparse features get a report without
- * the sections on columns, and no patient browser. */
+/* For fit, predict and explain, once the rows are explained. */
 kith_status kith_write_pages(kith_run *run, const kith_results *results);
 
 /* One model at one count of labels. */

@@ -81,8 +81,9 @@ static void add_ranking(kith_report *report) {
     else
         kith_page_add(
             page, KITH_PARAGRAPH,
-            "Each column pushes each patient's risk up or down. Its effect is in log-odds, where "
-            "0.69 doubles the odds, and includes anything that comes through similar patients.");
+            "Each column pushes each patient's %s up or down. Its effect is in log-odds, where "
+            "0.69 doubles the odds, and includes anything that comes through similar patients.",
+            directed ? "risk" : "probability of the predicted class");
     kith_page_more(page, " These are the model's reasons, and no proof of cause.");
     kith_page_add(page, KITH_CORNER, "Column");
     kith_page_add(page, KITH_NUMBER_HEAD, masks ? "Mean mask" : "Mean size of the effect");

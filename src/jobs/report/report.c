@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/sort.h"
+#include "jobs/assessment.h"
 #include "jobs/report/pages.h"
 #include "jobs/report/sections.h"
 
@@ -108,35 +108,14 @@ const char *kith_condition(kith_run *run, const kith_cohort *cohort) {
     return both ? both : positive;
 }
 
-/* Without a population view, the columns keep the table's order. */
-int32_t *kith_rank_columns(kith_run *run, const kith_results *results, int32_t *count) {
-    const kith_cohort *cohort = &results->cohort;
-    const kith_population_view *view = &results->population;
-    uint64_t *words = KITH_NEW(&run->arena, uint64_t, 2 * cohort->column_count);
-    int32_t *ranked = KITH_NEW(&run->arena, int32_t, cohort->column_count);
-    *count = 0;
-    if (run->arena.failed) return NULL;
-    for (int32_t c = 0; c < cohort->column_count; c++) {
-        if (cohort->columns[c].dropped) continue;
-        words[*count] = kith_keyed(view->size ? (float)-view->importance[*count] : 0, (uint32_t)c);
-        ++*count;
-    }
-    kith_sort_keyed(*count, words, words + *count);
-    for (int32_t i = 0; i < *count; i++) ranked[i] = kith_item_of(words[i]);
-    return ranked;
-}
-
 void kith_split_by_prediction(const kith_report *report, const kith_question *question,
                               const int32_t *groups, int32_t group, kith_band *flagged,
                               kith_band *cleared) {
     const kith_examples *examples = &question->judged->examples;
-    const kith_predictions held_out = {.risks = (double *)question->judged->risks,
-                                       .threshold = report->results->predictions.threshold};
     *flagged = *cleared = (kith_band){0};
     for (int32_t i = 0; i < examples->count; i++) {
         if (groups && groups[examples->rows[i]] != group) continue;
-        const int32_t predicted =
-            kith_predicted_class(report->cohort, &held_out, examples->rows[i]);
+        const int32_t predicted = kith_judged_prediction(report->results, examples->rows[i]);
         kith_add_to_band(question, i, predicted == question->positive ? flagged : cleared);
     }
 }

@@ -59,9 +59,6 @@ static inline const char *kith_label_of(const kith_cohort_column *column) {
 /* What the risks are of: "fatty_liver", or "outcome = died". Never NULL. */
 const char *kith_condition(kith_run *run, const kith_cohort *cohort);
 
-/* The cohort's columns that became features, the most important first. NULL when out of memory. */
-int32_t *kith_rank_columns(kith_run *run, const kith_results *results, int32_t *count);
-
 /* The rows that were judged, by whether they are predicted to have the question's class. Those
  * whose entry in `groups` is not `group` are left out, unless `groups` is NULL. */
 void kith_split_by_prediction(const kith_report *report, const kith_question *question,

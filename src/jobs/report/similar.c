@@ -5,6 +5,7 @@
 #include "eval/softmax.h"
 #include "graph/nearest.h"
 #include "jobs/explainer.h"
+#include "kernels/distance.h"
 
 kith_status kith_prepare_likeness(kith_likeness *likeness) {
     const kith_results *results = likeness->results;
@@ -45,13 +46,6 @@ static kith_similar_patient describe(const kith_likeness *likeness, int32_t memb
                                   results->cohort.classes[member]};
 }
 
-static float squared_distance(int32_t count, const float *a, const float *b) {
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int32_t f = 0; f < count; f++) sum += (a[f] - b[f]) * (a[f] - b[f]);
-    return sum;
-}
-
 static void keep_nearest(const kith_likeness *likeness, int32_t row, const int32_t *members,
                          int32_t count, kith_card *card) {
     const kith_matrix *cohort = &likeness->results->predictor.basis.features;
@@ -60,7 +54,8 @@ static void keep_nearest(const kith_likeness *likeness, int32_t row, const int32
     int32_t nearest[KITH_SIMILAR_SHOWN + 1], kept = 0;
     for (int32_t i = 0; i < count; i++) {
         if (members[i] == member_of(likeness->results, row)) continue;
-        const float distance = squared_distance(cohort->columns, own, kith_row(cohort, members[i]));
+        const float distance =
+            kith_distance()->between(cohort->stride, own, kith_row(cohort, members[i]));
         int32_t at = kept;
         for (; at > 0 && distances[at - 1] > distance; at--) {
             distances[at] = distances[at - 1];

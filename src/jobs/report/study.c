@@ -15,7 +15,8 @@ static void tell_of_best(kith_page *page, const kith_study_findings *findings,
     kith_page_more(page, ", <b>%s</b>", best->model);
     if (best->layers)
         kith_page_more(page, " with %d layer%s", best->layers, kith_plural(best->layers));
-    kith_page_more(page, " did best, with a mean %s of <b>%.1f%%</b>.",
+    kith_page_more(page, " %s a mean %s of <b>%.1f%%</b>.",
+                   findings->tables[0].rows > 1 ? "did best, with" : "had",
                    findings->attacked ? "accuracy" : "AUC", 100 * best->score);
 }
 

@@ -91,7 +91,10 @@ kith_status kith_run_cell(const kith_study_work *work, kith_study_cell cell, kit
     kith_arena_free(&own.arena);
     outcome->seconds = kith_seconds() - start;
     if (status == KITH_OK) return KITH_OK;
-    return kith_fail(error, status, "%s at %d labels per class, repeat %d: %s",
-                     work->grid->arms[cell.arm].model->name, work->grid->sizes.items[cell.size],
+    const char *name = work->grid->arms[cell.arm].model->name;
+    const int32_t per_class = work->grid->sizes.items[cell.size];
+    if (per_class == KITH_ALL_LABELS)
+        return kith_fail(error, status, "%s, repeat %d: %s", name, cell.repeat + 1, cause.message);
+    return kith_fail(error, status, "%s at %d labels per class, repeat %d: %s", name, per_class,
                      cell.repeat + 1, cause.message);
 }

@@ -233,6 +233,7 @@ static void labels_are_read_as_people_write_them(void **state) {
         {"id,age,kind\na,7,x\n", "which column holds the labels"},
         {"symbol,age,kind\na,7,x\n", "which column holds the labels"},
         {"a,x\n,y\n", "line 2: the node's id is empty"},
+        {"a,\"x\nb,y\n0,y\n", "line 1: its quotes do not match"},
         {"a\nb\n", "holds no labels"}};
     for (int32_t i = 0; i < KITH_COUNT(cases); i++) {
         const char *found = labels_in(cases[i][0]);

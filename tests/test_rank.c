@@ -47,6 +47,15 @@ static void a_list_names_its_own_nodes(void **state) {
         {"0,1\na,b\n", "a>b 2 header"},
         {"0,1\n2,3\n", "0>1 2>3 4 edge"},
         {"node1,node2\nnode3,node4\n", "node1>node2 node3>node4 4 edge"},
+        {"My report,\n,\ndrug,disease\nfolic acid,gout\n", "folic acid>gout 2 header"},
+        {"My report\nsource,target,weight\na,b,2\n", "a>b:2 2 header"},
+        {"sep=;\ndrug;disease\na;b\n", "a>b 2 header"},
+        {"from to\na b\tc\nc\td\n", "a b>c c>d 3 header"},
+        {"a;1,b\nb,c\nc,d\n", "a;1>b b>c c>d 4 edge"},
+        {"a b 0,5\nb c 1\nc a 1,5\n", "a>b:0.5 b>c:1 c>a:1.5 3 edge"},
+        {"drug,disease\na,b\ndrug,disease\nb,c\n", "a>b b>c 3 header"},
+        {"to,from\na,b\nto,from\nb,c\n", "b>a c>b 3 header"},
+        {"source,target,type\na,b,binds\nb,c,\nc,a,blocks\n", "a>b b>c c>a 3 header"},
         {"ann,bob\ncy,di\n", "ann>bob cy>di 4 doubt"}};
     for (int32_t i = 0; i < KITH_COUNT(cases); i++)
         assert_string_equal(edges_in(cases[i][0]), cases[i][1]);
@@ -62,7 +71,14 @@ static void faults_name_their_line(void **state) {
         {"a b 1\nb c 1\nc a x\n", "line 3: 'x' is not a weight"},
         {"a b NA\nb c 1\n", "line 1: 'NA' is not a weight"},
         {"a b\nb c\nb \xe9\n", "line 3: this is not UTF-8"},
+        {"a b 1\nb c \xff,5\n", "line 2: this is not UTF-8"},
         {"%%MatrixMarket matrix\n2 2 1\n1 2 1\n", "line 1: this is a matrix"},
+        {"a,b,kind\nx,y,binds\n", "If that column holds something else"},
+        {"from,to,score\na,b,x\nb,c,2\n", "line 3: some edges have a weight"},
+        {"from,to,score\na,b,2\nb,c,x\n", "line 3: 'x' is not a weight"},
+        {"My report\n1,2\n2,3\n", "line 1: an edge needs two ids"},
+        {"My edges\nsource target\na b\n", "Put # before each title"},
+        {"drug,disease\n", "it holds no edges"},
         {"source,target\n", "it holds no edges"}};
     for (int32_t i = 0; i < KITH_COUNT(cases); i++)
         assert_contains(edges_in(cases[i][0]), cases[i][1]);
@@ -85,8 +101,12 @@ static void doubtful_spellings_are_named(void **state) {
     write_string("e.csv", "Aspirin,gout\naspirin,Ödem\ngout,O\u0308dem\n1,01\n");
     assert_contains(
         assert_runs("rank e.csv -o out"),
-        "2 ids differ from another only in case or in the form of a sign, as 'aspirin'");
+        "2 ids differ from another only in case or in the form of a sign or number, as 'aspirin'");
     assert_int_equal(summary_number("out", "rows"), 7);
+    write_string("e.csv", "1,12.0\n12,NaN\n");
+    const char *text = assert_runs("rank e.csv -o out");
+    assert_contains(text, "as '12.0' from '12'");
+    assert_contains(text, "'NaN' was read as an id");
     write_string("e.csv", "a;b;1,5\nb;c;1.200\n");
     assert_refused(1, "line 2: the weights hold both points and commas", "rank e.csv -o out");
 }

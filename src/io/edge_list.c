@@ -1,58 +1,10 @@
 #include "io/edge_list.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/numbers.h"
-#include "io/cell.h"
 #include "io/edge_reader.h"
-
-static const char DIGITS[] = "0123456789";
-
-static bool has_digit(const char *text) {
-    return strpbrk(text, DIGITS) != NULL;
-}
-
-bool kith_starts_with_heading_word(const char *text) {
-    char word[16];
-    snprintf(word, sizeof word, "%.*s", (int)strcspn(text, "0123456789_-. "), text);
-    return kith_is_one_of(
-        word, "source|target|from|to|src|dst|head|tail|start|end|parent|child|id|"
-              "node|vertex|u|v|gene|protein|drug|disease|patient|user|item|"
-              "citing|cited|sender|receiver|origin|destination|"
-              "subject|predicate|object|relation|case|reaction|event|medication|diagnosis|"
-              "chemical|compound|indication|condition|symptom|phenotype");
-}
-
-bool kith_has_relatives(const kith_dictionary *ids, int32_t first, const char *text) {
-    const size_t stem = strcspn(text, DIGITS);
-    for (int32_t i = first; text[stem] && i < ids->count; i++)
-        if (strncmp(kith_dictionary_text(ids, i), text, stem) == 0 &&
-            kith_is_digit(kith_dictionary_text(ids, i)[stem]))
-            return true;
-    return false;
-}
-
-/* For a list whose first two ids stand on the first line and nowhere else. */
-static kith_first_line judge_first_line(const kith_dictionary *ids) {
-    const char *from = kith_dictionary_text(ids, 0), *to = kith_dictionary_text(ids, 1);
-    if (ids->count < 3 || kith_has_relatives(ids, 2, from) || kith_has_relatives(ids, 2, to))
-        return KITH_FIRST_IS_EDGE;
-    /* The names that pandas gives to unnamed columns. */
-    if (strcmp(from, "0") == 0 && strcmp(to, "1") == 0) return KITH_FIRST_IS_HEADER;
-    if (kith_starts_with_heading_word(from) && kith_starts_with_heading_word(to))
-        return KITH_FIRST_IS_HEADER;
-    bool all_numbers = true, all_have_digits = true;
-    for (int32_t i = 2; i < ids->count && all_have_digits; i++) {
-        all_numbers &= !kith_dictionary_text(ids, i)[strspn(kith_dictionary_text(ids, i), DIGITS)];
-        all_have_digits = has_digit(kith_dictionary_text(ids, i));
-    }
-    if (kith_is_digit(from[0]) || kith_is_digit(to[0])) return KITH_FIRST_IS_EDGE;
-    if (all_numbers || (all_have_digits && !has_digit(from) && !has_digit(to)))
-        return KITH_FIRST_IS_HEADER;
-    return KITH_FIRST_MAY_BE_HEADER;
-}
 
 static kith_status add_ids(kith_edge_reader *reader, const kith_substring texts[2], int32_t ends[2],
                            kith_error *error) {
@@ -67,11 +19,6 @@ static kith_status add_ids(kith_edge_reader *reader, const kith_substring texts[
                              KITH_MAX_NODES);
 }
 
-static bool names_weights(const char *text) {
-    return isnan(kith_lone_number(text, strlen(text))) && !kith_is_digit(text[0]) &&
-           !kith_is_one_of(text, "na|n/a|nan|null|none|inf");
-}
-
 static bool is_known(const kith_dictionary *known, const char *from, const char *to) {
     return known && (kith_dictionary_find(known, from, strlen(from)) >= 0 ||
                      kith_dictionary_find(known, to, strlen(to)) >= 0);
@@ -84,7 +31,7 @@ static bool is_header(kith_edge_reader *reader, int32_t count) {
             !reader->had_header &&
             !is_known(reader->known, kith_edge_field(reader, 0), kith_edge_field(reader, 1)) &&
             *kith_edge_field(reader, KITH_EDGE_FROM) &&
-            names_weights(kith_edge_field(reader, KITH_EDGE_WEIGHT)));
+            kith_is_word(kith_edge_cell(reader, KITH_EDGE_WEIGHT)));
 }
 
 typedef struct {
@@ -105,7 +52,8 @@ static kith_status read_fields(kith_edge_reader *reader, int32_t count, kith_err
                 reader, error, "an edge needs two ids, separated as those of the first edge are");
         kith_error fault;
         (void)KITH_FAIL_AT_LINE(reader, &fault,
-                                "an edge needs two ids, separated by a tab, a comma or spaces");
+                                "an edge needs two ids, separated by a tab, a comma or spaces. If "
+                                "this is a title, put # before it");
         return kith_doubt_edge_line(reader, &fault, error);
     }
     if (!reader->had_edge && is_header(reader, count)) {
@@ -128,31 +76,94 @@ static kith_status read_line(kith_edge_reader *reader, const char *line, size_t 
         return KITH_FAIL_AT_LINE(reader, error,
                                  "this is a matrix. Remove this line and the one that gives its "
                                  "size, to make it an edge list");
-    if (kith_is_edge_comment(line, length)) return KITH_OK;
-    const int32_t count = kith_split_like_first_line(reader, line, length);
-    if (reader->fields.failed) return kith_out_of_memory(error);
-    return read_fields(reader, count, error);
+    return kith_read_separated_line(reader, line, length, error);
 }
 
-/* Takes out the first edge and the first two ids, which were a header. False when out of memory. */
-static bool remove_header(kith_edge_list *list) {
+/* Whether `from` and `to` are on no other edge than the one from the first to the second. */
+static bool keep_to_themselves(const kith_edges *edges, int32_t from, int32_t to) {
+    for (int64_t e = 0; e < edges->count; e++)
+        if ((edges->from[e] == from) != (edges->to[e] == to) || edges->from[e] == to ||
+            edges->to[e] == from)
+            return false;
+    return true;
+}
+
+/* Takes out two such ids, with their edges. False when out of memory. */
+static bool remove_pair(kith_edge_list *list, int32_t from, int32_t to) {
     kith_edges *edges = &list->edges;
-    for (int32_t end = 0; end < 2; end++)
-        keep_heading(list, end, kith_dictionary_text(&list->ids, end));
-    edges->count--;
+    int64_t kept = 0;
     for (int64_t e = 0; e < edges->count; e++) {
-        edges->from[e] = edges->from[e + 1] - 2;
-        edges->to[e] = edges->to[e + 1] - 2;
+        const int32_t a = edges->from[e], b = edges->to[e];
+        edges->from[kept] = a - (a > from) - (a > to);
+        edges->to[kept] = b - (b > from) - (b > to);
+        kept += a != from;
     }
+    edges->count = kept;
     kith_dictionary all = list->ids;
     list->ids = (kith_dictionary){0};
     bool whole = true;
-    for (int32_t i = 2; whole && i < all.count; i++) {
+    for (int32_t i = 0; whole && i < all.count; i++) {
         const char *id = kith_dictionary_text(&all, i);
-        whole = kith_dictionary_add(&list->ids, id, strlen(id)) >= 0;
+        whole = i == from || i == to || kith_dictionary_add(&list->ids, id, strlen(id)) >= 0;
     }
     kith_dictionary_free(&all);
     return whole;
+}
+
+/* For a list whose first line was read as an edge without a weight. */
+static void judge_first_edge(kith_edge_list *list) {
+    if (list->ids.count < 2) return;
+    const kith_first_field ends[] = {{kith_dictionary_text(&list->ids, 0), &list->ids, 2},
+                                     {kith_dictionary_text(&list->ids, 1), &list->ids, 2}};
+    if (is_known(list->known, ends[0].text, ends[1].text) ||
+        !keep_to_themselves(&list->edges, 0, 1))
+        return;
+    list->first_line = kith_judge_first_line(ends, 2);
+    for (int32_t end = 0; end < 2 && list->first_line == KITH_FIRST_IS_HEADER; end++)
+        keep_heading(list, end, ends[end].text);
+}
+
+/* A header is read as an edge if only the later lines show what it is, and wherever files that were
+ * joined end to end repeat it. False when out of memory. */
+static bool remove_headers(kith_edge_list *list, bool judged) {
+    if (judged) return remove_pair(list, 0, 1);
+    int32_t ends[2];
+    for (int32_t end = 0; end < 2; end++)
+        ends[end] =
+            kith_dictionary_find(&list->ids, list->headings[end], strlen(list->headings[end]));
+    return ends[0] < 0 || ends[1] < 0 || !keep_to_themselves(&list->edges, ends[0], ends[1]) ||
+           remove_pair(list, ends[0], ends[1]);
+}
+
+/* A title that splits as an edge does would make edges of itself and of the header. */
+static kith_status check_for_late_header(const kith_edge_list *list, const char *name,
+                                         kith_error *error) {
+    for (int32_t i = 2; i + 1 < list->ids.count && i <= 2 * KITH_LONGEST_PREAMBLE; i++) {
+        const char *from = kith_dictionary_text(&list->ids, i),
+                   *to = kith_dictionary_text(&list->ids, i + 1);
+        if (kith_is_one_of(from, KITH_FROM_HEADINGS) && kith_is_one_of(to, KITH_TO_HEADINGS) &&
+            keep_to_themselves(&list->edges, i, i + 1))
+            return kith_fail(error, KITH_ERR_INPUT,
+                             "%s: the header with '%s' and '%s' comes after lines that look like "
+                             "edges. Put # before each title",
+                             name, from, to);
+    }
+    return KITH_OK;
+}
+
+static kith_status settle_header(const kith_edge_reader *reader, kith_edge_list *list,
+                                 kith_error *error) {
+    if (reader->had_header)
+        list->first_line = KITH_FIRST_IS_HEADER;
+    else if (!reader->weighted)
+        judge_first_edge(list);
+    if (list->first_line != KITH_FIRST_IS_HEADER)
+        KITH_TRY(kith_check_doubted_lines(reader, error));
+    else if (!reader->weighted && !remove_headers(list, !reader->had_header))
+        return kith_out_of_memory(error);
+    if (list->ids.count == 0)
+        return kith_fail(error, KITH_ERR_INPUT, "%s: it holds no edges", reader->name);
+    return check_for_late_header(list, reader->name, error);
 }
 
 /* A given table can name nodes that no edge touches. */
@@ -177,18 +188,8 @@ kith_status kith_edge_list_read(const char *path, const char *encoding, kith_edg
     kith_edge_reader *reader = &own.reader;
     KITH_TRY(kith_read_edge_file(reader, path, encoding, monitor, error));
     const kith_given *given = kith_find_given(path);
-    if (given)
-        return add_lone_nodes(given->table, reader->places[KITH_EDGE_FROM], &list->ids, error);
-    if (reader->had_header) list->first_line = KITH_FIRST_IS_HEADER;
-    if (reader->had_header || reader->first_ids_recur || reader->weighted ||
-        list->edges.to[0] == 0 ||
-        is_known(list->known, kith_dictionary_text(&list->ids, 0),
-                 kith_dictionary_text(&list->ids, 1)))
-        return KITH_OK;
-    list->first_line = judge_first_line(&list->ids);
-    return list->first_line != KITH_FIRST_IS_HEADER || remove_header(list)
-               ? KITH_OK
-               : kith_out_of_memory(error);
+    return given ? add_lone_nodes(given->table, reader->places[KITH_EDGE_FROM], &list->ids, error)
+                 : settle_header(reader, list, error);
 }
 
 void kith_edge_list_free(kith_edge_list *list) {

@@ -2,10 +2,8 @@
 #ifndef KITH_IO_EDGE_LIST_H
 #define KITH_IO_EDGE_LIST_H
 
-#include "io/dictionary.h"
 #include "io/edges.h"
-
-typedef enum { KITH_FIRST_IS_EDGE, KITH_FIRST_MAY_BE_HEADER, KITH_FIRST_IS_HEADER } kith_first_line;
+#include "io/first_line.h"
 
 /* The start of a column's name. */
 typedef char kith_heading[64];
@@ -23,18 +21,11 @@ typedef struct {
     const kith_dictionary *known;
 } kith_edge_list;
 
-/* Any text is an id, so the first edge settles the separator for the whole file. The caller frees
+/* Any text is an id, so one separator serves the whole file. The caller frees
  * `list`, even after a failure. */
 kith_status kith_edge_list_read(const char *path, const char *encoding, kith_edge_list *list,
                                 const kith_monitor *monitor, kith_error *error);
 
 void kith_edge_list_free(kith_edge_list *list);
-
-/* "Drug", "node_1" or "Source ID". */
-bool kith_starts_with_heading_word(const char *text);
-
-/* Whether an id from `first` on starts as `text` does before any digit, as node7 does beside node1.
- */
-bool kith_has_relatives(const kith_dictionary *ids, int32_t first, const char *text);
 
 #endif

@@ -9,9 +9,9 @@
 #include "io/build.h"
 #include "io/escape.h"
 
-enum { LONGEST_PREAMBLE = 10, BATCH = KITH_LOOKUP_BATCH / 2 };
+enum { SAMPLE_LINES = 50, BATCH = KITH_LOOKUP_BATCH / 2 };
 
-static const char *const HEADINGS[KITH_EDGE_ROLES] = {"from|source|src", "to|target|dst",
+static const char *const HEADINGS[KITH_EDGE_ROLES] = {KITH_FROM_HEADINGS, KITH_TO_HEADINGS,
                                                       "weight|weights"};
 
 /* Successive lines that need no parser, split and waiting for their ids to be looked up. */
@@ -42,12 +42,79 @@ int32_t kith_split_edge_line(kith_edge_reader *reader, const char *line, size_t 
     return parsed && !reader->fields.failed ? kith_rows_width(&reader->fields, 0) : 0;
 }
 
-int32_t kith_split_like_first_line(kith_edge_reader *reader, const char *line, size_t length) {
+static bool names_both_ends(const kith_edge_reader *reader, int32_t count,
+                            int32_t places[KITH_EDGE_ROLES]) {
+    for (int32_t role = 0; role < KITH_EDGE_ROLES; role++) {
+        places[role] = count - 1;
+        while (places[role] >= 0 &&
+               !kith_is_one_of(kith_edge_field(reader, places[role]), HEADINGS[role]))
+            places[role]--;
+    }
+    return places[KITH_EDGE_FROM] >= 0 && places[KITH_EDGE_TO] >= 0;
+}
+
+/* As in "a b 0,5". */
+static bool ends_in_weight(kith_edge_reader *reader, const char *line, size_t length) {
+    if (kith_split_edge_line(reader, line, length, ' ') != KITH_EDGE_ROLES) return false;
+    const kith_substring last = kith_edge_cell(reader, KITH_EDGE_WEIGHT);
+    return memchr(last.text, ',', last.length) && !isnan(kith_lone_number(last.text, last.length));
+}
+
+/* The separator of most of the lines from `at` on, or 0. Spaces also stand within ids and titles,
+ * so they count only where they show a comma to be a decimal mark. */
+static char find_usual_separator(kith_edge_reader *reader, const char *at) {
+    enum { MARKS = 3 };
+    static const char SEPARATORS[MARKS] = {'\t', ';', ','};
+    int32_t votes[MARKS] = {0}, lines = 0, weights = 0, best = 0;
+    for (const char *line = at; *line && lines < SAMPLE_LINES; line = at + strspn(at, "\r\n")) {
+        at = line + strcspn(line, "\r\n");
+        const size_t length = kith_trim(&line, (size_t)(at - line));
+        if (kith_is_edge_comment(line, length) || kith_valid_length(line, length) < length)
+            continue;
+        lines++;
+        weights += ends_in_weight(reader, line, length);
+        for (int32_t i = 0; i < MARKS; i++)
+            votes[i] += kith_split_edge_line(reader, line, length, SEPARATORS[i]) > 0 &&
+                        reader->fields.cell_count > 1;
+    }
+    for (int32_t i = 1; i < MARKS; i++)
+        if (votes[i] > votes[best]) best = i;
+    if (SEPARATORS[best] == ',' && weights == votes[best]) return ' ';
+    return 2 * votes[best] > lines ? SEPARATORS[best] : 0;
+}
+
+int32_t kith_split_first_line(kith_edge_reader *reader, const char *line, size_t length) {
+    const char usual = reader->usual_separator;
     int32_t count =
-        reader->had_edge ? kith_split_edge_line(reader, line, length, reader->separator) : 0;
-    for (const char *separator = "\t;, "; !reader->had_edge && *separator && count < 2; separator++)
+        usual ? kith_split_edge_line(reader, line, length, reader->separator = usual) : 0;
+    if (count >= 2) return count;
+    for (const char *separator = "\t;, "; *separator && count < 2; separator++)
         count = kith_split_edge_line(reader, line, length, reader->separator = *separator);
-    return count;
+    /* Only a header may have a separator of its own. */
+    if (!usual || names_both_ends(reader, count, (int32_t[KITH_EDGE_ROLES]){0})) return count;
+    return kith_split_edge_line(reader, line, length, reader->separator = usual);
+}
+
+kith_status kith_read_separated_line(kith_edge_reader *reader, const char *line, size_t length,
+                                     kith_error *error) {
+    if (kith_is_edge_comment(line, length)) return KITH_OK;
+    const int32_t count = reader->had_edge
+                              ? kith_split_edge_line(reader, line, length, reader->separator)
+                              : kith_split_first_line(reader, line, length);
+    if (reader->fields.failed) return kith_out_of_memory(error);
+    if (count > 0) return reader->read_fields(reader, count, error);
+    kith_error fault;
+    (void)KITH_FAIL_AT_LINE(reader, &fault, "its quotes do not match");
+    return reader->had_edge ? kith_fail(error, KITH_ERR_INPUT, "%s", fault.message)
+                            : kith_doubt_edge_line(reader, &fault, error);
+}
+
+bool kith_is_word(kith_substring text) {
+    char start[8] = "";
+    memcpy(start, text.text, (size_t)kith_min((int64_t)text.length, sizeof start - 1));
+    return text.length > 0 && !kith_is_digit(*start) &&
+           isnan(kith_lone_number(text.text, text.length)) &&
+           !kith_is_one_of(start, "na|n/a|nan|null|none|inf");
 }
 
 static inline bool append(void *array, size_t *capacity, int64_t count, const void *item,
@@ -94,6 +161,10 @@ static kith_status read_weight(kith_edge_reader *reader, int32_t count, kith_sub
                                  "it has %d fields. Keep two ids and an optional weight, or add a "
                                  "header that calls them from, to and weight",
                                  count);
+    /* A third column of words, such as each edge's type. */
+    if (reader->ends_named && !reader->by_heading && !reader->weighted && kith_is_word(text))
+        text.length = 0;
+    const bool may_be_no_weight = !reader->had_edge && kith_is_word(text);
     if (!reader->had_edge) reader->weighted = text.length > 0;
     reader->had_edge = true;
     if (reader->weighted != (text.length > 0))
@@ -111,9 +182,12 @@ static kith_status read_weight(kith_edge_reader *reader, int32_t count, kith_sub
                                  "decimal mark, and none between the thousands");
     if (*weight >= 0) return KITH_OK;
     return KITH_FAIL_AT_LINE(
-        reader, error, "'%.*s' is not a weight. Write a number from 0 to %g, as in 1.5",
+        reader, error, "'%.*s' is not a weight. Write a number from 0 to %g, as in 1.5%s",
         (int)kith_valid_length(text.text, (size_t)kith_min((int64_t)text.length, 80)), text.text,
-        KITH_LARGEST_NUMBER);
+        KITH_LARGEST_NUMBER,
+        may_be_no_weight && !reader->by_heading
+            ? ". If that column holds something else, let a header call the first two from and to"
+            : "");
 }
 
 static kith_status keep_edge(kith_edge_reader *reader, const int32_t ends[2], double weight,
@@ -127,8 +201,6 @@ static kith_status keep_edge(kith_edge_reader *reader, const int32_t ends[2], do
 
 static kith_status add_weighed(kith_edge_reader *reader, const int32_t ends[2], int32_t count,
                                kith_substring weight_text, kith_error *error) {
-    if (reader->preamble > 0) return kith_fail(error, KITH_ERR_INPUT, "%s", reader->doubt.message);
-    reader->first_ids_recur |= reader->had_edge && (ends[0] < 2 || ends[1] < 2);
     reader->width = count;
     double weight = 0;
     KITH_TRY(read_weight(reader, count, weight_text, &weight, error));
@@ -142,13 +214,10 @@ kith_status kith_add_edge(kith_edge_reader *reader, const int32_t ends[2], int32
 }
 
 bool kith_read_edge_headings(kith_edge_reader *reader, int32_t count) {
-    int32_t places[KITH_EDGE_ROLES] = {-1, -1, -1}, named = 0;
-    for (int32_t i = 0; i < count; i++) {
-        named += kith_edge_field(reader, i)[0] != '\0';
-        for (int32_t role = 0; role < KITH_EDGE_ROLES; role++)
-            if (kith_is_one_of(kith_edge_field(reader, i), HEADINGS[role])) places[role] = i;
-    }
-    if (places[KITH_EDGE_FROM] < 0 || places[KITH_EDGE_TO] < 0) return false;
+    int32_t places[KITH_EDGE_ROLES], named = 0;
+    if (!names_both_ends(reader, count, places)) return false;
+    for (int32_t i = 0; i < count; i++) named += kith_edge_field(reader, i)[0] != '\0';
+    reader->ends_named = true;
     /* A column of another name may hold weights or not; one without a name numbers the rows. */
     const bool ends_first = places[KITH_EDGE_FROM] + places[KITH_EDGE_TO] == 1;
     reader->by_heading = places[KITH_EDGE_WEIGHT] >= 0 || (named == 2 && !ends_first);
@@ -161,12 +230,18 @@ bool kith_read_edge_headings(kith_edge_reader *reader, int32_t count) {
 kith_status kith_doubt_edge_line(kith_edge_reader *reader, const kith_error *fault,
                                  kith_error *error) {
     if (reader->preamble++ == 0) reader->doubt = *fault;
-    if (reader->preamble <= LONGEST_PREAMBLE) return KITH_OK;
-    return kith_fail(error, KITH_ERR_INPUT, "%s", reader->doubt.message);
+    if (reader->preamble <= KITH_LONGEST_PREAMBLE) return KITH_OK;
+    return kith_check_doubted_lines(reader, error);
+}
+
+kith_status kith_check_doubted_lines(const kith_edge_reader *reader, kith_error *error) {
+    return reader->preamble ? kith_fail(error, KITH_ERR_INPUT, "%s", reader->doubt.message)
+                            : KITH_OK;
 }
 
 static kith_status read_line(void *user, const char *line, size_t length, kith_error *error) {
     kith_edge_reader *reader = user;
+    if (reader->input.line == 1) reader->usual_separator = find_usual_separator(reader, line);
     const char *start = line;
     length = kith_trim(&start, length);
     if (length == 0) return KITH_OK;
@@ -315,7 +390,7 @@ static kith_status read_all(kith_edge_reader *reader, const kith_monitor *monito
                                      : read_table(reader, format, monitor, error));
     reader->edges->hash = kith_input_hash(&reader->input);
     if (reader->had_edge || !reader->ids) return KITH_OK;
-    if (reader->preamble > 0) return kith_fail(error, KITH_ERR_INPUT, "%s", reader->doubt.message);
+    KITH_TRY(kith_check_doubted_lines(reader, error));
     return kith_fail(error, KITH_ERR_INPUT, "%s: it holds no edges", reader->name);
 }
 

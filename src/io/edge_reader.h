@@ -1,5 +1,6 @@
 /* The reading of an edge list, apart from the question of what is an id. edges.c answers that from
- * a table, and edge_list.c from the file alone. */
+ * a table, and edge_list.c from the file alone. Lists of tuples and of labels come in the same
+ * forms, and use it for their lines and fields. */
 #ifndef KITH_IO_EDGE_READER_H
 #define KITH_IO_EDGE_READER_H
 
@@ -12,6 +13,10 @@
 #include "io/rows.h"
 
 enum { KITH_EDGE_FROM, KITH_EDGE_TO, KITH_EDGE_WEIGHT, KITH_EDGE_ROLES };
+enum { KITH_LONGEST_PREAMBLE = 10 };
+
+#define KITH_FROM_HEADINGS "from|source|src"
+#define KITH_TO_HEADINGS "to|target|dst"
 
 typedef struct kith_edge_reader kith_edge_reader;
 struct kith_edge_reader {
@@ -30,18 +35,20 @@ struct kith_edge_reader {
 
     kith_input input;
     struct csv_parser parser;
-    kith_rows fields; /* of the current line */
-    char separator;   /* that of the last edge */
-    int32_t width;    /* its number of fields */
+    kith_rows fields;     /* of the current line */
+    char separator;       /* that of the last edge */
+    char usual_separator; /* that of most of the first lines, or 0 */
+    int32_t width;        /* its number of fields */
     const char *name, *row_word;
     int32_t
         places[KITH_EDGE_ROLES]; /* among the fields; the weight's is -1 if the header has none */
-    bool by_heading;             /* the header gave them, so other fields may be anything */
+    bool ends_named;             /* by the header, as from and to */
+    bool by_heading;             /* it gave all the places, so other fields may be anything */
     bool had_header, had_edge, weighted;
     bool had_point, had_comma; /* in a weight */
     int32_t preamble;          /* lines that made no sense, and may prove to be titles */
     kith_error doubt;          /* the first of them */
-    bool first_ids_recur;      /* id 0 or 1 is on an edge after the first */
+    bool doubted_pair;         /* one of them had two fields */
     size_t from_capacity, to_capacity, weight_capacity;
 };
 
@@ -56,8 +63,16 @@ kith_status kith_read_edge_file(kith_edge_reader *reader, const char *path, cons
 int32_t kith_split_edge_line(kith_edge_reader *reader, const char *line, size_t length,
                              char separator);
 
-/* The same at the separator of the first edge, or before that at the first one that splits it. */
-int32_t kith_split_like_first_line(kith_edge_reader *reader, const char *line, size_t length);
+/* The same for a line before the first edge: at the usual separator, so that a title is one field,
+ * or else at the first one that splits it. */
+int32_t kith_split_first_line(kith_edge_reader *reader, const char *line, size_t length);
+
+/* A read_line() for a file with one separator throughout. */
+kith_status kith_read_separated_line(kith_edge_reader *reader, const char *line, size_t length,
+                                     kith_error *error);
+
+/* Whether a field is neither a number, nor a slip for one, nor missing. */
+bool kith_is_word(kith_substring text);
 
 static inline kith_substring kith_edge_cell(const kith_edge_reader *reader, int32_t place) {
     if (place < 0) return (kith_substring){"", 0};
@@ -84,5 +99,8 @@ kith_status kith_add_edge(kith_edge_reader *reader, const int32_t ends[2], int32
  * passes over it, in case a header proves it a title. */
 kith_status kith_doubt_edge_line(kith_edge_reader *reader, const kith_error *fault,
                                  kith_error *error);
+
+/* Fails with the first such line that no header has excused. */
+kith_status kith_check_doubted_lines(const kith_edge_reader *reader, kith_error *error);
 
 #endif

@@ -53,16 +53,24 @@ static kith_status read_other(kith_edge_reader *reader, int32_t count, kith_erro
     if (kith_read_edge_headings(reader, count) ||
         (count >= 2 && !reader->had_header && is_header(reader, count))) {
         reader->had_header = true;
+        if (!reader->doubted_pair) reader->preamble = 0;
         return KITH_OK;
     }
+    reader->doubted_pair |= count >= 2;
     kith_error fault;
     (void)fail_as_edge(reader, count, &fault);
     return kith_doubt_edge_line(reader, &fault, error);
 }
 
+static kith_status add_edge(kith_edge_reader *reader, const int32_t ends[2], int32_t count,
+                            kith_error *error) {
+    KITH_TRY(kith_check_doubted_lines(reader, error));
+    return kith_add_edge(reader, ends, count, error);
+}
+
 static kith_status read_fields(kith_edge_reader *reader, int32_t count, kith_error *error) {
     int32_t ends[2];
-    return find_ends(reader, ends) ? kith_add_edge(reader, ends, count, error)
+    return find_ends(reader, ends) ? add_edge(reader, ends, count, error)
                                    : read_other(reader, count, error);
 }
 
@@ -75,10 +83,10 @@ static kith_status read_line(kith_edge_reader *reader, const char *line, size_t 
         int32_t ends[2];
         if (count < 2 || !find_ends(reader, ends)) continue;
         reader->separator = separators[i];
-        return kith_add_edge(reader, ends, count, error);
+        return add_edge(reader, ends, count, error);
     }
-    int32_t count = 0;
-    for (size_t i = 0; i < sizeof separators && count < 2; i++)
+    int32_t count = reader->had_edge ? 0 : kith_split_first_line(reader, line, length);
+    for (size_t i = 0; reader->had_edge && i < sizeof separators && count < 2; i++)
         count = kith_split_edge_line(reader, line, length, separators[i]);
     if (reader->fields.failed) return kith_out_of_memory(error);
     if (kith_is_edge_comment(line, length)) return KITH_OK;

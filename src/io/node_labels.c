@@ -19,7 +19,6 @@ typedef struct {
     const kith_dictionary *nodes;
     kith_dictionary folded, names; /* each label as it is matched, and as first spelt */
     kith_dictionary absent;
-    bool had_node;
     mention *mentions;
     size_t count, capacity;
     int32_t node_place, label_place; /* the latter is -1 for all the later fields */
@@ -74,7 +73,6 @@ static kith_status add_mention(label_reader *r, kith_substring id, kith_substrin
                                kith_error *error) {
     if (!id.length) return KITH_FAIL_AT_LINE(&r->lines, error, "the node's id is empty");
     mention new = {kith_dictionary_find(r->nodes, id.text, id.length), number_label(r, label)};
-    r->had_node |= new.node >= 0;
     const int32_t absent = new.node < 0 ? kith_dictionary_add(&r->absent, id.text, id.length) : 0;
     mention *grown = kith_grow(r->mentions, &r->capacity, r->count + 1, sizeof new);
     if (grown) r->mentions = grown;
@@ -110,30 +108,8 @@ static kith_status read_fields(kith_edge_reader *lines, int32_t count, kith_erro
     return KITH_OK;
 }
 
-static void forget_lines(label_reader *r) {
-    kith_dictionary_free(&r->folded);
-    kith_dictionary_free(&r->names);
-    kith_dictionary_free(&r->absent);
-    r->count = r->doubtful = 0;
-    r->node_place = 0;
-    r->label_place = -1;
-    r->lines.had_edge = r->lines.had_header = false;
-}
-
-static kith_status read_line(kith_edge_reader *lines, const char *line, size_t length,
-                             kith_error *error) {
-    if (kith_is_edge_comment(line, length)) return KITH_OK;
-    /* What came before was a title, if its spaces are not what separates the fields. */
-    label_reader *r = (label_reader *)lines;
-    if (!r->had_node && lines->separator == ' ' && strcspn(line, "\t;,") < length) forget_lines(r);
-    const int32_t count = kith_split_like_first_line(lines, line, length);
-    if (lines->fields.failed) return kith_out_of_memory(error);
-    if (count == 0) return KITH_FAIL_AT_LINE(lines, error, "its quotes do not match");
-    return read_fields(lines, count, error);
-}
-
 /* A doubtful first line is a header if its labels never come again. */
-static kith_status judge_first_line(label_reader *r, kith_error *error) {
+static kith_status settle_doubt(label_reader *r, kith_error *error) {
     if (!r->doubtful) return KITH_OK;
     bool node_recurs = false;
     for (size_t i = r->doubtful; i < r->count; i++) {
@@ -191,7 +167,8 @@ kith_status kith_node_labels_read(const char *path, const char *encoding,
                                   kith_error *error) {
     kith_edges none = {0};
     kith_arena scratch = {0};
-    label_reader r = {{read_line, read_fields, .edges = &none}, nodes, .label_place = -1};
+    label_reader r = {
+        {kith_read_separated_line, read_fields, .edges = &none}, nodes, .label_place = -1};
     *out = (kith_node_labels){0};
     kith_status status = kith_read_edge_file(&r.lines, path, encoding, monitor, error);
     if (status == KITH_OK && r.count == 0)
@@ -199,13 +176,17 @@ kith_status kith_node_labels_read(const char *path, const char *encoding,
                            "%s: it holds no labels. Each line needs a node and its label, "
                            "separated by a tab, a comma or spaces",
                            path);
-    if (status == KITH_OK) status = judge_first_line(&r, error);
+    if (status == KITH_OK) status = settle_doubt(&r, error);
+    if (status == KITH_OK && !r.lines.had_header)
+        status = kith_check_doubted_lines(&r.lines, error);
     if (status == KITH_OK) gather(&r, &scratch, arena, out);
     if (scratch.failed || arena->failed) status = kith_out_of_memory(error);
     out->had_header = r.lines.had_header;
     out->hash = none.hash;
     kith_arena_free(&scratch);
-    forget_lines(&r);
+    kith_dictionary_free(&r.folded);
+    kith_dictionary_free(&r.names);
+    kith_dictionary_free(&r.absent);
     free(r.mentions);
     return status;
 }

@@ -147,13 +147,24 @@ static bool repeats_first(const tuple_reader *reader) {
     return true;
 }
 
-static bool has_heading_words(const tuple_reader *reader) {
-    int32_t words = 0;
-    for (int32_t c = 0; c < reader->list->arity; c++) {
-        const char *field = first_field(reader, reader->places[c]);
-        words += kith_starts_with_heading_word(field) && !strpbrk(field, "0123456789");
-    }
-    return words >= 2;
+typedef struct {
+    kith_first_field items[KITH_MAX_ARITY];
+} first_fields;
+
+static first_fields first_fields_of(const tuple_reader *reader) {
+    const kith_tuple_list *others = reader->options->like ? reader->options->like : reader->list;
+    first_fields fields;
+    for (int32_t c = 0; c < reader->list->arity; c++)
+        fields.items[c] =
+            (kith_first_field){first_field(reader, reader->places[c]), &others->ids[c]};
+    return fields;
+}
+
+/* As where files were joined end to end. */
+static bool repeats_header(const tuple_reader *reader) {
+    return !reader->options->like && repeats_first(reader) &&
+           (reader->lines.had_header ||
+            kith_has_heading_words(first_fields_of(reader).items, reader->list->arity));
 }
 
 static kith_status read_fields(kith_edge_reader *lines, int32_t count, kith_error *error) {
@@ -162,11 +173,7 @@ static kith_status read_fields(kith_edge_reader *lines, int32_t count, kith_erro
     /* Empty fields at the end are not counted, so without a header a row may be the wider. */
     const bool fits = count == reader->width || (reader->chosen && count > 0 &&
                                                  (count < reader->width || !lines->had_header));
-    if (fits && repeats_first(reader) && (lines->had_header || has_heading_words(reader)) &&
-        !reader->options->like)
-        return KITH_OK; /* files were joined end to end */
-    if (fits) return add_tuple(reader, &lines->fields, error);
-    if (count == 0) return KITH_FAIL_AT_LINE(lines, error, "its quotes do not match");
+    if (fits) return repeats_header(reader) ? KITH_OK : add_tuple(reader, &lines->fields, error);
     return KITH_FAIL_AT_LINE(
         lines, error, "it has %d field%s, and %s %lld has %d. %s", count, count == 1 ? "" : "s",
         lines->row_word, (long long)reader->first_line, reader->width,
@@ -174,74 +181,8 @@ static kith_status read_fields(kith_edge_reader *lines, int32_t count, kith_erro
                               : "Put quotes around an id that holds the separator");
 }
 
-/* A title splits at its spaces like a tuple, but the line after it then has another separator. */
-static kith_status read_line(kith_edge_reader *lines, const char *line, size_t length,
-                             kith_error *error) {
-    tuple_reader *reader = (tuple_reader *)lines;
-    if (kith_is_edge_comment(line, length)) return KITH_OK;
-    if (lines->had_edge && lines->separator == ' ' && reader->list->count == 0 &&
-        strcspn(line, "\t;,") < length &&
-        kith_split_edge_line(lines, line, length, ' ') != reader->width) {
-        kith_error fault;
-        kith_set_message(&fault, "%s, line %lld: its separator is not that of the next line",
-                         lines->name, (long long)reader->first_line);
-        KITH_TRY(kith_doubt_edge_line(lines, &fault, error));
-        lines->had_edge = false;
-    }
-    const int32_t count = kith_split_like_first_line(lines, line, length);
-    return lines->fields.failed ? kith_out_of_memory(error) : read_fields(lines, count, error);
-}
-
 static bool is_known(const kith_dictionary *ids, const char *text) {
     return kith_dictionary_find(ids, text, strlen(text)) >= 0;
-}
-
-/* Whether all of a column's ids have a digit, and `text` has none; or are numbers, and it is not.
- */
-static bool stands_out(const kith_dictionary *ids, const char *text) {
-    bool numbers = !kith_is_digit(text[0]), digits = !strpbrk(text, "0123456789");
-    for (int32_t i = 0; i < ids->count && (numbers || digits); i++) {
-        const char *id = kith_dictionary_text(ids, i);
-        numbers &= !id[strspn(id, "0123456789")];
-        digits &= strpbrk(id, "0123456789") != NULL;
-    }
-    return ids->count > 0 && (numbers || digits);
-}
-
-static bool ends_in_id(const char *text) {
-    const size_t length = strlen(text);
-    return length >= 2 && strcasecmp(text + length - 2, "id") == 0;
-}
-
-/* A header's words go into a report that is shared, so one odd field does not make a header: it may
- * be a patient's id. */
-static kith_first_line judge_first_line(const tuple_reader *reader) {
-    const kith_tuple_list *list = reader->list, *like = reader->options->like;
-    if (reader->lines.had_header) return KITH_FIRST_IS_HEADER;
-    int32_t recurring = 0, akin = 0, odd = 0, numbered = 0, words = 0;
-    bool names_ids = false;
-    for (int32_t c = 0; c < list->arity; c++) {
-        const char *field = first_field(reader, reader->places[c]);
-        const kith_dictionary *ids = like ? &like->ids[c] : &list->ids[c];
-        recurring += is_known(ids, field);
-        akin += kith_is_digit(field[0]) || kith_has_relatives(ids, 0, field);
-        const bool is_odd = stands_out(ids, field);
-        odd += is_odd;
-        names_ids |= is_odd && ends_in_id(field);
-        words += kith_starts_with_heading_word(field);
-        numbered += field[0] == '0' + c && !field[1];
-    }
-    /* pandas calls unnamed columns 0, 1 and 2. */
-    if (numbered == list->arity && recurring == 0 && list->count > 0 &&
-        !kith_is_digit(*kith_dictionary_text(&list->ids[list->arity - 1], 0)))
-        return KITH_FIRST_IS_HEADER;
-    /* "reaction" may be a reaction too. */
-    if (!like && recurring == 1 && akin == 0 && words == list->arity && has_heading_words(reader))
-        return KITH_FIRST_IS_HEADER;
-    if (recurring > 0 || akin > 0) return KITH_FIRST_IS_EDGE;
-    return names_ids || has_heading_words(reader) || (list->count > 0 && odd + words >= 2)
-               ? KITH_FIRST_IS_HEADER
-               : KITH_FIRST_MAY_BE_HEADER;
 }
 
 /* A name that is empty, or that an earlier column has, gets the column's number. */
@@ -282,10 +223,12 @@ static kith_status read_all(tuple_reader *reader, const char *path, const kith_m
     const kith_edge_reader *lines = &reader->lines;
     KITH_TRY(kith_read_edge_file(&reader->lines, path, reader->options->encoding, monitor, error));
     list->hash = lines->edges->hash;
-    if (lines->had_edge) list->first_line = judge_first_line(reader);
+    if (lines->had_edge)
+        list->first_line = lines->had_header
+                               ? KITH_FIRST_IS_HEADER
+                               : kith_judge_first_line(first_fields_of(reader).items, list->arity);
     if (list->first_line != KITH_FIRST_IS_HEADER) {
-        if (lines->preamble > 0)
-            return kith_fail(error, KITH_ERR_INPUT, "%s", lines->doubt.message);
+        KITH_TRY(kith_check_doubted_lines(lines, error));
         if (lines->had_edge) KITH_TRY(add_first(reader, error));
     }
     if (list->count == 0)
@@ -297,7 +240,7 @@ kith_status kith_tuple_list_read(const char *path, const kith_tuple_options *opt
                                  kith_tuple_list *list, const kith_monitor *monitor,
                                  kith_error *error) {
     kith_edges none = {0};
-    tuple_reader reader = {{read_line, read_fields, .edges = &none}, options, list};
+    tuple_reader reader = {{kith_read_separated_line, read_fields, .edges = &none}, options, list};
     const kith_status status = read_all(&reader, path, monitor, error);
     kith_rows_free(&reader.first);
     return status;

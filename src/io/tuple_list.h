@@ -2,10 +2,11 @@
 #ifndef KITH_IO_TUPLE_LIST_H
 #define KITH_IO_TUPLE_LIST_H
 
-#include "io/edge_list.h"
+#include "io/first_line.h"
 #include "io/limits.h"
 #include "io/rows.h"
 #include "io/text.h"
+#include "kith/status.h"
 
 enum { KITH_MIN_ARITY = 3 };
 

@@ -6,6 +6,14 @@
 #include "graph/build.h"
 #include "io/given.h"
 
+/* The id that spells a folded text's whole number plainly, as 12 does for 12.0; or -1. */
+static int32_t plain_number(const kith_dictionary *ids, const char *folded) {
+    const size_t digits = strspn(folded, "0123456789");
+    return !folded[digits] || strcmp(folded + digits, ".0") == 0
+               ? kith_dictionary_find(ids, folded, digits)
+               : -1;
+}
+
 /* Aspirin and aspirin may be one drug, but TP53 and Tp53 are two genes. */
 kith_status kith_warn_of_lookalikes(kith_run *run, const kith_dictionary *ids) {
     kith_dictionary forms = {0};
@@ -17,23 +25,32 @@ kith_status kith_warn_of_lookalikes(kith_run *run, const kith_dictionary *ids) {
         char *folded = kith_fold_value(id);
         const int32_t known = forms.count;
         const int32_t form = folded ? kith_dictionary_add(&forms, folded, strlen(folded)) : -1;
+        const int32_t number = folded ? plain_number(ids, folded) : -1;
         free(folded);
         whole = form >= 0;
-        if (form == known)
-            owners[form] = i;
-        else if (whole && count++ == 0)
-            first = owners[form], second = i;
+        if (form == known) owners[form] = i;
+        if (whole && (form < known || number >= 0) && count++ == 0)
+            first = number >= 0 ? number : owners[form], second = i;
     }
     free(owners);
     kith_dictionary_free(&forms);
     if (count)
         kith_warn(run,
-                  "%d id%s from another only in case or in the form of a sign, as '%s' from '%s'. "
+                  "%d id%s from another only in case or in the form of a sign or number, as '%s' "
+                  "from '%s'. "
                   "They are taken as different nodes; if they are one, spell them alike",
                   count, count == 1 ? " differs" : "s differ",
                   kith_show(kith_dictionary_text(ids, second)).text,
                   kith_show(kith_dictionary_text(ids, first)).text);
     return whole ? KITH_OK : kith_out_of_memory(run->error);
+}
+
+const char *kith_gap_among(const kith_dictionary *ids) {
+    static const char *const GAPS[] = {"NA",  "N/A",  "n/a",  "#N/A", "NaN",
+                                       "nan", "NULL", "null", "."};
+    for (int32_t i = 0; i < KITH_COUNT(GAPS); i++)
+        if (kith_dictionary_find(ids, GAPS[i], strlen(GAPS[i])) >= 0) return GAPS[i];
+    return NULL;
 }
 
 kith_status kith_load_edge_list(kith_run *run, kith_edge_list *list) {
@@ -54,6 +71,11 @@ kith_status kith_load_edge_list(kith_run *run, kith_edge_list *list) {
                     "else. If it is a header, put # before it",
                     kith_show(kith_dictionary_text(&list->ids, 0)).text,
                     kith_show(kith_dictionary_text(&list->ids, 1)).text);
+    const char *gap = kith_gap_among(&list->ids);
+    if (gap)
+        kith_warn_openly(
+            run, "'%s' was read as an id like any other. If it means missing, remove those lines",
+            gap);
     KITH_TRY(kith_warn_of_lookalikes(run, &list->ids));
     kith_end_stage(run, "reading");
     return KITH_OK;

@@ -9,6 +9,9 @@
 /* Warns of ids that may be one node, spelt in two ways. */
 kith_status kith_warn_of_lookalikes(kith_run *run, const kith_dictionary *ids);
 
+/* An id such as NA, which usually marks a missing value; or NULL. */
+const char *kith_gap_among(const kith_dictionary *ids);
+
 /* Reads the command's one input, and enters it in the summary. Set list->exact first, if wanted.
  * The caller frees `list`, even after a failure. */
 kith_status kith_load_edge_list(kith_run *run, kith_edge_list *list);

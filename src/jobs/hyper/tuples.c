@@ -77,14 +77,13 @@ static kith_status read_list(kith_run *run, const char *path, const kith_tuple_l
 }
 
 static void warn_of_odd_ids(kith_run *run, const kith_known_tuples *known, int32_t column) {
-    static const char *const GAPS[] = {"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "."};
     const kith_dictionary *ids = &known->list.ids[column];
-    for (int32_t i = 0; i < KITH_COUNT(GAPS); i++)
-        if (kith_dictionary_find(ids, GAPS[i], strlen(GAPS[i])) >= 0)
-            kith_warn_openly(run,
-                             "In column %d, '%s' was read as an id like any other. If it means "
-                             "missing, remove those rows",
-                             column + 1, GAPS[i]);
+    const char *gap = kith_gap_among(ids);
+    if (gap)
+        kith_warn_openly(run,
+                         "In column %d, '%s' was read as an id like any other. If it means "
+                         "missing, remove those rows",
+                         column + 1, gap);
     int32_t fractions = 0;
     for (int32_t i = 0; i < ids->count; i++) {
         const char *id = kith_dictionary_text(ids, i);

@@ -4,6 +4,8 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
+#include "io/cell.h"
+#include "io/csv_writer.h"
 #include "io/escape.h"
 #include "io/short_number.h"
 #include "io/table.h"
@@ -112,14 +114,39 @@ static void the_short_way_gives_the_same_number(void **state) {
             text[i] = signs[kith_below(&random, trial % 2 ? 20 : sizeof signs)];
         const size_t length = (size_t)kith_below(&random, 11);
         text[length] = '\0';
-        const kith_numeral fast = kith_scan_short_number(text, length),
-                           slow = kith_scan_number(text, length);
-        if (fast.form == KITH_NOT_A_NUMBER) continue;
+        kith_short_number fast;
+        if (!kith_scan_short_number(text, length, &fast)) continue;
         taken++;
-        if (fast.form != slow.form || fast.value != slow.value || slow.is_code)
-            fail_msg("%s is read as %.17g", text, fast.value);
+        const kith_numeral slow = kith_scan_number(text, length);
+        const kith_number_form form = fast.open       ? KITH_OPEN_POINT
+                                      : fast.decimals ? KITH_DECIMAL_POINT
+                                                      : KITH_NO_MARK;
+        const double value = fast.digits / kith_powers_of_ten[fast.decimals];
+        if (form != slow.form || value != kith_numeral_value(slow, '.') || slow.is_code)
+            fail_msg("%s is read as %.17g", text, value);
     }
     assert_true(taken > 50000);
+}
+
+static void written_numbers_are_those_of_printf(void **state) {
+    (void)state;
+    kith_random random = {.key = 4};
+    char written[40], expected[40];
+    FILE *stream = fmemopen(written, sizeof written, "w");
+    for (int32_t trial = 0; trial < 100000; trial++) {
+        const int digits = 1 + kith_below(&random, 14);
+        /* Any number, a short one that may be a tie, and one beside a power of ten. */
+        const double bases[] = {kith_normal(&random), kith_below(&random, 2000) / 8.0,
+                                1 + kith_normal(&random) * pow(10, -kith_below(&random, 17))};
+        const double value = bases[trial % 3] * pow(10, kith_below(&random, 40) - 25);
+        rewind(stream);
+        kith_write_number(&(kith_csv_writer){.stream = stream}, value, digits);
+        fputc('\0', stream);
+        fflush(stream);
+        snprintf(expected, sizeof expected, "%.*g", digits, value);
+        assert_string_equal(written, expected);
+    }
+    fclose(stream);
 }
 
 static void spelled_numbers_read_back(void **state) {
@@ -157,6 +184,7 @@ int main(void) {
         cmocka_unit_test(what_is_no_number),
         cmocka_unit_test(every_decimal_gives_the_nearest_double),
         cmocka_unit_test(the_short_way_gives_the_same_number),
+        cmocka_unit_test(written_numbers_are_those_of_printf),
         cmocka_unit_test(spelled_numbers_read_back),
         cmocka_unit_test(the_escape_is_reversed_exactly),
     };

@@ -34,10 +34,9 @@ static void every_command_explains_itself(void **state) {
 static void the_manual_names_every_option(void **state) {
     (void)state;
     const char *manual = read_whole(KITH_SOURCE_DIR "/docs/command-line.md", NULL);
-    static const char *const COMMANDS[] = {"fit", "predict", "explain", "rank", "synth"};
-    for (size_t c = 0; c < sizeof COMMANDS / sizeof *COMMANDS; c++) {
+    for (int c = 0; kith_command_at(c); c++) {
         kith_job *job;
-        assert_int_equal(kith_job_new(COMMANDS[c], &job, NULL), KITH_OK);
+        assert_int_equal(kith_job_new(kith_command_at(c)->name, &job, NULL), KITH_OK);
         const kith_option_info *option;
         for (int i = 0; (option = kith_job_option_at(job, i)); i++)
             if (!strstr(manual, spelled("`--%s", option->name)))

@@ -42,8 +42,8 @@ kith_status kith_table_add_column(kith_table *table, const char *heading, kith_e
     return KITH_OK;
 }
 
-kith_status kith_table_mark_id(kith_table *table, const kith_read_options *options,
-                               kith_error *error) {
+kith_status kith_table_mark_verbatim(kith_table *table, const kith_read_options *options,
+                                     kith_error *error) {
     int32_t id = -1, text = -1;
     if (options->text) KITH_TRY(kith_table_lookup(table, options->text, &text, error));
     if (options->id) KITH_TRY(kith_table_lookup(table, options->id, &id, error));

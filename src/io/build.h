@@ -16,9 +16,9 @@ kith_status kith_table_start(kith_table *table, const char *name, kith_error *er
 /* Appends a column of missing cells. Its name is its heading until kith_table_name_columns(). */
 kith_status kith_table_add_column(kith_table *table, const char *heading, kith_error *error);
 
-/* Keeps the id column as written. Call it before any cell is set. */
-kith_status kith_table_mark_id(kith_table *table, const kith_read_options *options,
-                               kith_error *error);
+/* Keeps the columns of ids and of free text as written. Call it before any cell is set. */
+kith_status kith_table_mark_verbatim(kith_table *table, const kith_read_options *options,
+                                     kith_error *error);
 
 /* Sets a cell from a text that has not been checked or trimmed. NULL is missing. */
 kith_status kith_table_set_text(kith_table *table, int32_t column, int32_t row, const char *text,

@@ -11,7 +11,11 @@
 #include "io/short_number.h"
 #include "io/text.h"
 
-enum { LONGEST_NUMBER = 80, EXACT_DIGITS = 15, WHOLE_DIGITS = 19, EXACT_POWER = 22 };
+enum { LONGEST_NUMBER = 80, EXACT_DIGITS = 15, WHOLE_DIGITS = 19 };
+
+const double kith_powers_of_ten[KITH_EXACT_POWER + 1] = {
+    1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 static const char MISSING_WORDS[] =
     "|na|n/a|n.a.|n.a|nan|-nan|nat|null|\\n|<na>|.|..|...|?|--|---|missing|(missing)|(blank)|"
@@ -103,11 +107,9 @@ static double divide_exactly(uint64_t a, uint64_t b) {
 /* The digits between `at` and `end`, times 10^exponent. */
 static double scale_digits(const digit_run *run, const char *at, const char *end,
                            int32_t exponent) {
-    static const double powers[EXACT_POWER + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    const double *const powers = kith_powers_of_ten;
     /* Both operands are exact, so the one rounding gives the nearest double (Clinger 1990). */
-    if (run->count <= EXACT_DIGITS && abs(exponent) <= EXACT_POWER) {
+    if (run->count <= EXACT_DIGITS && abs(exponent) <= KITH_EXACT_POWER) {
         const double whole = (double)(int64_t)run->whole;
         return exponent < 0 ? whole / powers[-exponent] : whole * powers[exponent];
     }

@@ -8,6 +8,10 @@
 /* Larger numbers would overflow the features' floats; they are read as text. */
 #define KITH_LARGEST_NUMBER 1e30
 
+/* The powers of ten that a double holds exactly. */
+enum { KITH_EXACT_POWER = 22 };
+extern const double kith_powers_of_ten[KITH_EXACT_POWER + 1];
+
 /* What a number shows of its file's decimal mark. */
 typedef enum {
     KITH_NOT_A_NUMBER,

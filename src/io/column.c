@@ -61,7 +61,14 @@ bool kith_set_number(kith_column *column, int32_t row, double number) {
     return true;
 }
 
-static inline void set_numeral(kith_column *column, int32_t row, kith_numeral numeral) {
+__attribute__((noinline)) bool kith_set_text(kith_column *column, int32_t row, const char *text,
+                                             size_t length) {
+    column->cells[row] = NAN;
+    if (length == 0) return true;
+    if (column->verbatim) return add_word(column, row, text, length);
+    const kith_numeral numeral = kith_scan_number(text, length);
+    if (numeral.form == KITH_NOT_A_NUMBER || numeral.is_code)
+        return add_word(column, row, text, length);
     column->marks.points += numeral.form == KITH_DECIMAL_POINT;
     column->marks.commas += numeral.form == KITH_DECIMAL_COMMA;
     if (numeral.form == KITH_OPEN_POINT) {
@@ -73,24 +80,20 @@ static inline void set_numeral(kith_column *column, int32_t row, kith_numeral nu
     } else {
         column->cells[row] = numeral.value;
     }
-}
-
-bool kith_set_text(kith_column *column, int32_t row, const char *text, size_t length) {
-    column->cells[row] = NAN;
-    if (length == 0) return true;
-    if (column->verbatim) return add_word(column, row, text, length);
-    const kith_numeral numeral = kith_scan_number(text, length);
-    if (numeral.form == KITH_NOT_A_NUMBER || numeral.is_code)
-        return add_word(column, row, text, length);
-    set_numeral(column, row, numeral);
     return true;
 }
 
+/* Without a branch on the form, which changes at random in a column of three decimals. */
 bool kith_set_padded_text(kith_column *column, int32_t row, const char *text, size_t length) {
-    const kith_numeral numeral = kith_scan_short_number(text, length);
-    if (numeral.form == KITH_NOT_A_NUMBER || column->verbatim)
+    kith_short_number number;
+    if (column->verbatim || !kith_scan_short_number(text, length, &number))
         return kith_set_text(column, row, text, length);
-    set_numeral(column, row, numeral);
+    column->marks.points += (number.decimals > 0) - number.open;
+    column->marks.open_points += number.open;
+    const double value = number.digits / kith_powers_of_ten[number.decimals];
+    uint64_t bits[2] = {0, (uint64_t)OPEN_POINT_TAG << 32 | (uint32_t)number.digits};
+    memcpy(&bits[0], &value, sizeof value);
+    memcpy(&column->cells[row], &bits[number.open], sizeof value);
     return true;
 }
 
@@ -154,6 +157,17 @@ static bool settle_open_number(kith_column *column, int32_t row, bool doubt_thou
     return add_word(column, row, text, strlen(text));
 }
 
+/* The usual case, without a branch: each 1.234 has a decimal point. */
+static void settle_open_points(kith_column *column, int32_t rows) {
+    for (int32_t row = 0; row < rows; row++) {
+        uint64_t bits[2];
+        memcpy(&bits[0], &column->cells[row], sizeof *bits);
+        const double value = (int32_t)(uint32_t)bits[0] / 1000.0;
+        memcpy(&bits[1], &value, sizeof *bits);
+        memcpy(&column->cells[row], &bits[bits[0] >> 32 == OPEN_POINT_TAG], sizeof *bits);
+    }
+}
+
 static bool reserve_meanings(kith_column *column, int32_t count) {
     kith_meaning *meanings =
         kith_grow(column->meanings, &column->meaning_capacity, (size_t)count, sizeof *meanings);
@@ -164,7 +178,9 @@ static bool reserve_meanings(kith_column *column, int32_t count) {
 bool kith_column_settle(kith_column *column, int32_t rows, char decimal_mark, bool stated) {
     column->decimal_mark = decimal_mark;
     const int32_t written_words = column->words.count;
-    if (column->marks.open_points + column->marks.open_commas > 0) {
+    if (decimal_mark == '.' && column->marks.open_commas == 0) {
+        if (column->marks.open_points > 0) settle_open_points(column, rows);
+    } else if (column->marks.open_points + column->marks.open_commas > 0) {
         const bool doubt = !stated && thousands_stand_out(column, rows, decimal_mark);
         for (int32_t row = 0; row < rows; row++)
             if (!settle_open_number(column, row, doubt)) return false;

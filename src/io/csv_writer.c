@@ -5,12 +5,14 @@
 #include <math.h>
 #include <stdarg.h>
 
+#include "base/numbers.h"
+#include "io/cell.h"
 #include "io/escape.h"
 
 /* False if there is no stream to write it to. */
 static bool start_cell(kith_csv_writer *csv) {
     if (!csv->stream) return false;
-    if (csv->in_row) fputc(',', csv->stream);
+    if (csv->in_row) putc_unlocked(',', csv->stream);
     csv->in_row = true;
     return true;
 }
@@ -39,18 +41,58 @@ void kith_write_text(kith_csv_writer *csv, const char *text) {
     if (csv->kept) kith_keep_text(csv->kept, text, text ? strlen(text) : 0);
     if (!start_cell(csv) || !text || !*text) return;
     const bool quoted = needs_quotes(text);
-    if (quoted) fputc(CSV_QUOTE, csv->stream);
-    if (kith_needs_escape(text) && !is_negative_integer(text)) fputc(KITH_ESCAPE, csv->stream);
+    if (quoted) putc_unlocked(CSV_QUOTE, csv->stream);
+    if (kith_needs_escape(text) && !is_negative_integer(text))
+        putc_unlocked(KITH_ESCAPE, csv->stream);
     for (; *text; text++) {
-        if (*text == CSV_QUOTE) fputc(CSV_QUOTE, csv->stream);
-        fputc(*text, csv->stream);
+        if (*text == CSV_QUOTE) putc_unlocked(CSV_QUOTE, csv->stream);
+        putc_unlocked(*text, csv->stream);
     }
-    if (quoted) fputc(CSV_QUOTE, csv->stream);
+    if (quoted) putc_unlocked(CSV_QUOTE, csv->stream);
+}
+
+enum { LONGEST_NUMBER = 32, MOST_QUICK_DIGITS = 12 };
+
+/* Rounds a positive number to `digits` digits, the first of which stands for 10^*exponent. Returns
+ * -1 if one exact power of ten cannot do that, or if it lies too near a tie to be sure. */
+static int64_t round_to_digits(double size, int digits, int *exponent) {
+    const double *const powers = kith_powers_of_ten;
+    if (digits > MOST_QUICK_DIGITS || !(size > 0 && size < powers[digits] - 1)) return -1;
+    int places = 0;
+    while (places < KITH_EXACT_POWER && size * powers[places] < powers[digits - 1]) places++;
+    const double scaled = size * powers[places];
+    const int64_t rounded = (int64_t)(scaled + 0.5);
+    *exponent = digits - 1 - places;
+    const bool sure = scaled >= powers[digits - 1] && scaled < powers[digits] - 1 &&
+                      fabs(scaled - (double)rounded) < 0.499;
+    return sure ? rounded : -1;
+}
+
+/* As %.*g does, which takes ten times as long. Returns the end of what it wrote. */
+static char *spell_number(double value, int digits, char *at) {
+    int exponent;
+    int64_t rest = round_to_digits(fabs(value), digits, &exponent);
+    if (rest < 0) return at + snprintf(at, LONGEST_NUMBER, "%.*g", digits, value);
+    const bool scientific = exponent < -4;
+    int decimals = digits - 1 - (scientific ? 0 : exponent);
+    for (; decimals > 0 && rest % 10 == 0; decimals--) rest /= 10;
+    if (value < 0) *at++ = '-';
+    char *const point = at + 1 + kith_max(exponent, 0),
+                *end = point + (decimals ? 1 + decimals : 0);
+    for (char *digit = end; digit-- > at;) {
+        *digit = digit == point ? '.' : (char)('0' + rest % 10);
+        if (digit != point) rest /= 10;
+    }
+    if (!scientific) return end;
+    return mempcpy(
+        end, (const char[]){'e', '-', (char)('0' - exponent / 10), (char)('0' - exponent % 10)}, 4);
 }
 
 void kith_write_number(kith_csv_writer *csv, double value, int digits) {
     if (csv->kept) kith_keep_number(csv->kept, value, false);
-    if (start_cell(csv) && !isnan(value)) fprintf(csv->stream, "%.*g", digits, value);
+    if (!start_cell(csv) || isnan(value)) return;
+    char text[LONGEST_NUMBER];
+    fwrite_unlocked(text, 1, (size_t)(spell_number(value, digits, text) - text), csv->stream);
 }
 
 enum { PLACES = 6, MILLION = 1000000, LONGEST_DECIMAL = 24 };
@@ -92,6 +134,6 @@ void kith_write_integer(kith_csv_writer *csv, int64_t value) {
 
 void kith_end_row(kith_csv_writer *csv) {
     if (csv->kept) kith_keep_row_end(csv->kept);
-    if (csv->stream) fputc('\n', csv->stream);
+    if (csv->stream) putc_unlocked('\n', csv->stream);
     csv->in_row = false;
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+
+#define XXH_INLINE_ALL /* most texts are so short that the call costs as much as the hash */
 #include <xxhash.h>
 
 #include "base/memory.h"

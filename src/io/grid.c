@@ -57,7 +57,7 @@ static kith_status read_header(kith_grid *grid, const kith_rows *batch, int32_t 
         const kith_spelling number = kith_spell_number(cell.number);
         KITH_TRY(kith_table_add_column(table, cell.text ? cell.text : number.text, error));
     }
-    KITH_TRY(kith_table_mark_id(table, grid->options, error));
+    KITH_TRY(kith_table_mark_verbatim(table, grid->options, error));
 
     *next = next_filled_row(batch, header.lower + 1);
     if (*next < batch->count && kith_looks_like_units(batch, *next)) {

@@ -11,6 +11,7 @@
 #include <xxhash.h>
 
 #include "base/error.h"
+#include "io/limits.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "arrays are stored as they lie in memory");
@@ -97,8 +98,11 @@ static kith_status measure(reader *from) {
     if (gzdirect(from->file)) return KITH_OK;
     char piece[1 << 14];
     int size, problem;
-    for (from->left = 0; (size = gzread(from->file, piece, sizeof piece)) > 0;)
+    for (from->left = 0; (size = gzread(from->file, piece, sizeof piece)) > 0;) {
         from->left += (uint64_t)size;
+        KITH_TRY(
+            kith_check_unpacking(from->name, (uint64_t)facts.st_size, from->left, from->error));
+    }
     gzerror(from->file, &problem);
     return problem == Z_OK && gzrewind(from->file) == 0 ? KITH_OK
                                                         : damaged(from, "it cannot be unzipped");

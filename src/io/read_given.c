@@ -64,7 +64,7 @@ kith_status kith_read_given(kith_input *input, const kith_read_options *options,
     table->rows = data->rows;
     for (int32_t c = 0; c < data->column_count; c++)
         KITH_TRY(kith_table_add_column(table, data->columns[c].name, error));
-    KITH_TRY(kith_table_mark_id(table, options, error));
+    KITH_TRY(kith_table_mark_verbatim(table, options, error));
     for (int32_t c = 0; c < data->column_count; c++) {
         KITH_TRY(kith_progress(monitor, "reading", (double)c / data->column_count, error));
         KITH_TRY(copy_column(table, c, &data->columns[c], options, error));

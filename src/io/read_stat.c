@@ -109,7 +109,7 @@ static int on_variable(int index, readstat_variable_t *variable, const char *lab
 
 static kith_status add_row(stat_reader *self) {
     kith_table *table = self->table;
-    if (table->rows == 0) KITH_TRY(kith_table_mark_id(table, self->options, self->error));
+    if (table->rows == 0) KITH_TRY(kith_table_mark_verbatim(table, self->options, self->error));
     KITH_TRY(kith_table_check_rows(table, table->rows + 1, self->error));
     for (int32_t c = 0; c < table->column_count; c++) {
         if (!kith_column_reserve(&table->columns[c], table->rows + 1))

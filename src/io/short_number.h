@@ -3,10 +3,9 @@
 #ifndef KITH_IO_SHORT_NUMBER_H
 #define KITH_IO_SHORT_NUMBER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
-
-#include "io/cell.h"
 
 enum { KITH_CELL_PADDING = 8 }; /* bytes after a cell that may be read */
 
@@ -29,15 +28,19 @@ static inline int32_t kith_eight_digits(const char *text) {
     return kith_join_digits(digits);
 }
 
-/* What kith_scan_number() gives, or KITH_NOT_A_NUMBER where it takes that function to tell. */
-static inline kith_numeral kith_scan_short_number(const char *text, size_t length) {
-    static const double powers[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
-    const kith_numeral unknown = {KITH_NOT_A_NUMBER, false, 0};
+typedef struct {
+    int32_t digits;   /* with the sign, and without the point */
+    int32_t decimals; /* how many of them follow the point */
+    bool open;        /* the point may separate thousands */
+} kith_short_number;
+
+/* False where it takes kith_scan_number() to tell. */
+static inline bool kith_scan_short_number(const char *text, size_t length, kith_short_number *out) {
     const uint64_t ones = 0x0101010101010101;
     const bool negative = *text == '-';
     text += negative;
     length -= negative;
-    if (length - 1 >= 8 || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__) return unknown;
+    if (length - 1 >= 8 || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__) return false;
 
     uint64_t digits; /* one to a byte, the last in the highest */
     memcpy(&digits, text, sizeof digits);
@@ -48,15 +51,13 @@ static inline kith_numeral kith_scan_short_number(const char *text, size_t lengt
     const size_t whole_digits = length - decimals - (point != 0);
     if ((point & (point - 1)) | ((digits & 0xff * point) != ('.' ^ '0') * point) | (point >> 56) |
         (whole_digits == 0) | ((*text == '0') & (whole_digits > 1)))
-        return unknown;
+        return false;
 
     digits = (digits & before) << 8 | (digits & ~before & ~(0xff * point));
     const int32_t whole = kith_join_digits(digits);
     const bool open = (decimals == 3) & (whole_digits <= 3) & (*text != '0');
-    return (kith_numeral){open    ? KITH_OPEN_POINT
-                          : point ? KITH_DECIMAL_POINT
-                                  : KITH_NO_MARK,
-                          false, (negative ? -whole : whole) / powers[open ? 0 : decimals]};
+    *out = (kith_short_number){(1 - 2 * negative) * whole, (int32_t)decimals, open};
+    return true;
 }
 
 #endif

@@ -76,12 +76,29 @@ static int32_t plain_sign(int32_t point, void *unused) {
     return is_space(point) ? ' ' : point;
 }
 
-char *kith_fold(const char *text) {
+/* The C library's tolower() would follow the caller's locale. */
+static int lower(char c) {
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+static uint8_t *fold_characters(const char *text, size_t length) {
     uint8_t *folded = NULL;
+    size_t plain = 0;
+    while (plain < length && (int8_t)text[plain] >= ' ') plain++;
+    if (plain < length) {
+        utf8proc_map_custom((const uint8_t *)text, (ptrdiff_t)length, &folded,
+                            UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD, plain_sign, NULL);
+    } else if ((folded = malloc(length + 1))) { /* many times faster, for ASCII */
+        for (size_t i = 0; i < length; i++) folded[i] = (uint8_t)lower(text[i]);
+        folded[length] = '\0';
+    }
+    return folded;
+}
+
+char *kith_fold(const char *text) {
     const size_t length = kith_trim(&text, kith_valid_length(text, strlen(text)));
-    if (utf8proc_map_custom((const uint8_t *)text, (ptrdiff_t)length, &folded,
-                            UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD, plain_sign, NULL) < 0)
-        return NULL;
+    uint8_t *folded = fold_characters(text, length);
+    if (!folded) return NULL;
     uint8_t *end = folded;
     for (const uint8_t *at = folded; *at; at++)
         if (at[0] != ' ' || at[1] != ' ') *end++ = *at;
@@ -113,11 +130,6 @@ bool kith_matches(const char *pattern, const char *text) {
         }
     }
     return pattern[strspn(pattern, "*")] == '\0';
-}
-
-/* The C library's tolower() would follow the caller's locale. */
-static int lower(char c) {
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
 int32_t kith_edit_distance(const char *a, const char *b) {

@@ -36,6 +36,7 @@ static void every_form_gives_the_same_pairs(void **state) {
         "\xef\xbb\xbfsource,target\n\"P1\", P2\n,\n7,P1,\n",
         "# made by hand\n% and so on\nnode1 node2\nP1 P2\n\n# more\n7\tP1\n",
         "Our referrals,\n,\ndoctor,patient\nP1,P2\n7,P1\n",
+        "doctor,patient,kind\nP1,P2,urgent\n7,P1,routine\n",
         "from;to\nP1;P2\n7;P1\n",
         "sep=;\nReferrals in May\n;\nTo;From\nP2;P1\nP1;7\n",
         ",source,target\n0,P1,P2\n1,7,P1\n"};

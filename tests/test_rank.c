@@ -61,6 +61,13 @@ static void a_list_names_its_own_nodes(void **state) {
         assert_string_equal(edges_in(cases[i][0]), cases[i][1]);
 }
 
+/* In a table of patients its first edge would pass for a title, and its last for a total. */
+static void a_sheet_loses_no_edge(void **state) {
+    (void)state;
+    assert_runs("rank " KITH_SOURCE_DIR "/tests/fixtures/tables/bare_edges.xlsx -o out");
+    assert_int_equal(summary_number("out", "edges"), 5);
+}
+
 static void faults_name_their_line(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -78,6 +85,7 @@ static void faults_name_their_line(void **state) {
         {"from,to,score\na,b,2\nb,c,x\n", "line 3: 'x' is not a weight"},
         {"My report\n1,2\n2,3\n", "line 1: an edge needs two ids"},
         {"My edges\nsource target\na b\n", "Put # before each title"},
+        {"from,to\nlost\na,b\nb,c\n", "line 2: an edge needs two ids"},
         {"drug,disease\n", "it holds no edges"},
         {"source,target\n", "it holds no edges"}};
     for (int32_t i = 0; i < KITH_COUNT(cases); i++)
@@ -159,6 +167,7 @@ static void a_large_graph_is_balanced_at_any_thread_count(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_list_names_its_own_nodes),
+        scratch_test(a_sheet_loses_no_edge),
         scratch_test(faults_name_their_line),
         scratch_test(doubtful_spellings_are_named),
         scratch_test(the_scores_are_those_of_igraph),

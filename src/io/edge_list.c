@@ -58,6 +58,7 @@ static kith_status read_fields(kith_edge_reader *reader, int32_t count, kith_err
     }
     if (!reader->had_edge && is_header(reader, count)) {
         reader->had_header = true;
+        reader->preamble = 0;
         for (int32_t end = 0; end < 2; end++)
             keep_heading(((list_reader *)reader)->list, end,
                          kith_edge_field(reader, reader->places[end]));
@@ -157,9 +158,10 @@ static kith_status settle_header(const kith_edge_reader *reader, kith_edge_list 
         list->first_line = KITH_FIRST_IS_HEADER;
     else if (!reader->weighted)
         judge_first_edge(list);
-    if (list->first_line != KITH_FIRST_IS_HEADER)
-        KITH_TRY(kith_check_doubted_lines(reader, error));
-    else if (!reader->weighted && !remove_headers(list, !reader->had_header))
+    const bool has_header = list->first_line == KITH_FIRST_IS_HEADER;
+    const bool judged = has_header && !reader->had_header;
+    if (!judged) KITH_TRY(kith_check_doubted_lines(reader, error));
+    if (has_header && !reader->weighted && !remove_headers(list, judged))
         return kith_out_of_memory(error);
     if (list->ids.count == 0)
         return kith_fail(error, KITH_ERR_INPUT, "%s: it holds no edges", reader->name);

@@ -311,7 +311,7 @@ static kith_status skim_plain_lines(void *user, const char **at, kith_error *err
     return read_batch(reader, &batch, error);
 }
 
-/* Row -1 is the table's header, which is an edge if the sheet has none. */
+/* Row -1 holds the table's headings: a sheet's first row, which may be a title or an edge. */
 static kith_status read_row(kith_edge_reader *reader, const kith_table *table, int32_t row,
                             kith_error *error) {
     kith_rows_clear(&reader->fields);
@@ -326,6 +326,7 @@ static kith_status read_row(kith_edge_reader *reader, const kith_table *table, i
     reader->input.line =
         row < 0 ? kith_table_line(table, 0, 0) - 1 : kith_table_line(table, 0, row);
     const int32_t count = kith_rows_width(&reader->fields, 0);
+    if (count == 1 && *kith_edge_field(reader, 0) == '#' && !reader->input.given) return KITH_OK;
     return reader->read_fields(reader, count, error);
 }
 

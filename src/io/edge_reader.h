@@ -42,7 +42,7 @@ struct kith_edge_reader {
     const char *name, *row_word;
     int32_t
         places[KITH_EDGE_ROLES]; /* among the fields; the weight's is -1 if the header has none */
-    bool ends_named;             /* by the header, as from and to */
+    bool ends_named;             /* beyond doubt, so a third field need be no weight */
     bool by_heading;             /* it gave all the places, so other fields may be anything */
     bool had_header, had_edge, weighted;
     bool had_point, had_comma; /* in a weight */

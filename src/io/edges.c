@@ -52,7 +52,7 @@ static kith_status read_other(kith_edge_reader *reader, int32_t count, kith_erro
     if (reader->had_edge) return fail_as_edge(reader, count, error);
     if (kith_read_edge_headings(reader, count) ||
         (count >= 2 && !reader->had_header && is_header(reader, count))) {
-        reader->had_header = true;
+        reader->had_header = reader->ends_named = true;
         if (!reader->doubted_pair) reader->preamble = 0;
         return KITH_OK;
     }

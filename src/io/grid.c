@@ -29,25 +29,9 @@ static int32_t next_filled_row(const kith_rows *batch, int32_t row) {
     return row;
 }
 
-/* Sets `next` to the first row of the batch that may be a patient's. */
-static kith_status read_header(kith_grid *grid, const kith_rows *batch, int32_t *next,
+static kith_status add_columns(kith_grid *grid, const kith_rows *batch, kith_header header,
                                kith_error *error) {
     kith_table *table = grid->table;
-    const int32_t found = kith_find_header(batch, grid->options);
-    *next = batch->count;
-    if (found < 0) return KITH_OK;
-    if (kith_looks_like_data(batch, found))
-        return kith_fail(error, KITH_ERR_INPUT,
-                         "%s, %s %d: this looks like data, not column names. Add a header row",
-                         table->sources->name, table->sources->row_word, batch->rows[found].line);
-    const kith_header header = kith_extend_header(batch, found);
-    const int32_t line = batch->rows[header.upper].line, top = next_filled_row(batch, 0);
-    if (top < header.upper)
-        note_skipped(table, batch->rows[top].line, line - 1, "above the header");
-    if (header.lower > header.upper)
-        KITH_NOTE(table, "%s: the column names are in %ss %d and %d", table->sources->name,
-                  table->sources->row_word, line, batch->rows[header.lower].line);
-
     grid->header_cells = (int32_t)kith_max(batch->rows[header.upper].cell_count,
                                            batch->rows[header.lower].cell_count);
     grid->named_columns = (int32_t)kith_max(kith_rows_width(batch, header.upper),
@@ -57,7 +41,34 @@ static kith_status read_header(kith_grid *grid, const kith_rows *batch, int32_t 
         const kith_spelling number = kith_spell_number(cell.number);
         KITH_TRY(kith_table_add_column(table, cell.text ? cell.text : number.text, error));
     }
-    KITH_TRY(kith_table_mark_verbatim(table, grid->options, error));
+    return kith_table_mark_verbatim(table, grid->options, error);
+}
+
+/* Sets `next` to the first row of the batch that may be a patient's. */
+static kith_status read_header(kith_grid *grid, const kith_rows *batch, int32_t *next,
+                               kith_error *error) {
+    kith_table *table = grid->table;
+    const int32_t found = kith_find_header(batch, grid->options);
+    *next = batch->count;
+    if (found < 0) return KITH_OK;
+    const int32_t top = next_filled_row(batch, 0);
+    if (grid->options->verbatim) {
+        *next = top + 1;
+        return add_columns(grid, batch, (kith_header){top, top}, error);
+    }
+    if (kith_looks_like_data(batch, found))
+        return kith_fail(error, KITH_ERR_INPUT,
+                         "%s, %s %d: this looks like data, not column names. Add a header row",
+                         table->sources->name, table->sources->row_word, batch->rows[found].line);
+    const kith_header header = kith_extend_header(batch, found);
+    const int32_t line = batch->rows[header.upper].line;
+    if (top < header.upper)
+        note_skipped(table, batch->rows[top].line, line - 1, "above the header");
+    if (header.lower > header.upper)
+        KITH_NOTE(table, "%s: the column names are in %ss %d and %d", table->sources->name,
+                  table->sources->row_word, line, batch->rows[header.lower].line);
+
+    KITH_TRY(add_columns(grid, batch, header, error));
 
     *next = next_filled_row(batch, header.lower + 1);
     if (*next < batch->count && kith_looks_like_units(batch, *next)) {
@@ -118,7 +129,10 @@ static kith_status choose_rows(kith_grid *grid, const kith_rows *batch, patient_
         if (width > 0 && is_wanted(grid)) {
             table->sources->lines[place] = span.line;
             if (grid->separator) KITH_TRY(check_length(grid, place, span.cell_count, width, error));
-            while (table->column_count < width) KITH_TRY(kith_table_add_column(table, "", error));
+            while (table->column_count < width) {
+                KITH_TRY(kith_table_add_column(table, "", error));
+                table->columns[table->column_count - 1].verbatim = grid->options->verbatim;
+            }
             grid->recent_gaps = grid->recent_gaps << 1 | grid->in_gap;
             patients[(*count)++] = (patient_row){batch, row};
         }
@@ -222,6 +236,7 @@ kith_status kith_grid_finish(kith_grid *grid, kith_error *error) {
     kith_table *table = grid->table;
     KITH_TRY(kith_table_settle(table, grid->options, grid->separator, error));
     remove_spacers(table);
+    if (grid->options->verbatim) return KITH_OK;
 
     int32_t after_gap = table->rows;
     for (int32_t back = 0; back < kith_min(KITH_LONGEST_FOOTER, table->rows - 1); back++)

@@ -41,7 +41,7 @@ typedef struct {
     const char *decimal;  /* "." or ","; NULL: as the file shows */
     kith_strings missing; /* each COLUMN=CODE */
     kith_strings missing_if_present; /* the same, for columns that the table need not have */
-    bool verbatim;                   /* every named column is kept as written, as ids are */
+    bool verbatim;                   /* all columns are kept as written, and no row is skipped */
 } kith_read_options;
 
 /* Reads CSV, TSV, Excel, SAS, SPSS and Stata files, gzipped or not, and given tables. The caller

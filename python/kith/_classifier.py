@@ -12,7 +12,6 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_array, check_random_state
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from ._cohort import Cohort, dense_if_measurements, frame_of_array
@@ -22,8 +21,9 @@ from ._job import Fitted, Job, Outcome, StrPath
 from ._labels import Labels, MinusOne, labelled_rows, labels_like
 from ._options import Option, describe, options
 from ._pages import Report, save
-from ._results import Explanation, Result, indexed_by
-from ._tables import Texts, unmasked
+from ._results import Explanation, Restore, Result, indexed_by
+from ._tables import Table, Texts, in_pandas, unmasked
+from ._wrappers import refuse_unlabelled_class
 
 # These options say where data and results lie, which here is the methods' business.
 _NOT_PARAMETERS = {"output", "label", "edges", "features", "sheet", "encoding", "no_report"}
@@ -53,10 +53,8 @@ def _classes_of(model: Fitted, fit: Outcome, cohort: Cohort, labels: Labels) -> 
 
     The library reads labels as it does a file's, so "Yes" is "yes" and "unknown" is no label.
     """
-    columns = dict(fit.tables["predictions.csv"].columns)
-    ids, read = columns["id"], columns["label"]
-    assert isinstance(ids, Texts) and isinstance(read, Texts)
-    given, spelt = labels.codes[cohort.rows_of(ids)], list(labels.column().texts)
+    table, spelt = fit.tables["predictions.csv"], list(labels.column().texts)
+    given, read = labels.codes[cohort.rows_of(table["id"])], table["label"]
     places = []
     for name in model.facts["classes"]:
         if name in spelt:
@@ -113,6 +111,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
+    def __sklearn_clone__(self) -> Any:
+        refuse_unlabelled_class(self.minus_one)
+        return super().__sklearn_clone__()
+
     def __getstate__(self) -> dict[str, Any]:
         """Without the fitted table, whose dropped columns may be names or notes."""
         state: dict[str, Any] = super().__getstate__()
@@ -120,12 +122,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _chosen(self) -> dict[str, Any]:
         """The parameters that differ from the library's defaults."""
-        chosen = {
-            name: value
-            for name, option in _PARAMETERS.items()
-            if (value := getattr(self, name)) is not option.default
-        }
-        chosen.pop("id", None)
+        chosen = {}
+        for name, option in _PARAMETERS.items():
+            value = getattr(self, name)
+            if name != "id" and not (
+                type(value) is type(option.default) and value == option.default
+            ):
+                chosen[name] = value
         return chosen
 
     def _chosen_for_fit(self) -> dict[str, Any]:
@@ -157,9 +160,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     @staticmethod
     def _table(X: Any) -> Any:
         """A DataFrame, a sparse matrix or an array."""
-        if hasattr(X, "to_pandas"):
-            X = X.to_pandas()
-        if isinstance(X, pd.DataFrame):
+        if isinstance(X := in_pandas(X), pd.DataFrame):
             return X
         return check_array(unmasked(X), accept_sparse=True, dtype=None, ensure_all_finite=False)
 
@@ -168,7 +169,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise UsageError("Classifier requires y to be passed, but the target y is None")
         if isinstance(y, str):
             raise UsageError(f"y holds the labels, as in fit(X.drop(columns={y!r}), X[{y!r}])")
-        if np.asarray(y, object).ndim == 2:
+        if not isinstance(y, pd.Series) and np.asarray(y, object).ndim == 2:
             column_or_1d(np.asarray(y), warn=True)
         return Labels(y, self.minus_one)
 
@@ -179,8 +180,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         column `id`, or else a sparse matrix with a row for each of X's.
         """
         table, labels = dense_if_measurements(self._table(X)), self._labels(y)
-        if len(labels.classes):
-            check_classification_targets(labels.classes[labels.codes[labels.codes >= 0]])
+        labels.check_discrete()
         cohort = Cohort(table, labels, id=self.id, edges=edges, features=features)
         chosen = self._chosen_for_fit()
         needed = {name: value for name, value in chosen.items() if name not in _OF_THE_REPORT}
@@ -204,16 +204,16 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self._order = np.argsort(classes)
         self.classes_ = classes[self._order]
 
-    def _restorer(self, cohort: Cohort) -> Any:
-        def restore(frame: pd.DataFrame) -> pd.DataFrame:
-            for name in {"predicted", "label", "class"}.intersection(frame.columns):
-                if frame[name].dtype.kind == "O":
-                    frame[name] = frame[name].map(self._class_named)
-            if cohort.ids and (frame.columns[0] == "source" or "from_row" in frame):
+    def _restorer(self, cohort: Cohort) -> Restore:
+        def restore(table: Table) -> pd.DataFrame:
+            meanings = dict.fromkeys(("predicted", "label", "class"), self._class_named)
+            if cohort.ids and (table.names[0] == "source" or "from_row" in table.names):
                 objects = dict(zip(cohort.ids.texts, cohort.ids.objects.tolist(), strict=True))
-                for name in {"source", "target", "from", "to"}.intersection(frame.columns):
-                    frame[name] = frame[name].map(objects)
-            return indexed_by(cohort.ids)(frame)
+                meanings |= dict.fromkeys(("source", "target", "from", "to"), objects)
+            for place, column in table.others.items():
+                if isinstance(column, Texts) and (meaning := meanings.get(table.names[place])):
+                    table.others[place] = column.translated(meaning)
+            return indexed_by(cohort.ids)(table)
 
         return restore
 
@@ -246,13 +246,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         labels = None if y is None else labels_like(y, self.classes_)
         return Cohort(table, labels, id=id, **parts)
 
-    def _predict(self, X: Any, edges: Any, features: Any) -> dict[str, Any]:
+    def _predict(self, X: Any, edges: Any, features: Any) -> Table:
         table = self._new_table(X)
         cohort = self._new_cohort(table, edges=edges, features=features, anonymous=True)
         chosen = {**self._chosen_for_new_rows(), "no_report": True}
         job = self._job("predict", cohort, chosen, self._model)
         outcome = job.run(brief=table.shape[0] <= _FEW_ROWS and edges is None)
-        return dict(outcome.tables["predictions.csv"].columns)
+        return outcome.tables["predictions.csv"]
 
     def predict_proba(self, X: Any, *, edges: Any = None, features: Any = None) -> NDArray[Any]:
         """Each row's probability of each of `classes_`. No row depends on the others."""
@@ -288,15 +288,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 chosen[name] = getattr(self, name)
         return self._job("predict", cohort, chosen, self._model).run(), cohort
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(
+        self, X: Any, y: Any, sample_weight: Any = None, *, edges: Any = None, features: Any = None
+    ) -> float:
         """The accuracy on the rows that have a label."""
-        predicted = self.predict(X)
-        rows, labels = labelled_rows(X, y, self.classes_)
+        predicted = self.predict(X, edges=edges, features=features)
+        rows, labels = labelled_rows(self, self._table(X), y)
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
         return float(accuracy_score(labels, predicted[rows], sample_weight=weights))
 
-    def _fitted_cohort(self) -> Cohort:
+    def _fitted_cohort(self, *parts: Any) -> Cohort:
+        """`parts` are the arguments that have no meaning without X."""
         check_is_fitted(self)
+        if any(part is not None for part in parts):
+            raise UsageError("y, edges and features belong to X; pass that too, or leave them out")
         if not hasattr(self, "_cohort"):
             raise UsageError(
                 "a loaded, unpickled or copied Classifier does not hold its table; pass X"
@@ -311,7 +316,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         It takes the options of `kith explain`, such as patients=[17, 204] or method="gnnexplainer".
         """
         if X is None:
-            cohort = self._fitted_cohort().unlabelled()
+            cohort = self._fitted_cohort(edges, features).unlabelled()
             chosen = {
                 **self._chosen_for_new_rows(),
                 "exclude": self._fit_options.get("exclude"),
@@ -325,11 +330,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         job.set({**more, "patients": cohort.ids.texts_of_option(more.get("patients"))})
         outcome = job.run()
         reasons = Explanation._of(outcome, "explanations", self._restorer(cohort))
-        ids, columns = (
-            outcome.tables["explanations.csv"].columns[0][1],
-            self._model.facts["columns"],
-        )
-        reasons._patients = cohort.cells(ids, columns) if cohort.has_distinct_ids() else None
+        ids, columns = outcome.tables["explanations.csv"].column(0), self._model.facts["columns"]
+        reasons._patients = cohort.values_of(ids, columns) if cohort.has_distinct_ids() else None
         reasons._classes = [] if self._model.facts["positive"] else self.classes_.tolist()
         return reasons
 
@@ -347,7 +349,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         They are chosen among the fitted rows, or among X's. With X it needs no fit, and no labels.
         """
         if X is None:
-            cohort, chosen = self._fitted_cohort(), self._fit_options
+            cohort, chosen = self._fitted_cohort(y, edges, features), self._fit_options
         else:
             labels = None if y is None else self._labels(y)
             table = dense_if_measurements(self._table(X))
@@ -362,7 +364,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """The fit's report, for which the fit is run again. With X, that of new patients instead,
         which validates the model if y is given too."""
         if X is None:
-            return Report(self._job("fit", self._fitted_cohort(), self._fit_options).run())
+            cohort = self._fitted_cohort(y, edges, features)
+            return Report(self._job("fit", cohort, self._fit_options).run())
         return Report(self._run_predict(X, y, edges, features, no_report=False)[0])
 
     def save(self, path: StrPath, *, shareable: bool = False) -> None:
@@ -387,16 +390,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         facts = model.facts
         known = facts["model"] in _PARAMETERS["model"].choices
         self = cls(**{"model": facts["model"] if known else "auto", **parameters})
-        classes = from_file(pd.Series(facts["classes"], dtype=object)).to_numpy()
+        classes = from_file(facts["classes"]).to_numpy()
         if sorted(facts["classes"]) == ["False", "True"]:
             classes = classes == "True"
         self._adopt(model, classes)
-        self._fit_options, self._columns = (
-            {},
-            [facts["text"]] if facts["text"] else facts["columns"],
-        )
+        self._fit_options = {}
+        self._columns = [facts["text"]] if facts["text"] else facts["columns"]
         # An array's constant columns were dropped, so its model does not know its width.
-        if all(re.fullmatch(r"x\d+", name) for name in self._columns):
+        if all(map(re.compile(r"x\d+").fullmatch, self._columns)):
             self._columns = []
         else:
             self.n_features_in_ = len(self._columns)

@@ -11,7 +11,7 @@ from distributed import Client, Future, WorkerPlugin, as_completed, get_worker
 
 from . import _library as c
 from ._errors import KithError
-from ._job import Job, Outcome, _free_with
+from ._job import Job, Outcome, free_with
 
 _MOST_TASKS = 2000  # a larger study has several runs to a task, to spare the scheduler
 _WAIT_SECONDS = 0.05
@@ -26,7 +26,7 @@ class _PackedStudy(WorkerPlugin):
     def setup(self, worker: object) -> None:
         self.handle = c_void_p()
         c.study_open(self.content, len(self.content), self.handle)
-        _free_with(self, c.study_free, self.handle)  # after its last run has returned
+        free_with(self, c.study_free, self.handle)  # after its last run has returned
         self.content = b""
 
     def teardown(self, worker: object) -> None:
@@ -96,13 +96,13 @@ def run_on_cluster(job: Job, client: Client, threads: int) -> Outcome:
                 return function(*arguments)
             except BaseException as failure:  # it cannot pass through C
                 failures.append(failure)
-                c.job_cancel(job._handle)
+                c.job_cancel(job.handle)
                 return False
 
         return call
 
     cluster = c.Cluster(c.Start(guarded(dispatcher.start)), c.Collect(guarded(dispatcher.collect)))
-    c.job_use_cluster(job._handle, cluster)
+    c.job_use_cluster(job.handle, cluster)
     try:
         return job.run()
     except KithError:

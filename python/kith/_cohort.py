@@ -77,9 +77,7 @@ class Cohort:
             if not anonymous:
                 self._options["categorical"] = coded_columns(frame)
             if isinstance(label, Labels):
-                if len(label.codes) != table.rows:
-                    raise InputError(f"there are {table.rows} rows and {len(label.codes)} labels")
-                label.check_order(data, id)
+                label.check_rows(data, table.rows, id)
                 label = table.add(label.name, label.column())
         self._options["label"] = label
         self._edges = edges if edges is None or is_path(edges) else self._edge_table(edges)
@@ -136,24 +134,16 @@ class Cohort:
     def rows_of(self, ids: Column) -> NDArray[Any]:
         """Where the ids of a result lie in the table. Of those that repeat, the last."""
         table = self._inputs[0]
-        own = table.column(table.names.index(self._options["id"]))
+        own = table[self._options["id"]]
         assert self.ids and isinstance(ids, Texts)
         rows = np.zeros(len(own.texts) + 1, np.intp)
         rows[own.codes] = np.arange(table.rows)
         return np.asarray(rows[self.ids.places(ids.texts)][ids.codes])
 
-    def cells(self, ids: Column, names: list[str]) -> pd.DataFrame:
+    def values_of(self, ids: Column, names: list[str]) -> Table:
         """These patients' values, in those of the named columns that the table has."""
-        table, rows, wanted = self._inputs[0], self.rows_of(ids), set(names)
-        columns = {
-            name: table.column(place) for place, name in enumerate(table.names) if name in wanted
-        }
-        return pd.DataFrame(
-            {
-                name: (column.cells() if isinstance(column, Texts) else column)[rows]
-                for name, column in columns.items()
-            }
-        )
+        table: Table = self._inputs[0]
+        return table.part(set(names), self.rows_of(ids))
 
     def give_to(self, job: Job) -> None:
         for source in self._inputs:

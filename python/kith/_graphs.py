@@ -11,7 +11,7 @@ from scipy import sparse
 
 from ._errors import InputError
 from ._ids import factorized, index_of
-from ._tables import Table, Texts
+from ._tables import Table, Texts, in_pandas
 
 _HEADINGS = (("source", "target"), ("from", "to"), ("src", "dst"))
 
@@ -73,7 +73,7 @@ def _number_ids(columns: "list[pd.Series[Any]]") -> "tuple[pd.Index[Any], NDArra
     """The distinct ids of some columns, and each column's places among them."""
     if len({column.dtype for column in columns}) > 1:
         columns = [column.astype(object) for column in columns]
-    places, nodes = factorized(pd.concat(columns))
+    places, nodes = factorized(pd.concat(columns, ignore_index=True))
     if (places < 0).any():
         row = (places < 0).argmax() % len(columns[0]) + 1
         raise InputError(f"row {row} of the edges lacks an id")
@@ -81,10 +81,8 @@ def _number_ids(columns: "list[pd.Series[Any]]") -> "tuple[pd.Index[Any], NDArra
 
 
 def frame_of(rows: Any) -> pd.DataFrame:
-    if isinstance(rows, pd.DataFrame):
+    if isinstance(rows := in_pandas(rows), pd.DataFrame):
         return rows
-    if hasattr(rows, "to_pandas"):
-        return pd.DataFrame(rows.to_pandas())
     return pd.DataFrame(rows if isinstance(rows, np.ndarray | dict) else list(rows))
 
 

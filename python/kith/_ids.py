@@ -1,5 +1,6 @@
 """The library knows patients and nodes by texts. This keeps the user's own objects beside them."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ._errors import UsageError
-from ._tables import spell
+from ._tables import spell_each
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 def index_of(objects: Iterable[Any]) -> "pd.Index[Any]":
@@ -28,8 +31,13 @@ def factorized(column: "pd.Series[Any]") -> "tuple[NDArray[Any], pd.Index[Any]]"
     return places, objects
 
 
-def _survives_reading(text: str) -> bool:
-    return text.isprintable() and text == text.strip() and text[:1] not in ("", "'")
+def _survive_reading(texts: list[str]) -> bool:
+    return (
+        "".join(texts).isprintable()
+        and list(map(str.strip, texts)) == texts
+        and all(texts)
+        and "\n'" not in "\n".join(["", *texts])
+    )
 
 
 class Ids:
@@ -37,13 +45,16 @@ class Ids:
 
     def __init__(self, objects: "pd.Index[Any]", texts: list[str] | None = None) -> None:
         self.objects = objects
-        self.texts = texts or [spell(item) for item in objects.tolist()]
+        self.texts = texts or spell_each(objects)
+        self._as_they_print = not texts
         if texts or objects.dtype.kind in "iu":
             return
         taken = set(self.texts)
+        if len(taken) == len(self.texts) and _survive_reading(self.texts):
+            return
         seen = set()
         for place, text in enumerate(self.texts):
-            if text in seen or not _survives_reading(text):
+            if text in seen or not _survive_reading([text]):
                 text = f"({objects[place]!a}) #{place}".replace("\n", " ")
                 while text in taken:
                     text += "#"
@@ -55,17 +66,22 @@ class Ids:
         return pd.Index(self.texts, dtype=object)
 
     def places(self, texts: Any) -> NDArray[np.intp]:
-        return np.asarray(self._by_text.get_indexer(texts))
+        if isinstance(texts, list) and texts == self.texts:  # as in most results
+            return np.arange(len(texts))
+        return np.asarray(self._by_text.get_indexer(pd.Index(texts, dtype=object)))
 
-    def objects_of(self, texts: Any) -> "pd.Index[Any]":
-        objects = self.objects.take(self.places(texts))
+    def at(self, places: NDArray[np.intp]) -> "pd.Index[Any]":
+        objects = self.objects.take(places)
         plain = objects.dtype == object and objects.nlevels == 1
         return index_of(objects).rename(objects.name) if plain else objects
 
     def texts_of(self, objects: "pd.Index[Any]") -> list[str]:
         """An object that is not here goes as it prints, and the library will name it."""
+        texts = spell_each(objects)
+        if self._as_they_print and objects.dtype == self.objects.dtype == np.int64:
+            return texts
         known = dict(zip(self.objects.tolist(), self.texts, strict=True))
-        return [known.get(item) or spell(item) for item in objects.tolist()]
+        return list(map(known.get, objects.tolist(), texts))
 
     def including(self, objects: "pd.Index[Any]") -> "Ids":
         """With those of `objects` whose texts are new."""
@@ -95,14 +111,15 @@ class Ids:
 
 def texts_among(ids: Ids | None, objects: "pd.Index[Any]") -> list[str]:
     """`ids` is None where the library has them from a file."""
-    return ids.texts_of(objects) if ids else [spell(item) for item in objects.tolist()]
+    return ids.texts_of(objects) if ids else spell_each(objects)
 
 
-def objects_among(ids: Ids | None, texts: "pd.Series[Any]") -> "pd.Index[Any]":
-    return ids.objects_of(texts) if ids else pd.Index(from_file(texts))
+def objects_among(ids: Ids | None, texts: Any) -> "pd.Index[Any]":
+    return ids.at(ids.places(texts)) if ids else from_file(texts)
 
 
-def from_file(texts: "pd.Series[Any]") -> "pd.Series[Any]":
+def from_file(texts: Iterable[Any]) -> "pd.Index[Any]":
     """A file's ids become integers if that loses nothing, as it would of 007."""
-    plain = texts.notna().all() and texts.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all()
-    return texts.astype("int64") if plain else texts
+    listed = list(texts)
+    plain = all(map(_INTEGER.fullmatch, map(str, listed)))
+    return pd.Index(np.array(list(map(int, listed)), np.int64) if plain else listed)

@@ -17,7 +17,7 @@ from . import _library as c
 from ._errors import warn
 from ._options import options, spell_name, spell_values
 from ._progress import Bar
-from ._tables import KeptTable, Table, address
+from ._tables import Table, address, copy_of_result
 
 StrPath = str | os.PathLike[str]
 
@@ -29,7 +29,7 @@ def is_path(source: object) -> TypeGuard[StrPath]:
     return isinstance(source, str | os.PathLike)
 
 
-def _free_with(owner: object, free: Callable[..., None], handle: ctypes.c_void_p) -> None:
+def free_with(owner: object, free: Callable[..., None], handle: ctypes.c_void_p) -> None:
     # Not at exit, when a thread may still be at work on it.
     weakref.finalize(owner, free, handle).atexit = False
 
@@ -41,7 +41,7 @@ class Fitted:
         self.content = content
         self.handle = ctypes.c_void_p()
         c.fitted_read(content, len(content), os.fsencode(name), self.handle)
-        _free_with(self, c.fitted_free, self.handle)
+        free_with(self, c.fitted_free, self.handle)
         self.facts: dict[str, Any] = json.loads(c.fitted_summary(self.handle))
 
     def __reduce__(self) -> tuple[type, tuple[bytes]]:
@@ -54,7 +54,7 @@ class Outcome:
 
     summary: dict[str, Any]
     text: str
-    tables: dict[str, KeptTable] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
     confidential: set[str] = field(default_factory=set)
 
@@ -64,13 +64,13 @@ class Job:
 
     def __init__(self, command: str) -> None:
         self.command = command
-        self._handle = ctypes.c_void_p()
+        self.handle = ctypes.c_void_p()
         self._given: list[object] = []  # the library copies none of it
         self._output: StrPath | None = None
         self._quiet = False
-        c.job_new(command.encode(), self._handle)
-        _free_with(self, c.job_free, self._handle)
-        c.job_keep_outputs(self._handle)
+        c.job_new(command.encode(), self.handle)
+        free_with(self, c.job_free, self.handle)
+        c.job_keep_outputs(self.handle)
 
     def give(self, name: str, source: Any) -> StrPath:
         """What to call a path, Table, Fitted or SciPy matrix in an input or an option."""
@@ -79,10 +79,10 @@ class Job:
         keep = self._given
         if isinstance(source, Table):
             keep.append(table := source.lay_out(keep))
-            c.job_give_table(self._handle, name.encode(), table)
+            c.job_give_table(self.handle, name.encode(), table)
         elif isinstance(source, Fitted):
             keep.append(source)
-            c.job_give_fitted(self._handle, name.encode(), source.handle)
+            c.job_give_fitted(self.handle, name.encode(), source.handle)
         else:
             rows = source.tocsr()
             matrix = c.SparseData(
@@ -92,11 +92,11 @@ class Job:
                 address(rows.data, np.float64, keep),
             )
             keep.append(matrix)
-            c.job_give_sparse(self._handle, name.encode(), matrix)
+            c.job_give_sparse(self.handle, name.encode(), matrix)
         return name
 
     def add_input(self, name: str, source: Any) -> None:
-        c.job_add_input(self._handle, os.fsencode(self.give(name, source)))
+        c.job_add_input(self.handle, os.fsencode(self.give(name, source)))
 
     def set(self, chosen: Mapping[str, Any]) -> None:
         """Sets options by their keywords. None leaves one as it is."""
@@ -106,14 +106,14 @@ class Job:
             if len(texts) > 1 and option and option.kind is not list:
                 texts = [b",".join(texts)]
             for text in texts:
-                c.job_set(self._handle, spell_name(name), text)
+                c.job_set(self.handle, spell_name(name), text)
         self._output = chosen.get("output") or self._output
         self._quiet = chosen.get("quiet", self._quiet)
 
     def run(self, *, brief: bool = False) -> Outcome:
         """Runs it, and repeats its warnings. A `brief` one is not worth a thread."""
         if brief or threading.current_thread() is not threading.main_thread():
-            c.job_run(self._handle, None)
+            c.job_run(self.handle, None)
         else:
             self._run_watched()
         outcome = self._copy_outcome()
@@ -127,7 +127,7 @@ class Job:
 
         def work() -> None:
             try:
-                c.job_run(self._handle, None)
+                c.job_run(self.handle, None)
                 future.set_result(None)
             except Exception as error:
                 future.set_exception(error)
@@ -138,11 +138,11 @@ class Job:
             worker.start()
             wait([future], _QUIET_SECONDS)
             while not wait([future], _TICK_SECONDS).done:
-                c.job_progress(self._handle, progress)
+                c.job_progress(self.handle, progress)
                 if not self._quiet:
                     bar.show(progress.stage.decode(errors="replace"), progress.fraction)
         except BaseException:
-            c.job_cancel(self._handle)
+            c.job_cancel(self.handle)
             raise
         finally:
             if worker.is_alive():
@@ -152,16 +152,16 @@ class Job:
 
     def _copy_outcome(self) -> Outcome:
         outcome = Outcome(
-            json.loads(c.job_summary(self._handle)),
-            c.job_text(self._handle).decode(errors="replace"),
+            json.loads(c.job_summary(self.handle)),
+            c.job_text(self.handle).decode(errors="replace"),
         )
-        for pointer in c.each(c.job_output_at, self._handle):
+        for pointer in c.each(c.job_output_at, self.handle):
             output = pointer.contents
             name = output.name.decode()
             if output.confidential:
                 outcome.confidential.add(name)
             if output.table:
-                outcome.tables[name] = KeptTable.copy_of(output.table.contents)
+                outcome.tables[name] = copy_of_result(output.table.contents)
             elif output.bytes:
                 outcome.files[name] = bytes(
                     (ctypes.c_char * output.size).from_address(output.bytes)

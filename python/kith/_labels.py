@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ._errors import InputError, UsageError
-from ._tables import Texts, spell, unmasked
+from ._tables import Texts, in_pandas, spell, unmasked
 
 MinusOne = Literal["auto", "unlabelled", "class"]
 
@@ -23,13 +23,20 @@ def _minus_one_is_a_class(others: list[Any], beside_gaps: bool) -> bool:
     return False
 
 
+def _may_be_renumbered(a: "pd.Index[Any]", b: "pd.Index[Any]") -> bool:
+    """Whether one index may be a reset of the other. A split by place keeps two rising ones so."""
+    counting = pd.RangeIndex(len(a))
+    rising = a.is_monotonic_increasing and b.is_monotonic_increasing
+    return bool(rising or counting.equals(a) or counting.equals(b))
+
+
 class Labels:
     """Row i has classes[codes[i]], or no label if its code is -1."""
 
     def __init__(self, y: Any, minus_one: MinusOne = "auto") -> None:
         if minus_one not in ("auto", "unlabelled", "class"):
             raise UsageError(f"minus_one is {minus_one!r}; choose 'auto', 'unlabelled' or 'class'")
-        if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        if isinstance(y := in_pandas(y), pd.DataFrame) and y.shape[1] == 1:
             y = y.iloc[:, 0]
         name = getattr(y, "name", None)
         self.name = (name.strip() if isinstance(name, str) else "") or "label"
@@ -57,21 +64,37 @@ class Labels:
         if cells.dtype == object and pd.api.types.infer_dtype(self.classes) != "string":
             self.classes = pd.Series(self.classes).infer_objects().to_numpy()
 
-    def check_order(self, table: Any, id: Any = None) -> None:
+    def check_discrete(self) -> None:
+        kind = pd.api.types.infer_dtype(self.classes)
+        if kind in ("integer", "boolean", "string", "bytes", "empty"):
+            return
+        if kind != "floating" or not all(value.is_integer() for value in self.classes.tolist()):
+            what = "continuous" if kind == "floating" else kind
+            raise InputError(
+                f"Unknown label type: {what}. The classes must be all integers or all texts"
+            )
+
+    def check_rows(self, table: Any, rows: int, id: Any = None) -> None:
         """Labels match rows by place. Refuses an index that would match them otherwise."""
+        if len(self.codes) != rows:
+            raise InputError(f"there are {rows} rows and {len(self.codes)} labels")
         own = self._index
         if own is None or not isinstance(table, pd.DataFrame) or own.equals(table.index):
             return
         ids = table[id] if id is not None and id in table else None
         keys = [table.index, *([pd.Index(ids)] if isinstance(ids, pd.Series) else [])]
-        if len(own) != len(table) or any(map(own.equals, keys)):
+        if any(map(own.equals, keys)):
             return
+        mine = set(own.tolist())
         for key in keys:
-            mine, theirs = set(own.tolist()), set(key.tolist())
+            theirs = set(key.tolist())
+            if mine.isdisjoint(theirs):
+                continue
             # Row numbers that were reset on one side overlap by chance, and names do not.
-            if mine == theirs or (own.dtype.kind not in "iuf" and mine & theirs):
+            named = own.dtype.kind not in "iuf" or (own.name is not None and own.name == key.name)
+            if named or mine == theirs or not _may_be_renumbered(own, table.index):
                 raise InputError(
-                    "y has the rows of X in another order. Match them by index with "
+                    "the index of y has rows of X in another order. Match them by index with "
                     "y.loc[X.index], or by place with y.to_numpy()"
                 )
 
@@ -86,9 +109,10 @@ def labels_like(y: Any, classes: NDArray[Any]) -> Labels:
     return Labels(y, "class" if {-1, "-1"}.intersection(classes.tolist()) else "unlabelled")
 
 
-def labelled_rows(X: Any, y: Any, classes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+def labelled_rows(estimator: Any, X: Any, y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
     """Their places and their labels."""
-    labels = labels_like(y, classes)
-    labels.check_order(X)
-    rows = np.flatnonzero(labels.codes >= 0)
-    return rows, labels.classes[labels.codes[rows]]
+    labels = labels_like(y, estimator.classes_)
+    rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    labels.check_rows(X, rows, getattr(estimator, "id", None))
+    known = np.flatnonzero(labels.codes >= 0)
+    return known, labels.classes[labels.codes[known]]

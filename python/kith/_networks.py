@@ -9,11 +9,11 @@ from scipy import sparse
 
 from ._errors import InputError
 from ._graphs import Graph, graph_of, pairs_of
-from ._ids import Ids, index_of, objects_among, texts_among
+from ._ids import Ids, from_file, index_of, objects_among, texts_among
 from ._job import Job, is_path
 from ._labels import Labels
 from ._options import with_options_of
-from ._results import Result, indexed_by
+from ._results import Result, indexed_by, named
 from ._tables import Table, Texts
 from ._tuples import Tuples
 
@@ -98,17 +98,19 @@ def embed(graph: Any, *, labels: Any = None, **options: Any) -> Result:
     job.set({"directed": bool(edges and edges.directed), **options})
     outcome = job.run()
 
-    def finish(frame: pd.DataFrame) -> pd.DataFrame:
-        if ids:
-            frame = frame.iloc[np.argsort(ids.places(frame["id"]))]
+    def vectors_of(table: Table) -> pd.DataFrame:
+        nodes, vectors = table["id"], table.numbers.astype(np.float32)
         if tuples:
-            index = tuples.nodes_of(frame["id"], outcome.summary["columns"])
-            frame = frame.iloc[:, 1:].set_axis(index)
+            index: Any = tuples.nodes_of(nodes.cells(), outcome.summary["columns"])
+        elif ids:
+            places = ids.places(nodes.texts)[nodes.codes]
+            order = np.argsort(places)
+            index, vectors = named(ids.at(places[order])), vectors.take(order, axis=1)
         else:
-            frame = indexed_by(ids)(frame)
-        return frame.set_axis(pd.RangeIndex(frame.shape[1]), axis=1).astype(np.float32)
+            index = named(from_file(nodes.cells()))
+        return pd.DataFrame(vectors.T, index, copy=False)
 
-    return Result._of(outcome, "embedding", lambda frame: frame, finish)
+    return Result._of(outcome, "embedding", restore_main=vectors_of)
 
 
 def _with_objects(frame: pd.DataFrame, ids: list[Ids | None]) -> pd.DataFrame:
@@ -138,7 +140,7 @@ def _tuple_links(job: Job, source: Any, pairs: Any, options: dict[str, Any]) -> 
     job.set(options)
     outcome = job.run()
     ids = [tuples.ids.get(name) for name in outcome.summary["columns"]]
-    return Result._of(outcome, "links", lambda frame: frame, lambda f: _with_objects(f, ids))
+    return Result._of(outcome, "links", restore_main=lambda t: _with_objects(t.frame(), ids))
 
 
 @with_options_of("links")
@@ -154,16 +156,17 @@ def links(graph: Any, *, pairs: Any = None, **options: Any) -> Result:
         return _tuple_links(job, graph, pairs, options)
     edges, ids = _give_graph(job, graph, sides=True, two_sided=str(options.get("sides")) == "2")
     # A directed graph has two sides too: its nodes as sources, and as targets.
-    split = bool(edges and edges.directed and options.get("sides") is None)
-    if split or (edges and edges.two_sided and options.get("sides") is None):
-        options["sides"] = 2
+    split = False
+    if edges and (edges.directed or edges.two_sided) and options.get("sides") is None:
+        options["sides"], split = 2, bool(edges.directed)
     _spell_nodes(ids, options)
     asked = None if pairs is None or is_path(pairs) else pairs_of(pairs)
     if asked:
         pairs = job.give("the pairs", asked.table(texts_among(ids, asked.nodes)))
     job.set({**options, "pairs": pairs})
 
-    def finish(frame: pd.DataFrame) -> pd.DataFrame:
+    def links_of(table: Table) -> pd.DataFrame:
+        frame = table.frame()
         if asked:
             for end in (0, 1):
                 frame.isetitem(end, index_of(asked.nodes.take(asked.ends[end])).array)
@@ -172,4 +175,4 @@ def links(graph: Any, *, pairs: Any = None, **options: Any) -> Result:
             frame = frame[frame["from"] != frame["to"]].reset_index(drop=True)
         return _with_objects(frame, [ids, ids])
 
-    return Result._of(job.run(), "links", lambda frame: frame, finish)
+    return Result._of(job.run(), "links", restore_main=links_of)

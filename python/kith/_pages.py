@@ -5,20 +5,24 @@ import os
 import tempfile
 from pathlib import Path
 
+from ._errors import OutputError
 from ._job import Outcome, StrPath
 
 
 def save(path: StrPath, content: bytes, *, confidential: bool) -> None:
     """The file appears whole or not at all. A confidential one is readable by its owner alone."""
     target = Path(path).resolve()
-    with tempfile.TemporaryDirectory(prefix=".kith-", dir=target.parent) as folder:
-        draft = Path(folder, target.name)
-        draft.touch(0o600 if confidential else 0o666)
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".kith-", dir=target.parent) as folder:
+            draft = Path(folder, target.name)
+            draft.touch(0o600 if confidential else 0o666)
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+    except OSError as error:  # which would name the draft
+        raise OutputError(f"cannot write {os.fspath(path)}: {error.strerror}") from error
 
 
 class Page:

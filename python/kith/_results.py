@@ -7,10 +7,13 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from ._errors import UsageError
 from ._ids import Ids, objects_among
 from ._job import Outcome
 from ._pages import Report
+from ._tables import Table, Texts
 
+Restore = Callable[[Table], pd.DataFrame]
 _Result = TypeVar("_Result", bound="Result")
 
 
@@ -26,15 +29,14 @@ class Result(pd.DataFrame):
         cls: type[_Result],
         outcome: Outcome,
         main: str,
-        restore: Callable[[pd.DataFrame], pd.DataFrame],
-        finish: Callable[[pd.DataFrame], pd.DataFrame] = lambda frame: frame,
+        restore: Restore = Table.frame,
+        restore_main: Restore | None = None,
     ) -> _Result:
-        """`restore` gives every table the user's own objects. `finish` is for the main one."""
-        frames = {
-            name.rpartition(".")[0]: restore(table.frame())
-            for name, table in outcome.tables.items()
-        }
-        frames[main] = finish(frames[main])
+        """`restore` makes a table's frame, with the user's own objects."""
+        frames = {}
+        for file, table in outcome.tables.items():
+            name = file.rpartition(".")[0]
+            frames[name] = (restore_main if restore_main and name == main else restore)(table)
         result: _Result = cls(frames[main])
         result._frames = frames
         result._outcome = replace(outcome, tables={})
@@ -66,16 +68,18 @@ class Result(pd.DataFrame):
         return Report(self._outcome) if "report.html" in self.files else None
 
 
-def indexed_by(ids: Ids | None) -> Callable[[pd.DataFrame], pd.DataFrame]:
+def named(index: "pd.Index[Any]") -> "pd.Index[Any]":
+    return index.rename("id") if index.names == [None] else index
+
+
+def indexed_by(ids: Ids | None) -> Restore:
     """Makes a table's column "id" its index, in the user's own objects."""
 
-    def restore(frame: pd.DataFrame) -> pd.DataFrame:
-        if frame.columns[0] != "id":
-            return frame
-        index = objects_among(ids, frame.iloc[:, 0])
-        if index.names == [None]:
-            index = index.rename("id")
-        return frame.iloc[:, 1:].set_axis(index)
+    def restore(table: Table) -> pd.DataFrame:
+        column = table.column(0)
+        if table.names[0] != "id" or not isinstance(column, Texts):
+            return table.frame()
+        return table.frame(named(objects_among(ids, column.texts).take(column.codes)))
 
     return restore
 
@@ -84,7 +88,7 @@ class Explanation(Result):
     """Each patient's reasons. With `baseline`, a row of Shapley values sums to the log-odds."""
 
     _metadata = [*Result._metadata, "_patients", "_classes"]
-    _patients: pd.DataFrame | None  # the same rows' own values
+    _patients: Table | None  # the same rows' own values
     _classes: list[Any]  # none if all rows explain the positive one
 
     def to_shap(self) -> Any:
@@ -92,7 +96,7 @@ class Explanation(Result):
         import shap
 
         if self.summary["explanations"]["method"] != "shapley":
-            raise ValueError("GNNExplainer's masks are no Shapley values")
+            raise UsageError("GNNExplainer's masks are no Shapley values")
         reasons: pd.DataFrame = self.drop(columns=["class"] if self._classes else [])
         if len(self._classes) == 2:
             # A plot pools the rows, so all must explain one class.
@@ -107,7 +111,9 @@ class Explanation(Result):
         values = reasons.drop(columns=baseline)
         names = [str(name).removesuffix(" (column)") for name in values.columns]
         if self._patients is not None and baseline == "baseline":
-            data = self._patients.reindex(columns=names).to_numpy(na_value=float("nan"))
+            own = self._patients
+            cells = pd.DataFrame({name: own.column(i) for i, name in enumerate(own.names)})
+            data = cells.reindex(columns=names).to_numpy(na_value=float("nan"))
         return shap.Explanation(
             values.to_numpy(), reasons[baseline].to_numpy(), data, feature_names=names
         )

@@ -15,5 +15,5 @@ class LabelledScorer:
         self.scorer = get_scorer(scoring)
 
     def __call__(self, estimator: Any, X: Any, y: Any) -> float:
-        rows, labels = labelled_rows(X, y, estimator.classes_)
+        rows, labels = labelled_rows(estimator, X, y)
         return float(self.scorer(estimator, _safe_indexing(X, rows), labels))

@@ -2,7 +2,7 @@
 
 import bisect
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -26,8 +26,13 @@ class Texts(NamedTuple):
     def cells(self) -> NDArray[np.object_]:
         return np.array([*self.texts, None], dtype=object).take(self.codes)
 
+    def translated(self, meanings: Mapping[str, Any]) -> NDArray[Any]:
+        """Each row's object, or NaN."""
+        objects = pd.Series([meanings.get(text, np.nan) for text in self.texts] or [np.nan])
+        return np.asarray(pd.api.extensions.take(objects.to_numpy(), self.codes, allow_fill=True))
 
-Column = NDArray[np.float64] | Texts
+
+Column = NDArray[Any] | Texts
 
 
 @dataclass
@@ -46,6 +51,9 @@ class Table:
         numbers: NDArray[np.float64] = self.numbers[bisect.bisect_left(self.number_places, place)]
         return numbers
 
+    def __getitem__(self, name: str) -> Any:
+        return self.column(self.names.index(name))
+
     def add(self, name: str, column: Column) -> str:
         """Appends a column under a name that no other has, and returns that name."""
         while name in self.names:
@@ -53,6 +61,29 @@ class Table:
         self.others[len(self.names)] = column
         self.names.append(name)
         return name
+
+    def part(self, names: Container[str], rows: NDArray[Any]) -> "Table":
+        """A copy of these rows, in those of the named columns that it has."""
+        wanted = [place for place, name in enumerate(self.names) if name in names]
+        part = Table(len(rows), [self.names[place] for place in wanted])
+        for new, place in enumerate(wanted):
+            if (column := self.others.get(place)) is None:
+                part.number_places.append(new)
+            else:
+                part.others[new] = (column.cells() if isinstance(column, Texts) else column)[rows]
+        chosen = np.searchsorted(self.number_places, [wanted[new] for new in part.number_places])
+        part.numbers = self.numbers[np.ix_(chosen, rows)]
+        return part
+
+    def frame(self, index: "pd.Index[Any] | None" = None) -> pd.DataFrame:
+        """It shares `numbers`. An `index` takes the place of the first column."""
+        first = 0 if index is None else 1
+        frame = pd.DataFrame(self.numbers.T, index, copy=False)
+        for place, column in sorted(self.others.items())[first:]:
+            cells = column.cells() if isinstance(column, Texts) else column
+            frame.insert(place - first, -1 - place, cells)
+        frame.columns = pd.Index(self.names[first:])
+        return frame
 
     def lay_out(self, keep: list[object]) -> c.TableData:
         """The kith_table_data, which points into what it adds to `keep`."""
@@ -90,6 +121,16 @@ def _lay_out_texts(texts: Sequence[str], keep: list[object]) -> NDArray[Any]:
 
 def spell(value: object) -> str:
     return value.decode(errors="surrogateescape") if isinstance(value, bytes) else str(value)
+
+
+def spell_each(objects: "pd.Index[Any]") -> list[str]:
+    plain = objects.inferred_type in ("integer", "string")
+    return list(map(str if plain else spell, objects.tolist()))
+
+
+def in_pandas(data: Any) -> Any:
+    """Converts a table of Polars or Arrow, and leaves all else."""
+    return data.to_pandas() if hasattr(type(data), "to_pandas") else data
 
 
 def unmasked(cells: Any) -> Any:
@@ -139,13 +180,13 @@ def table_of(frame: pd.DataFrame) -> Table:
         others: list[Any] = [cells[:, place] for place in other_places]
     else:
         part = frame.take(places, axis=1) if other_places else frame
-        block = part.to_numpy(np.float64, na_value=np.nan)
+        block = part.to_numpy(np.float64, copy=True, na_value=np.nan)
         others = [frame.iloc[:, place].array for place in other_places]
     columns = {
         place: _column_of(names[place], kinds[place], values)
         for place, values in zip(other_places, others, strict=True)
     }
-    numbers = np.array(block.T, np.float64, order="C")
+    numbers = np.ascontiguousarray(block.T, np.float64)
     sizes = np.array([getattr(dtypes[place], "itemsize", 8) for place in places.tolist()])
     if len(singles := ((kinds[places] == "f") & (sizes == 4)).nonzero()[0]):
         for some in np.array_split(singles, 1 + len(singles) * len(frame) // _CELLS_AT_ONCE):
@@ -171,39 +212,27 @@ def _copy(start: int, dtype: Any, count: int) -> NDArray[Any]:
     return array
 
 
-@dataclass
-class KeptTable:
-    """A table of results, copied out of its job."""
+def copy_of_result(data: c.TableData) -> Table:
+    """Counts and places become integers."""
+    columns = _copy(data.columns, c.COLUMN, data.column_count)
+    real = (columns["numbers"] != 0) & ~columns["whole"]
+    numbers = np.empty((real.sum(), data.rows))
+    first, size = numbers.ctypes.data, 8 * data.rows
+    for row, start in enumerate(columns["numbers"][real].tolist()):
+        ctypes.memmove(first + row * size, start, size)
+    others: dict[int, Any] = {}
+    for place in (~real).nonzero()[0].tolist():
+        _, start, texts, codes, text_count, _ = columns[place].tolist()
+        if start:
+            whole = _copy(start, np.float64, data.rows)
+            gaps = np.isnan(whole).any()
+            others[place] = pd.array(whole, "Int64") if gaps else whole.astype(np.int64)
+        else:
+            others[place] = Texts(_copy(codes, np.int32, data.rows), _texts_at(texts, text_count))
+    names = np.ascontiguousarray(columns["name"])
+    places = real.nonzero()[0].tolist()
+    return Table(data.rows, _texts_at(names.ctypes.data, len(names)), numbers, places, others)
 
-    columns: list[tuple[str, Column]]
-    whole: set[int]
 
-    @classmethod
-    def copy_of(cls, data: c.TableData) -> "KeptTable":
-        table = cls([], set())
-        described = _copy(data.columns, c.COLUMN, data.column_count).tolist()
-        for place, (name, numbers, texts, codes, text_count, whole) in enumerate(described):
-            column: Column
-            if numbers:
-                column = _copy(numbers, np.float64, data.rows)
-            else:
-                encoded = ctypes.cast(texts, ctypes.POINTER(ctypes.c_char_p))[:text_count]
-                column = Texts(_copy(codes, np.int32, data.rows), [t.decode() for t in encoded])
-            table.columns.append((ctypes.string_at(name).decode(), column))
-            if whole:
-                table.whole.add(place)
-        return table
-
-    def frame(self) -> pd.DataFrame:
-        cells: dict[int, Any] = {}
-        for place, (_, column) in enumerate(self.columns):
-            if isinstance(column, Texts):
-                cells[place] = column.cells()
-            elif place in self.whole:
-                gaps = np.isnan(column).any()
-                cells[place] = (
-                    pd.Series(column).astype("Int64") if gaps else column.astype(np.int64)
-                )
-            else:
-                cells[place] = column
-        return pd.DataFrame(cells).set_axis([name for name, _ in self.columns], axis=1)
+def _texts_at(start: int, count: int) -> list[str]:
+    return list(map(bytes.decode, ctypes.cast(start, ctypes.POINTER(ctypes.c_char_p))[:count]))

@@ -79,11 +79,11 @@ class Tuples:
         )
         return line.getvalue()
 
-    def nodes_of(self, texts: "pd.Series[Any]", counts: dict[str, int]) -> pd.MultiIndex:
+    def nodes_of(self, texts: Any, counts: dict[str, int]) -> pd.MultiIndex:
         """The index of an embedding, which lists each column's ids in turn as column:id."""
         nodes: list[tuple[str, Any]] = []
         for name, count in counts.items():
             prefix = len(name) + name.count(":") + 1
-            own = texts.iloc[len(nodes) : len(nodes) + count].str[prefix:]
+            own = [text[prefix:] for text in texts[len(nodes) : len(nodes) + count]]
             nodes += [(name, item) for item in objects_among(self.ids.get(name), own).tolist()]
         return pd.MultiIndex.from_tuples(nodes, names=["column", "id"])

@@ -7,6 +7,7 @@ import stat
 import sys
 import types
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import networkx as nx
@@ -15,9 +16,19 @@ import pandas as pd
 import pytest
 from scipy import io, sparse
 from scipy.special import logit
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    cross_val_predict,
+    cross_val_score,
+    train_test_split,
+)
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -165,16 +176,68 @@ def test_a_label_that_is_no_class_is_named(X, y):
 
 def test_labels_in_another_order_are_refused(model, X, y):
     numbered = X.reset_index(), y.reset_index(drop=True)
+    by_number = [part.rename_axis("patient") for part in numbered]
+    shuffled = numbered[1].sample(frac=1, random_state=0)
     for call in (
         lambda: kith.Classifier().fit(X, y[::-1]),
         lambda: kith.Classifier().fit(numbered[0], numbered[1][::-1]),
         lambda: kith.Classifier(id="id").fit(numbered[0], y[::-1]),
         lambda: kith.study(X, y[::-1].to_frame()),
         lambda: model.score(X[:200], y[::-1][:200]),
+        lambda: kith.Classifier().fit(numbered[0][50:], shuffled[50:]),
+        lambda: kith.Classifier().fit(
+            *train_test_split(numbered[0], shuffled, random_state=0)[::2]
+        ),
+        lambda: kith.Classifier().fit(by_number[0][:200], by_number[1][100:]),
+        lambda: kith.Classifier(id="id", folds=1).fit(numbered[0], y).score(numbered[0], y[::-1]),
     ):
         with pytest.raises(kith.InputError, match="another order"):
             call()
     assert model.score(X[9:].reset_index(), numbered[1][9:]) == model.score(X[9:], y[9:])
+    # One side was reset, after a shuffle of both or before a split of both.
+    drawn = shuffled.index[:200]
+    assert model.score(X.iloc[drawn].reset_index(), shuffled[:200]) == model.score(
+        X.iloc[drawn], y.iloc[drawn]
+    )
+    assert model.score(X[9:].reset_index()[::2], numbered[1][9::2]) == model.score(X[9::2], y[9::2])
+    with pytest.raises(kith.InputError, match="300 rows and 200 labels"):
+        model.score(X, y[:200])
+
+
+@pytest.mark.parametrize("mark", [-1, np.nan])
+def test_no_wrapper_makes_a_class_of_the_unlabelled(X, y, mark):
+    marked, known, folds = y.fillna(mark), y.notna(), KFold(2)
+    model = kith.Classifier(folds=1)
+    risks_of = partial(cross_val_predict, method="predict_proba", cv=folds)
+    for estimator, jobs in (model, None), (make_pipeline(FunctionTransformer(), model), 2):
+        with pytest.raises(kith.InputError, match="cross_val_predict takes .* not diagnosed"):
+            risks_of(estimator, X, marked, n_jobs=jobs)
+    if mark != -1:  # the others refuse NaN themselves
+        return
+    members = [("kith", model)]
+    for wrapper in (
+        VotingClassifier(members, voting="soft"),
+        StackingClassifier(members, cv=folds),
+        OneVsRestClassifier(model),
+        CalibratedClassifierCV(model, cv=folds),
+    ):
+        with pytest.raises(kith.InputError, match=f"{type(wrapper).__name__} takes -1"):
+            wrapper.fit(X, marked)
+        assert clone(wrapper).fit(X[known], y[known]).predict_proba(X).shape == (len(X), 2)
+    assert set(cross_val_predict(model, X, marked, cv=folds)) == {0, 1}
+    assert risks_of(model, X[known], 2 * y[known] - 1).shape == (known.sum(), 2)
+    assert risks_of(kith.Classifier(minus_one="class", folds=1), X, marked).shape == (len(X), 3)
+
+
+def test_an_argument_that_cannot_be_used_is_refused(model, X, y, tmp_path):
+    for call in (lambda: model.report(y=y), lambda: model.explain(edges=[(1, 2)])):
+        with pytest.raises(kith.UsageError, match="belong to X"):
+            call()
+    for labels in (X["bmi"], y.map({0: 0, 1: "ill"})):
+        with pytest.raises(kith.InputError, match="all integers or all texts"):
+            kith.Classifier().fit(X, labels)
+    with pytest.raises(kith.OutputError, match="absent/model.kith: No such file"):
+        model.save(tmp_path / "absent/model.kith")
 
 
 def test_measurements_in_a_sparse_matrix_are_a_table(X, y):
@@ -335,6 +398,10 @@ def test_own_edges_and_sparse_features(command):
         model = kith.Classifier().fit(words, y, edges=edges)
         assert_as_written(model.predictions_["risk"], "fit/predictions.csv")
     assert_as_written(model.predict_proba(words, edges=graph)[:, 1], "fit/predictions.csv")
+    truth = np.arange(80) // 40
+    assert model.score(words, truth, edges=graph) == np.mean(
+        model.predictions_["predicted"] == truth
+    )
     assert set(model.explain(patients=3)["feature"]) > {"(baseline)"}
     with pytest.raises(kith.UsageError, match="your own graph"):
         model.predict(words)

@@ -2,8 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "embed/arope.h"
+#include "embed/method.h"
 #include "graph/build.h"
+#include "graph/eigen.h"
 #include "graph/panels.h"
 #include "support/check.h"
 
@@ -59,10 +60,6 @@ static void finish(known_graph *g) {
               error);
 }
 
-static void apply(void *user, const kith_matrix *x, const kith_matrix *y) {
-    kith_spread_panel(user, NULL, x->values, y->values);
-}
-
 static int by_falling_value(const void *a, const void *b) {
     return (*(const double *)a < *(const double *)b) - (*(const double *)a > *(const double *)b);
 }
@@ -101,7 +98,8 @@ static void check_spectrum(known_graph *g, int32_t count) {
             g->spectrum[i] = fabs(g->spectrum[i]);
         qsort(g->spectrum, (size_t)g->nodes, sizeof(double), by_falling_value);
         const kith_eigen_problem problem = {
-            g->nodes, apply, &a, count, by_magnitude, g->spectrum[g->nodes - 1] / unit, .key = 1};
+            g->nodes, kith_apply_sparse, &a, count, by_magnitude, g->spectrum[g->nodes - 1] / unit,
+            .key = 1};
         kith_eigen_pairs pairs;
         kith_error error;
         assert_ok(kith_find_eigenpairs(&problem, &g->arena, &pairs, NULL, &error), error);
@@ -189,28 +187,22 @@ static void arope_keeps_the_largest_proximities(void **state) {
     for (int32_t i = 0; i < 60; i++) add_bipartite(&g, 2, 3, 1 + 0.04f * (float)i);
     add_clique(&g, 9);
     finish(&g);
-    const kith_embed_problem problem = {&g.graph, .settings = {DIMENSIONS}};
-    kith_error error;
-    kith_eigen_pairs shared;
-    assert_ok(kith_arope_spectrum(&problem, NULL, &g.arena, &shared, &error), error);
-    for (int32_t i = 0; i < 2 * KITH_COUNT(proximities); i++) {
-        kith_embed_problem own = problem;
-        own.settings.proximity = proximities[i / 2];
+    for (int32_t i = 0; i < KITH_COUNT(proximities); i++) {
+        const kith_embed_problem problem = {&g.graph,
+                                            .settings = {DIMENSIONS, .proximity = proximities[i]}};
         kith_embedding out;
-        assert_ok(i % 2 ? kith_arope_reweigh(&problem, &shared, &proximities[i / 2], &g.arena, &out,
-                                             &error)
-                        : kith_find_embed_method("arope")->embed(&own, &g.arena, &out, &error),
-                  error);
+        kith_error error;
+        assert_ok(kith_find_embed_method("arope")->embed(&problem, &g.arena, &out, &error), error);
         double expected[MOST_NODES];
         for (int32_t node = 0; node < g.nodes; node++)
-            expected[node] = fabs(proximity_of(&proximities[i / 2], g.spectrum[node]));
+            expected[node] = fabs(proximity_of(&proximities[i], g.spectrum[node]));
         qsort(expected, (size_t)g.nodes, sizeof(double), by_falling_value);
         for (int32_t c = 0; c < DIMENSIONS; c++) {
             double trace = 0;
             for (int32_t r = 0; r < g.nodes; r++)
-                trace += kith_row(&out.vectors, r)[c] * kith_row(&out.targets, r)[c];
+                trace += copysign(pow(kith_row(&out.vectors, r)[c], 2), out.proximities[c]);
             assert_near(fabs(trace), expected[c], 1e-4 * expected[c]);
-            assert_near(trace, proximity_of(&proximities[i / 2], out.eigenvalues[c]),
+            assert_near(trace, proximity_of(&proximities[i], out.eigenvalues[c]),
                         1e-4 * expected[c]);
         }
     }
@@ -228,7 +220,8 @@ static void at_full_rank_arope_gives_the_count_of_paths(void **state) {
     for (int32_t node = 0; node < 7; node++) {
         double score = 0;
         for (int32_t c = 0; c < 10; c++)
-            score += out.vectors.values[c] * kith_row(&out.targets, node)[c];
+            score += out.vectors.values[c] * kith_row(&out.vectors, node)[c] *
+                     copysign(1, out.proximities[c]);
         assert_near(score, from_first[node], 1e-5);
     }
 }

@@ -60,13 +60,16 @@ static void negative_sampling_reaches_its_optimum(void **state) {
     (void)state;
     const int32_t from[] = {0, 1, 2, 3, 4, 5}, to[] = {1, 2, 3, 4, 5, 0};
     const variant v = {"deepwalk", {16, .walks = 1000, .length = 30, .window = 3, .negatives = 2}};
-    const kith_embedding e = embed(&v, problem_of(6, (kith_pairs){6, from, to}, false));
+    const kith_matrix contexts = kith_new_matrix(&arena, 6, 16);
+    kith_embed_problem problem = problem_of(6, (kith_pairs){6, from, to}, false);
+    problem.contexts = &contexts;
+    const kith_embedding e = embed(&v, problem);
     const double one = 29 * 3, two = 28 * 2, three = 27, all = one + two + three; /* steps apart */
     const double pairs[] = {two / 2, one / 2 + three * 3 / 8, two / 4, three / 4};
     for (int32_t apart = 0; apart < 4; apart++) {
         double mean = 0;
         for (int32_t i = 0; i < 6; i++)
-            mean += product(&e.vectors, i, &e.targets, (i + apart) % 6) / 6;
+            mean += product(&e.vectors, i, &contexts, (i + apart) % 6) / 6;
         assert_near(mean, log(pairs[apart] / (all * 2 / 6)), 0.06);
     }
 }

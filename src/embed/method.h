@@ -31,13 +31,12 @@ typedef struct {
     kith_embed_settings settings;
     uint64_t key; /* the same key gives the same vectors, at any thread count */
     const kith_monitor *monitor;
-    bool vectors_only; /* the caller has no use for targets, so the memory may be saved */
+    /* If not NULL: zeros, nodes x dimensions, in which skip-gram leaves its second vectors. */
+    const kith_matrix *contexts;
 } kith_embed_problem;
 
-/* Both are nodes x dimensions. */
 typedef struct {
-    kith_matrix vectors;
-    kith_matrix targets; /* if it has values, vectors[i] . targets[j] scores the link i -> j */
+    kith_matrix vectors; /* nodes x dimensions */
     bool rough;          /* an iteration met its limit before it had converged */
     /* AROPE's, for each column: the eigenvalue of the adjacency matrix, and of the proximity. */
     double *eigenvalues, *proximities;

@@ -240,8 +240,8 @@ static kith_status train(const kith_embed_problem *problem, kith_arena *scratch,
     const bool on_tree = settings->negatives == KITH_HIERARCHICAL_SOFTMAX;
     (on_tree ? prepare_tree : prepare_noise)(&t, settings, scratch);
     const kith_matrix targets =
-        out->targets.values ? out->targets
-                            : kith_new_matrix(scratch, out->vectors.rows, settings->dimensions);
+        problem->contexts ? *problem->contexts
+                          : kith_new_matrix(scratch, out->vectors.rows, settings->dimensions);
     if (scratch->failed) return kith_out_of_memory(error);
 
     const kith_rounds rounds = {.tables = {[VECTORS] = out->vectors, [TARGETS] = targets},
@@ -275,8 +275,6 @@ kith_status kith_embed_walks(const kith_embed_problem *problem, kith_arena *aren
 
     const int32_t nodes = problem->graph->rows;
     *out = (kith_embedding){.vectors = kith_new_matrix(arena, nodes, settings->dimensions)};
-    if (settings->negatives != KITH_HIERARCHICAL_SOFTMAX && !problem->vectors_only)
-        out->targets = kith_new_matrix(arena, nodes, settings->dimensions);
     if (arena->failed) return kith_out_of_memory(error);
 
     kith_arena scratch = {0};

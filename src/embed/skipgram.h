@@ -4,7 +4,7 @@
 
 #include "embed/method.h"
 
-/* A method's `embed`. Negative sampling gives targets too; hierarchical softmax has none. */
+/* A method's `embed`. */
 kith_status kith_embed_walks(const kith_embed_problem *problem, kith_arena *arena,
                              kith_embedding *out, kith_error *error);
 

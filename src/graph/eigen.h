@@ -5,22 +5,28 @@
 #include "base/matrix.h"
 #include "kith/status.h"
 
+/* y = A x, for size x KITH_PAD matrices. Several threads may call it at once, each with its own
+ * scratch. Its bits must not depend on their number, and A's entries should be about 1 at most. */
+typedef void kith_operator(const void *user, const float *x, float *y, void *scratch);
+
+/* For a `user` that is a kith_sparse_matrix. */
+kith_operator kith_apply_sparse;
+
 typedef struct {
     int32_t size;
-    /* y = A x, for size x KITH_PAD matrices; called from one thread. Its bits must not depend on
-     * the number of threads, and A's entries should be about 1 at most. */
-    void (*apply)(void *user, const kith_matrix *x, const kith_matrix *y);
-    void *user;
+    kith_operator *apply;
+    const void *user;
 
     int32_t count;     /* of pairs; one above the size stands for all */
     bool by_magnitude; /* else the largest values lead */
     double lowest;     /* unless by magnitude: no eigenvalue lies below it */
     /* NULL, or how many pairs are needed if the first `known` values are these: above `known` if
      * they do not suffice. `count` is then a first guess. */
-    int32_t (*needed)(void *user, const double *values, int32_t known);
+    int32_t (*needed)(const void *user, const double *values, int32_t known);
     /* On |Ax - value x| / |value|. 0: 2e-5, which gives the values to single precision. */
     double tolerance;
     uint64_t key;
+    size_t scratch_bytes;
 } kith_eigen_problem;
 
 typedef struct {

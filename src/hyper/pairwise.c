@@ -53,8 +53,7 @@ static kith_status fit(const kith_hyper_problem *problem, kith_arena *arena, kit
     kith_embed_problem plain = {.graph = &cliques,
                                 .settings = problem->settings,
                                 .key = problem->key,
-                                .monitor = problem->monitor,
-                                .vectors_only = true};
+                                .monitor = problem->monitor};
     plain.settings.dimensions = kith_hyper_dimensions(problem);
     if (!plain.settings.walks) plain.settings.walks = 10;
     if (!plain.settings.length) plain.settings.length = 40;

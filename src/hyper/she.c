@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "graph/eigen.h"
+#include "graph/panels.h"
 #include "graph/regions.h"
 #include "hyper/pairwise.h"
-#include "kernels/sparse_product.h"
 
 /* Each connected part has a trivial eigenvector, the root of its degrees, with the value 1. The
  * operator gives those the value 0. */
@@ -14,24 +14,29 @@ typedef struct {
     kith_sparse_matrix links;
     float own;
     kith_regions parts;
-    float *trivial;   /* each node's entry in that of its part */
-    double *overlaps; /* KITH_PAD for the nodes in no tuple, and then for each part */
+    float *trivial; /* each node's entry in that of its part */
 } laplacian;
 
-static void apply(void *user, const kith_matrix *x, const kith_matrix *y) {
+/* KITH_PAD overlaps for the nodes in no tuple, and then for each part. */
+static size_t overlap_bytes(const laplacian *a) {
+    return ((size_t)a->parts.count + 1) * KITH_PAD * sizeof(double);
+}
+
+static void apply(const void *user, const float *x, float *y, void *scratch) {
     const laplacian *a = user;
-    kith_multiply_sparse(&a->links, x, y);
-    memset(a->overlaps, 0, ((size_t)a->parts.count + 1) * KITH_PAD * sizeof(double));
-    for (int32_t i = 0; i < x->rows; i++) {
-        double *overlap = a->overlaps + ((int64_t)a->parts.of_nodes[i] + 1) * KITH_PAD;
-        const float *from = kith_row(x, i), trivial = a->trivial[i];
+    double *overlaps = memset(scratch, 0, overlap_bytes(a));
+    kith_spread_panel(&a->links, NULL, x, y);
+    for (int64_t i = 0; i < a->links.rows; i++) {
+        double *overlap = overlaps + ((int64_t)a->parts.of_nodes[i] + 1) * KITH_PAD;
+        const float *from = x + i * KITH_PAD, trivial = a->trivial[i];
 #pragma omp simd
         for (int32_t c = 0; c < KITH_PAD; c++) overlap[c] += trivial * from[c];
     }
-    for (int32_t i = 0; i < x->rows; i++) {
-        const double *overlap = a->overlaps + ((int64_t)a->parts.of_nodes[i] + 1) * KITH_PAD;
-        const float *from = kith_row(x, i), trivial = a->trivial[i], own = trivial > 0 ? a->own : 0;
-        float *to = kith_row(y, i);
+    for (int64_t i = 0; i < a->links.rows; i++) {
+        const double *overlap = overlaps + ((int64_t)a->parts.of_nodes[i] + 1) * KITH_PAD;
+        const float *from = x + i * KITH_PAD, trivial = a->trivial[i];
+        const float own = trivial > 0 ? a->own : 0;
+        float *to = y + i * KITH_PAD;
 #pragma omp simd
         for (int32_t c = 0; c < KITH_PAD; c++) to[c] += own * from[c] - trivial * (float)overlap[c];
     }
@@ -61,7 +66,6 @@ static void build_operator(const kith_hypergraph *graph, kith_arena *scratch, la
                                           sqrt((double)kith_tuple_degree(graph, i) *
                                                kith_tuple_degree(graph, pairs->indices[at])));
     find_trivial_vectors(graph, volumes, a);
-    a->overlaps = KITH_NEW(scratch, double, ((int64_t)a->parts.count + 1) * KITH_PAD);
 }
 
 static kith_status fit(const kith_hyper_problem *problem, kith_arena *arena, kith_arena *scratch,
@@ -71,8 +75,13 @@ static kith_status fit(const kith_hyper_problem *problem, kith_arena *arena, kit
     laplacian a;
     build_operator(problem->graph, scratch, &a);
     if (arena->failed || scratch->failed) return kith_out_of_memory(error);
-    const kith_eigen_problem eigen = {
-        nodes, apply, &a, vectors.columns, .tolerance = 1e-3, .key = problem->key};
+    const kith_eigen_problem eigen = {nodes,
+                                      apply,
+                                      &a,
+                                      vectors.columns,
+                                      .tolerance = 1e-3,
+                                      .key = problem->key,
+                                      .scratch_bytes = overlap_bytes(&a)};
     kith_eigen_pairs pairs;
     KITH_TRY(kith_find_eigenpairs(&eigen, scratch, &pairs, problem->monitor, error));
     /* Past the operator's rank the vectors would be arbitrary, and are left at 0. */

@@ -51,8 +51,7 @@ static kith_status run_stages(kith_run *run, kith_edge_list *list) {
     kith_embed_problem problem = {.graph = &graph,
                                   .directed = options->directed,
                                   .key = kith_derive_named((uint64_t)options->seed, "embedding"),
-                                  .monitor = run->monitor,
-                                  .vectors_only = true};
+                                  .monitor = run->monitor};
     if (options->directed && !method->takes_directed)
         return kith_fail(run->error, KITH_ERR_USAGE,
                          "%s needs edges that lead both ways; leave out --directed, or choose "

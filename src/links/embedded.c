@@ -119,8 +119,7 @@ kith_status kith_fit_embedding(const kith_network *network, const kith_link_meth
     const kith_embed_problem problem = {.graph = &network->graph,
                                         .settings = method->settings,
                                         .key = kith_derive_named(key, "embedding"),
-                                        .monitor = context.monitor,
-                                        .vectors_only = true};
+                                        .monitor = context.monitor};
     kith_embedding embedding = {0};
     bilinear *form = KITH_NEW(context.arena, bilinear, 1);
     float *signs = KITH_NEW(context.arena, float, dimensions + 2);

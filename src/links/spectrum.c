@@ -21,18 +21,16 @@ typedef struct {
 
 typedef struct {
     side solved, other; /* the other is empty if there is one side */
-    float *panel;       /* on two sides, a row for each node */
 } stepper;
 
-static void apply(void *user, const kith_matrix *x, const kith_matrix *y) {
+/* On two sides. The scratch is a panel with a row for each node. */
+static void step_across_and_back(const void *user, const float *x, float *y, void *scratch) {
     const stepper *by = user;
-    if (by->panel) {
-        memcpy(by->panel + (int64_t)by->solved.first * KITH_PAD, x->values,
-               (size_t)x->rows * KITH_PAD * sizeof(float));
-        kith_spread_panel(&by->other.rows, NULL, by->panel,
-                          by->panel + (int64_t)by->other.first * KITH_PAD);
-    }
-    kith_spread_panel(&by->solved.rows, NULL, by->panel ? by->panel : x->values, y->values);
+    float *panel = scratch;
+    memcpy(panel + (int64_t)by->solved.first * KITH_PAD, x,
+           (size_t)by->solved.rows.rows * KITH_PAD * sizeof(float));
+    kith_spread_panel(&by->other.rows, NULL, panel, panel + (int64_t)by->other.first * KITH_PAD);
+    kith_spread_panel(&by->solved.rows, NULL, panel, y);
 }
 
 static side side_of(const kith_csr *graph, float *values, int32_t first, int32_t end) {
@@ -63,7 +61,6 @@ kith_status kith_embed_spectrally(const kith_network *network, double tolerance,
     float *sizes = KITH_NEW(context.arena, float, nodes);
     float *scales = KITH_NEW(context.arena, float, vectors->columns);
     float *inverses = KITH_NEW(context.arena, float, vectors->columns);
-    float *panel = second ? KITH_NEW(context.arena, float, (int64_t)nodes *KITH_PAD) : NULL;
     if (context.arena->failed) return kith_out_of_memory(context.error);
     for (int32_t a = 0; a < nodes; a++)
         sizes[a] = sqrtf((float)kith_degree(graph, a) + REGULARISER);
@@ -73,14 +70,19 @@ kith_status kith_embed_spectrally(const kith_network *network, double tolerance,
 
     const side sides[] = {side_of(graph, values, 0, second), side_of(graph, values, second, nodes)};
     const bool later = !second || nodes - second < second;
-    stepper by = {sides[later], sides[!later], panel};
-    const kith_eigen_problem problem = {by.solved.rows.rows,
-                                        apply,
-                                        &by,
-                                        vectors->columns,
-                                        .by_magnitude = !second,
-                                        .tolerance = second ? 2 * tolerance : tolerance,
-                                        .key = key};
+    const stepper by = {sides[later], sides[!later]};
+    kith_eigen_problem problem = {by.solved.rows.rows,
+                                  kith_apply_sparse,
+                                  &by.solved.rows,
+                                  vectors->columns,
+                                  .by_magnitude = !second,
+                                  .tolerance = second ? 2 * tolerance : tolerance,
+                                  .key = key};
+    if (second) {
+        problem.apply = step_across_and_back;
+        problem.user = &by;
+        problem.scratch_bytes = (size_t)nodes * KITH_PAD * sizeof(float);
+    }
     kith_eigen_pairs pairs;
     KITH_TRY(kith_find_eigenpairs(&problem, context.arena, &pairs, context.monitor, context.error));
     for (int32_t c = 0; c < pairs.count; c++) {

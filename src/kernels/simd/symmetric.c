@@ -4,21 +4,44 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdbool.h>
 
 #include "kernels/simd/vector.h"
 
-enum { MOST_SWEEPS = 60 };
+enum { MOST_SWEEPS = 60, TURNS_AT_ONCE = 32, DOUBLES = LANES / 2 };
 
-static double dot(int32_t count, const double *a, const double *b) {
+typedef double doubles __attribute__((vector_size(sizeof(vector)), aligned(8), may_alias));
+
+static inline doubles *at(const double *place) {
+    return (doubles *)place;
+}
+
+static inline double dot(int32_t count, const double *a, const double *b) {
+    doubles sums[2] = {0};
     double sum = 0;
-#pragma omp simd reduction(+ : sum) simdlen(LANES)
-    for (int32_t i = 0; i < count; i++) sum += a[i] * b[i];
+    int32_t i = 0;
+    for (; i + 2 * DOUBLES <= count; i += 2 * DOUBLES) {
+        sums[0] += *at(a + i) * *at(b + i);
+        sums[1] += *at(a + i + DOUBLES) * *at(b + i + DOUBLES);
+    }
+    for (; i < count; i++) sum += a[i] * b[i];
+    UNROLLED for (int lane = 0; lane < DOUBLES; lane++) sum += sums[0][lane] + sums[1][lane];
     return sum;
 }
 
-static void add(int32_t count, double scale, const double *from, double *to) {
+/* to += the sum of some rows, each times its weight. */
+SPECIALISED void add_rows(int32_t count, const int rows, const double *weights,
+                          const double *const *from, double *to) {
 #pragma omp simd
-    for (int32_t i = 0; i < count; i++) to[i] += scale * from[i];
+    for (int32_t i = 0; i < count; i++) {
+        double sum = to[i];
+        UNROLLED for (int r = 0; r < rows; r++) sum += weights[r] * from[r][i];
+        to[i] = sum;
+    }
+}
+
+static inline void add(int32_t count, double scale, const double *from, double *to) {
+    add_rows(count, 1, &scale, &from, to);
 }
 
 static void divide(int32_t count, double divisor, double *row) {
@@ -27,13 +50,40 @@ static void divide(int32_t count, double divisor, double *row) {
     for (int32_t i = 0; i < count; i++) row[i] *= factor;
 }
 
-static void turn(int32_t count, double cosine, double sine, double *a, double *b) {
-#pragma omp simd
-    for (int32_t i = 0; i < count; i++) {
-        const double first = a[i];
-        a[i] = cosine * first - sine * b[i];
-        b[i] = sine * first + cosine * b[i];
+/* Rotations that are yet to be made: of row `top` with the one before it, and so on upwards. */
+typedef struct {
+    int32_t top, count;
+    double cosines[TURNS_AT_ONCE], sines[TURNS_AT_ONCE];
+} turns;
+
+/* The row that two rotations share stays in registers. */
+SPECIALISED void turn_strip(const turns *t, ptrdiff_t size, double *row, const int vectors) {
+    doubles carried[4];
+    UNROLLED for (int v = 0; v < vectors; v++) carried[v] = *at(row + v * DOUBLES);
+    for (int32_t i = 0; i < t->count; i++, row -= size) {
+        const double cosine = t->cosines[i], sine = t->sines[i];
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            const doubles above = *at(row - size + v * DOUBLES);
+            *at(row + v * DOUBLES) = cosine * carried[v] + sine * above;
+            carried[v] = cosine * above - sine * carried[v];
+        }
     }
+    UNROLLED for (int v = 0; v < vectors; v++) * at(row + v * DOUBLES) = carried[v];
+}
+
+static void turn(turns *t, ptrdiff_t size, double *vectors) {
+    double *top = vectors + t->top * size;
+    int32_t c = 0;
+    for (; c + 4 * DOUBLES <= size; c += 4 * DOUBLES) turn_strip(t, size, top + c, 4);
+    for (; c + DOUBLES <= size; c += DOUBLES) turn_strip(t, size, top + c, 1);
+    for (int32_t i = 0; c < size && i < t->count; i++, top -= size)
+        for (int32_t k = c; k < size; k++) {
+            const double above = top[k - size];
+            top[k - size] = t->cosines[i] * above - t->sines[i] * top[k];
+            top[k] = t->cosines[i] * top[k] + t->sines[i] * above;
+        }
+    t->top -= t->count;
+    t->count = 0;
 }
 
 static void transpose(ptrdiff_t size, double *a) {
@@ -63,10 +113,9 @@ static void reduce(ptrdiff_t size, double *a, double *diagonal, double *beside, 
             add(i, u[i], a + i * size, image);
         }
         add(r, -dot(r, u, image) / 2, u, image);
-        for (int32_t i = 0; i < r; i++) {
-            add(i + 1, -u[i], image, a + i * size);
-            add(i + 1, -image[i], u, a + i * size);
-        }
+        for (int32_t i = 0; i < r; i++)
+            add_rows(i + 1, 2, (double[]){-u[i], -image[i]}, (const double *[]){image, u},
+                     a + i * size);
     }
     diagonal[0] = a[0];
 }
@@ -87,12 +136,14 @@ static void sweep(ptrdiff_t size, int32_t first, int32_t last, double *diagonal,
     double lead = diagonal[last] - diagonal[first] +
                   beside[first] / (slope + copysign(sqrt(slope * slope + 1), slope));
     double sine = 1, cosine = 1, moved = 0;
+    turns due = {last};
     for (int32_t i = last - 1; i >= first; i--) {
         const double bulge = sine * beside[i], kept = cosine * beside[i];
         const double length = beside[i + 1] = sqrt(bulge * bulge + lead * lead);
         diagonal[i + 1] -= moved;
         if (length == 0) {
             beside[last] = 0;
+            turn(&due, size, vectors);
             return;
         }
         sine = bulge / length;
@@ -101,7 +152,9 @@ static void sweep(ptrdiff_t size, int32_t first, int32_t last, double *diagonal,
         moved = sine * mixed;
         diagonal[i + 1] += moved;
         lead = cosine * mixed - kept;
-        turn((int32_t)size, cosine, sine, vectors + i * size, vectors + (i + 1) * size);
+        due.cosines[due.count] = cosine;
+        due.sines[due.count++] = sine;
+        if (due.count == TURNS_AT_ONCE || i == first) turn(&due, size, vectors);
     }
     diagonal[first] -= moved;
     beside[first] = lead;
@@ -137,26 +190,35 @@ static void factor(int32_t size, double *gram, double least) {
     }
 }
 
-static void solve_lower(ptrdiff_t size, const double *lower, double *b) {
-    for (int32_t r = 0; r < size; r++) {
-        for (int32_t c = 0; c < r; c++)
-            add((int32_t)size, -lower[r * size + c], b + c * size, b + r * size);
+/* Replaces B by the solution of L X = B, or of L' X = B. */
+static void solve(ptrdiff_t size, const double *lower, bool transposed, double *b) {
+    enum { ROWS = 4 };
+    for (ptrdiff_t done = 0; done < size; done++) {
+        const ptrdiff_t r = transposed ? size - 1 - done : done;
+        for (ptrdiff_t first = 0; first < done; first += ROWS) {
+            double weights[ROWS];
+            const double *rows[ROWS];
+            for (ptrdiff_t i = 0; i < ROWS; i++) {
+                const bool real = first + i < done;
+                const ptrdiff_t c = (transposed ? r + 1 : 0) + first + (real ? i : 0);
+                weights[i] = real ? -lower[transposed ? c * size + r : r * size + c] : 0;
+                rows[i] = b + c * size;
+            }
+            add_rows((int32_t)size, ROWS, weights, rows, b + r * size);
+        }
         divide((int32_t)size, lower[r * size + r], b + r * size);
     }
 }
 
 static void decompose_beside(int32_t size, double *matrix, const double *lower, double *values,
                              double *scratch) {
-    solve_lower(size, lower, matrix);
+    solve(size, lower, false, matrix);
     transpose(size, matrix);
-    solve_lower(size, lower, matrix);
+    solve(size, lower, false, matrix);
     decompose(size, matrix, values, scratch);
-    for (ptrdiff_t v = 0; v < size; v++)
-        for (ptrdiff_t r = size - 1; r >= 0; r--) {
-            double *x = matrix + v * size;
-            x[r] /= lower[r * size + r];
-            add((int32_t)r, -x[r], lower + r * size, x);
-        }
+    transpose(size, matrix);
+    solve(size, lower, true, matrix);
+    transpose(size, matrix);
 }
 
 DEFINE_KERNELS(symmetric) = {decompose, factor, decompose_beside};

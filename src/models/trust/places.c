@@ -42,16 +42,12 @@ kith_sparse_matrix kith_balanced_links(const kith_csr *graph, double extra, kith
     return links;
 }
 
-static void apply(void *links, const kith_matrix *x, const kith_matrix *y) {
-    kith_spread_panel(links, NULL, x->values, y->values);
-}
-
 static kith_status find_places(const kith_csr *graph, uint64_t seed, const kith_matrix *places,
                                kith_arena *arena, const kith_monitor *monitor, kith_error *error) {
     kith_sparse_matrix links = kith_balanced_links(graph, extra_strength, arena);
     if (arena->failed) return kith_out_of_memory(error);
     const kith_eigen_problem problem = {.size = graph->rows,
-                                        .apply = apply,
+                                        .apply = kith_apply_sparse,
                                         .user = &links,
                                         .count = DIMENSIONS,
                                         .by_magnitude = true,

@@ -1,4 +1,4 @@
-/* Sorting by a float, in linear time and without allocating, and an order for qsort. */
+/* Sorting by a float, in linear time and without allocating, and orders for qsort. */
 #ifndef KITH_BASE_SORT_H
 #define KITH_BASE_SORT_H
 
@@ -24,6 +24,11 @@ void kith_sort_keyed(int32_t count, uint64_t *words, uint64_t *spare);
 /* For int32_t items that are not negative. */
 static inline int kith_by_rising_count(const void *a, const void *b) {
     return *(const int32_t *)a - *(const int32_t *)b;
+}
+
+static inline int kith_by_rising_double(const void *a, const void *b) {
+    const double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
 }
 
 #endif

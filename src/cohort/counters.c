@@ -2,15 +2,12 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
+
 /* More distinct values than an age has, in years. */
 enum { MANY_VALUES = 120 };
 
 enum { FEW_DATES = 20, DAY_OF_1985 = 31048, DAY_OF_2050 = 54789 };
-
-static int rising(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
 
 /* Returns how many values there are, or 0 if one is not a whole number. */
 static int32_t gather(const kith_column *source, const kith_cohort *cohort, double *values) {
@@ -32,7 +29,7 @@ static bool is_like_an_id(double *values, int32_t count, double span) {
     }
     const bool sorted = rises == 0 || falls == 0;
     if (!sorted && span < 0.9 * count) return false; /* too many must be ties */
-    qsort(values, (size_t)count, sizeof *values, rising);
+    qsort(values, (size_t)count, sizeof *values, kith_by_rising_double);
     for (int32_t i = 1; i < count; i++) distinct += values[i] != values[i - 1];
     const double least = values[0], greatest = values[count - 1];
     const int32_t ties = count - distinct;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/sort.h"
 
 enum { MOST_EDGES_PER_ROW = 200 };
 
@@ -95,11 +96,6 @@ int32_t kith_nearest_for_budget(int32_t rows, int64_t edges) {
     return rows > 1 ? (int32_t)kith_min(kith_pieces(2 * (edges + 1), rows), rows - 1) : 0;
 }
 
-static int by_value(const void *a, const void *b) {
-    const double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 /* A mu at which more than `edges` pairs pass. A pair is listed twice at most among the nearest. */
 static kith_status overshoot(const kith_affinity *kernel, const kith_nearest *nearest,
                              int64_t edges, double *mu, kith_error *error) {
@@ -114,7 +110,7 @@ static kith_status overshoot(const kith_affinity *kernel, const kith_nearest *ne
             const kith_link link = {r, nearest->neighbors[at], nearest->distances[at]};
             critical[(int64_t)r * k + n] = critical_mu(kernel, link);
         }
-    qsort(critical, (size_t)count, sizeof *critical, by_value);
+    qsort(critical, (size_t)count, sizeof *critical, kith_by_rising_double);
     *mu = 2 * edges < count ? fmin(critical[2 * edges] * (1 + 1e-6) + DBL_EPSILON, 1) : 1;
     free(critical);
     return KITH_OK;
@@ -126,7 +122,7 @@ static kith_status trim(kith_affinity *kernel, int64_t edges, kith_links *links,
     double *critical = KITH_ALLOCATE(double, links->count);
     if (!critical) return kith_out_of_memory(error);
     for (size_t i = 0; i < links->count; i++) critical[i] = critical_mu(kernel, links->items[i]);
-    qsort(critical, links->count, sizeof *critical, by_value);
+    qsort(critical, links->count, sizeof *critical, kith_by_rising_double);
     kernel->mu = (critical[edges - 1] + critical[edges]) / 2;
     free(critical);
     size_t kept = 0;

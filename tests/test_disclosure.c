@@ -79,11 +79,16 @@ static void each_dot_of_the_map_is_a_group(void **state) {
         kith_arena arena = {0};
         kith_random random = {.key = (uint64_t)rows};
         const kith_matrix features = normal_matrix(&arena, &random, rows, 5);
+        for (int32_t row = 0; row < rows; row++) {
+            kith_row(&features, row)[3] *= -4;
+            kith_row(&features, row)[1] *= 2;
+        }
         const kith_csr graph = random_graph(&arena, &random, rows, 3 * rows);
         const kith_group_layout layout = kith_lay_out_groups(&features, &graph, 10, &arena);
         int32_t *sizes = KITH_NEW(&arena, int32_t, layout.count);
         for (int32_t row = 0; row < rows; row++) sizes[layout.groups[row]]++;
         assert_in_range(layout.count, 4, 150);
+        assert_true(layout.leading[0] == 3 && layout.leading[1] == 1);
         for (int32_t group = 0; group < layout.count; group++) assert_true(sizes[group] >= 10);
         kith_arena_free(&arena);
     }

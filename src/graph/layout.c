@@ -2,11 +2,12 @@
 
 #include <math.h>
 
-#include "base/random.h"
 #include "base/sort.h"
+#include "kernels/algebra.h"
 #include "kernels/dense.h"
+#include "kernels/principal.h"
 
-enum { MOST_GROUPS = 150, LINKS_PER_GROUP = 3, SAMPLE = 1000, ITERATIONS = 20, SMOOTHINGS = 2 };
+enum { MOST_GROUPS = 150, LINKS_PER_GROUP = 3, SAMPLE = 1000, SMOOTHINGS = 2 };
 
 /* In standard deviations, so that no outlier turns an axis. */
 static const float REACH = 4;
@@ -24,43 +25,32 @@ static void clip_row(const kith_matrix *features, int64_t row, float *to) {
         to[f] = from[f] > REACH ? REACH : from[f] < -REACH ? -REACH : from[f];
 }
 
-/* By power iteration. The last row of `axes` is scratch. Returns the axis's largest feature. */
-static int32_t find_axis(const kith_matrix *sample, const kith_matrix *axes, int32_t which) {
-    const kith_dense_kernels *dense = kith_dense();
-    const int32_t width = sample->columns;
-    float *axis = kith_row(axes, which), *next = kith_row(axes, 2);
-    kith_random random = {.key = (uint64_t)which};
-    for (int32_t f = 0; f < width; f++) axis[f] = (float)kith_normal(&random);
+/* Turns the axis so that its largest feature rises along it, and returns that one. */
+static int32_t orient(int32_t width, float *axis) {
     int32_t leading = 0;
-    for (int step = 0; step < ITERATIONS; step++) {
-        memset(next, 0, (size_t)width * sizeof *next);
-        for (int32_t i = 0; i < sample->rows; i++)
-            dense->add_scaled(width, dense->dot(width, kith_row(sample, i), axis),
-                              kith_row(sample, i), next);
-        if (which > 0)
-            dense->add_scaled(width, -dense->dot(width, next, axes->values), axes->values, next);
-        for (int32_t f = 0; f < width; f++)
-            if (fabsf(next[f]) > fabsf(next[leading])) leading = f;
-        const float length = copysignf(sqrtf(dense->dot(width, next, next)), next[leading]);
-        for (int32_t f = 0; f < width; f++) axis[f] = length != 0 ? next[f] / length : 0;
-    }
+    for (int32_t f = 0; f < width; f++)
+        if (fabsf(axis[f]) > fabsf(axis[leading])) leading = f;
+    kith_scale(width, copysignf(1, axis[leading]), axis);
     return leading;
 }
 
 static void project(const kith_matrix *features, const plane *on, kith_arena *arena) {
     const int32_t count = (int32_t)kith_min(features->rows, SAMPLE), width = features->columns;
     const kith_matrix sample = kith_new_matrix(arena, count, width);
-    const kith_matrix axes = kith_new_matrix(arena, 3, width);
+    float *clipped = KITH_NEW(arena, float, width);
     if (arena->failed) return;
     for (int64_t i = 0; i < count; i++)
         clip_row(features, i * features->rows / count, kith_row(&sample, i));
+    double *values;
+    const kith_matrix columns = kith_leading_axes(arena, &sample, 2, 0, &values);
+    const kith_matrix axes = kith_transposed(arena, &columns);
+    if (arena->failed) return;
     for (int32_t axis = 0; axis < 2; axis++)
-        on->layout->leading[axis] = find_axis(&sample, &axes, axis);
-    float *values = kith_row(&axes, 2);
+        on->layout->leading[axis] = orient(width, kith_row(&axes, axis));
     for (int32_t row = 0; row < features->rows; row++) {
-        clip_row(features, row, values);
+        clip_row(features, row, clipped);
         for (int32_t axis = 0; axis < 2; axis++)
-            on->along[axis][row] = kith_dense()->dot(width, values, kith_row(&axes, axis));
+            on->along[axis][row] = kith_dense()->dot(width, clipped, kith_row(&axes, axis));
     }
 }
 

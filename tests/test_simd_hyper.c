@@ -1,7 +1,7 @@
 /* The methods for tuples, against their definitions worked out plainly in double precision. */
 #include <math.h>
 
-#include "hyper/dhne_network.h"
+#include "hyper/dhne_step.h"
 #include "hyper/tensor.h"
 #include "hyper/trial.h"
 #include "kernels/rowwise.h"
@@ -105,7 +105,8 @@ static double plain_loss(const kith_dhne *net, double *const *inputs, const kith
 static kith_dhne new_network(const kith_hypergraph *graph) {
     kith_dhne net;
     const kith_hyper_problem problem = {graph, .settings.dimensions = WIDTH};
-    assert_ok(kith_start_dhne(&problem, 12, &arena, &net, &error), error);
+    assert_ok(kith_start_dhne(&problem, &arena, &net, &error), error);
+    kith_prepare_dhne_steps(&net, 12, &arena);
     return net;
 }
 
@@ -233,33 +234,37 @@ static void she_gives_eigenvectors_apart_from_the_trivial_ones(void **state) {
     }
 }
 
-static void hebe_takes_its_steps_one_after_another(void **state) {
+static void hebe_descends_for_all_its_noise_at_once(void **state) {
     (void)state;
     enum { NODES = 6, SIZE = 20 };
-    const int32_t tuple[] = {0, 1, 2, 3}, noise[] = {4, 5, 4}, others[] = {0, 2, 3};
-    const kith_matrix vectors = kith_new_matrix(&arena, NODES, SIZE);
-    double u[NODES][SIZE];
-    kith_random random = {0};
-    for (int32_t i = 0; i < NODES * SIZE; i++)
-        u[i / SIZE][i % SIZE] = kith_row(&vectors, i / SIZE)[i % SIZE] =
-            (float)kith_normal(&random) / 2;
-    float room[64];
-    kith_tuple_loops()->prefer_member(&vectors, 4, tuple, 1, 3, noise, 0.3f, room);
-    for (int32_t n = 0; n < 3; n++) {
-        double mean[SIZE], lead = 0;
-        for (int32_t d = 0; d < SIZE; d++) {
-            mean[d] = (u[0][d] + u[2][d] + u[3][d]) / 3;
-            lead += (u[1][d] - u[noise[n]][d]) * mean[d];
+    const int32_t tuple[] = {0, 1, 2, 3}, noise[KITH_HEBE_NOISE] = {4, 5, 4, 1, 5};
+    const int32_t others[] = {0, 2, 3};
+    for (int32_t count = 2; count <= 3; count++) {
+        const kith_matrix vectors = kith_new_matrix(&arena, NODES, SIZE);
+        double u[NODES][SIZE], moves[NODES][SIZE] = {{0}}, mean[SIZE] = {0};
+        kith_random random = {0};
+        for (int32_t i = 0; i < NODES * SIZE; i++)
+            u[i / SIZE][i % SIZE] = kith_row(&vectors, i / SIZE)[i % SIZE] =
+                (float)kith_normal(&random) / 2;
+        float room[32];
+        kith_tuple_loops()->prefer_member(&vectors, count + 1, tuple, 1, noise, 0.3f, room);
+        for (int32_t i = 0; i < count * SIZE; i++)
+            mean[i % SIZE] += u[others[i / SIZE]][i % SIZE] / count;
+        for (int32_t n = 0; n < KITH_HEBE_NOISE; n++) {
+            double lead = 0;
+            for (int32_t d = 0; d < SIZE; d++) lead += (u[1][d] - u[noise[n]][d]) * mean[d];
+            const double g = 0.3 / (1 + exp(lead));
+            for (int32_t d = 0; d < SIZE; d++) {
+                for (int32_t o = 0; o < count; o++)
+                    moves[others[o]][d] += g * (u[1][d] - u[noise[n]][d]) / count;
+                moves[1][d] += g * mean[d];
+                moves[noise[n]][d] -= g * mean[d];
+            }
         }
-        const double g = 0.3 / (1 + exp(lead));
-        for (int32_t d = 0; d < SIZE; d++) {
-            for (int32_t o = 0; o < 3; o++) u[others[o]][d] += g * (u[1][d] - u[noise[n]][d]) / 3;
-            u[1][d] += g * mean[d];
-            u[noise[n]][d] -= g * mean[d];
-        }
+        for (int32_t i = 0; i < NODES * SIZE; i++)
+            assert_near(kith_row(&vectors, i / SIZE)[i % SIZE],
+                        u[i / SIZE][i % SIZE] + moves[i / SIZE][i % SIZE], 1e-5);
     }
-    for (int32_t i = 0; i < NODES * SIZE; i++)
-        assert_near(kith_row(&vectors, i / SIZE)[i % SIZE], u[i / SIZE][i % SIZE], 1e-5);
 }
 
 int main(void) {
@@ -269,7 +274,7 @@ int main(void) {
         cmocka_unit_test(a_skipped_weight_waits_and_its_mean_square_fades),
         cmocka_unit_test(the_tensor_of_two_blocks_is_recovered),
         cmocka_unit_test(she_gives_eigenvectors_apart_from_the_trivial_ones),
-        cmocka_unit_test(hebe_takes_its_steps_one_after_another),
+        cmocka_unit_test(hebe_descends_for_all_its_noise_at_once),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     kith_arena_free(&arena);

@@ -1,6 +1,6 @@
 /* The training of DHNE: its batches and its pace. */
 #include "base/monitor.h"
-#include "hyper/dhne_network.h"
+#include "hyper/dhne_step.h"
 #include "hyper/trial.h"
 
 /* The published batch has 16 true tuples. But every step reads and moves all weights of the hubs in
@@ -23,7 +23,9 @@ static kith_status fit(const kith_hyper_problem *problem, kith_arena *arena, kit
     int32_t *truth = KITH_NEW(scratch, int32_t, rows);
     kith_tuples batch = kith_new_tuples(scratch, known->arity, rows);
     kith_dhne net;
-    KITH_TRY(kith_start_dhne(problem, rows, scratch, &net, error));
+    KITH_TRY(kith_start_dhne(problem, scratch, &net, error));
+    kith_prepare_dhne_steps(&net, rows, scratch);
+    if (scratch->failed) return kith_out_of_memory(error);
 
     kith_random random = {.key = kith_derive_named(problem->key, "batches")};
     uint64_t mask_key = kith_derive_named(problem->key, "dropout");

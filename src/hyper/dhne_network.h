@@ -1,12 +1,13 @@
-/* The network of DHNE (Tu et al. 2018), and one step of its training.
+/* The network of DHNE (Tu et al. 2018).
  *
  * A node's input is its row of the clique expansion. Each column has an autoencoder, whose code is
  * the embedding, and a hidden layer over a tuple's codes tells true tuples from false ones. Only
- * the inputs that are not 0 are encoded and decoded, and each node of a batch once. */
+ * the inputs that are not 0 are encoded and decoded. */
 #ifndef KITH_HYPER_DHNE_NETWORK_H
 #define KITH_HYPER_DHNE_NETWORK_H
 
 #include "hyper/method.h"
+#include "kernels/sparse_product.h"
 #include "kernels/tuples.h"
 
 /* Parameters, with RMSprop's mean squared gradients. */
@@ -24,25 +25,34 @@ typedef struct {
     kith_dhne_weights encoder_bias;     /* columns x dimensions */
     kith_dhne_weights joint;            /* (columns x dimensions) x hidden */
     kith_dhne_weights head;             /* one row: a kith_dhne_head */
-    struct kith_dhne_work *work;
+    struct kith_dhne_work *work;        /* of its training */
 } kith_dhne;
 
-/* The loss of a batch is the sum over its rows divided by this, the published batch's size. */
-enum { KITH_DHNE_ROWS = 96 };
+static inline int32_t kith_dhne_input_count(const kith_node_ranges *ranges, int32_t column) {
+    return kith_node_count(ranges) - kith_column_size(ranges, column);
+}
 
-/* For batches of up to `most_rows`. Everything lives in `arena`. */
-kith_status kith_start_dhne(const kith_hyper_problem *problem, int32_t most_rows, kith_arena *arena,
-                            kith_dhne *net, kith_error *error);
+static inline kith_dhne_head *kith_dhne_head_of(const kith_dhne *net) {
+    return (kith_dhne_head *)net->head.values.values;
+}
 
-typedef struct {
-    float rate;
-    float dropout; /* of the encoders' inputs, by a mask that follows from the key and the node */
-    uint64_t key;
-} kith_dhne_pace;
+/* to = the row of `a` times x. */
+static inline void kith_multiply_sparse_row(const kith_sparse_matrix *a, int32_t row,
+                                            const kith_matrix *x, float *to) {
+    const kith_sparse_matrix one = {1, a->columns, a->offsets + row, a->indices, a->values};
+    kith_sparse_product()->multiply(&one, 0, 1, x, &(kith_matrix){1, x->columns, x->stride, to});
+}
 
-/* `truth` is 1 or 0 for each row. */
-void kith_dhne_step(const kith_dhne *net, const kith_tuples *batch, const int32_t *truth,
-                    kith_dhne_pace pace);
+/* With random weights. It lives in `arena`. */
+kith_status kith_start_dhne(const kith_hyper_problem *problem, kith_arena *arena, kith_dhne *net,
+                            kith_error *error);
+
+/* A node's code, from its row of `inputs`. */
+void kith_dhne_encode(const kith_dhne *net, const kith_sparse_matrix *inputs, int32_t column,
+                      int32_t node, float *code);
+
+/* What each of some codes of one column adds to the hidden layer. */
+void kith_dhne_shares(const kith_dhne *net, int32_t column, kith_matrix codes, float *shares);
 
 /* The network as it now is. Check arena->failed. */
 kith_hyper_model kith_dhne_model(const kith_dhne *net, kith_arena *arena);

@@ -6,12 +6,11 @@
 #include "hyper/pairwise.h"
 #include "kernels/tuples.h"
 
-enum { NOISE = 5, DRAWS_PER_TUPLE = 200, FEWEST_DRAWS = 1000000, MOST_DRAWS_PER_TUPLE = 2000 };
-enum { AHEAD = 4, BETWEEN_REPORTS = 1 << 16 };
+enum { DRAWS_PER_TUPLE = 200, FEWEST_DRAWS = 1000000, MOST_DRAWS_PER_TUPLE = 2000 };
+enum { NOISE = KITH_HEBE_NOISE, BATCH = 256, AHEAD = 2, CACHED_FLOATS = 1 << 17 };
 
 typedef struct {
-    const int32_t *tuple;
-    int32_t target, noise[NOISE];
+    int32_t tuple[KITH_MAX_ARITY], target, noise[NOISE];
 } draw;
 
 typedef struct {
@@ -21,48 +20,51 @@ typedef struct {
     uint64_t key;
 } sampler;
 
-static const int32_t *tuple_of(const sampler *from, int64_t number) {
+/* Many at once, so that their reads from memory overlap. */
+static void make_draws(const sampler *from, int64_t first, draw draws[BATCH]) {
+    const kith_node_ranges *ranges = &from->graph->ranges;
     const kith_tuples *known = &from->graph->known.list;
-    return kith_tuple(known, kith_draw_evenly(known->count, kith_derive(from->key, number)));
+    for (int32_t i = 0; i < BATCH; i++) {
+        const uint64_t key = kith_derive(from->key, (uint64_t)(first + i));
+        const int32_t target = draws[i].target = kith_draw_evenly(ranges->arity, key << 32);
+        kith_copy_tuple(ranges->arity, kith_tuple(known, kith_draw_evenly(known->count, key)),
+                        draws[i].tuple);
+        for (int32_t n = 0; n < NOISE; n++)
+            draws[i].noise[n] =
+                ranges->first[target] + kith_draw_alias(from->noise[target],
+                                                        kith_column_size(ranges, target),
+                                                        kith_derive(key, n));
+    }
 }
 
 static inline __attribute__((always_inline)) void prefetch(const kith_matrix *vectors,
-                                                           int32_t row) {
+                                                           int32_t count, const int32_t *rows) {
     for (int32_t i = 0; i < vectors->stride; i += KITH_PAD)
-        __builtin_prefetch(kith_row(vectors, row) + i);
-}
-
-/* It also asks the cache for the vectors that the draw will need. */
-static draw make_draw(const sampler *from, int64_t number) {
-    const kith_node_ranges *ranges = &from->graph->ranges;
-    const uint64_t key = kith_derive(from->key, number);
-    draw made = {tuple_of(from, number), kith_draw_evenly(ranges->arity, key << 32)};
-    __builtin_prefetch(tuple_of(from, number + AHEAD));
-    for (int32_t n = 0; n < NOISE; n++) {
-        made.noise[n] = ranges->first[made.target] +
-                        kith_draw_alias(from->noise[made.target],
-                                        kith_column_size(ranges, made.target), kith_derive(key, n));
-        prefetch(&from->vectors, made.noise[n]);
-    }
-    for (int32_t c = 0; c < ranges->arity; c++) prefetch(&from->vectors, made.tuple[c]);
-    return made;
+        for (int32_t r = 0; r < count; r++) __builtin_prefetch(kith_row(vectors, rows[r]) + i);
 }
 
 static kith_status train(const sampler *from, float *room, const kith_monitor *monitor,
                          kith_error *error) {
     const kith_tuple_loops_kernels *loops = kith_tuple_loops();
+    const kith_matrix *vectors = &from->vectors;
+    const int32_t arity = from->graph->ranges.arity;
     const int64_t tuples = from->graph->known.list.count;
     const int64_t total =
         kith_max(DRAWS_PER_TUPLE * tuples, kith_min(FEWEST_DRAWS, MOST_DRAWS_PER_TUPLE * tuples));
-    draw coming[AHEAD];
-    for (int32_t i = 0; i < AHEAD; i++) coming[i] = make_draw(from, i);
-    for (int64_t done = 0; done < total; done++) {
+    const bool far = (int64_t)vectors->rows * vectors->stride > CACHED_FLOATS;
+    for (int64_t done = 0; done < total; done += BATCH) {
         const float share = (float)done / (float)total;
-        if (done % BETWEEN_REPORTS == 0) KITH_TRY(kith_progress(monitor, "hebe", share, error));
-        draw *next = &coming[done % AHEAD];
-        loops->prefer_member(&from->vectors, from->graph->ranges.arity, next->tuple, next->target,
-                             NOISE, next->noise, 0.025f * (1.0001f - share), room);
-        *next = make_draw(from, done + AHEAD);
+        KITH_TRY(kith_progress(monitor, "hebe", share, error));
+        draw draws[BATCH];
+        make_draws(from, done, draws);
+        for (const draw *at = draws; at < draws + BATCH; at++) {
+            if (far && at < draws + BATCH - AHEAD) {
+                prefetch(vectors, arity, at[AHEAD].tuple);
+                prefetch(vectors, NOISE, at[AHEAD].noise);
+            }
+            loops->prefer_member(vectors, arity, at->tuple, at->target, at->noise,
+                                 0.025f * (1.0001f - share), room);
+        }
     }
     return KITH_OK;
 }
@@ -74,7 +76,7 @@ static kith_status fit(const kith_hyper_problem *problem, kith_arena *arena, kit
     sampler from = {problem->graph, .vectors = kith_new_matrix(arena, nodes, width),
                     .key = kith_derive_named(problem->key, "draws")};
     double *degrees = KITH_NEW(scratch, double, nodes);
-    float *room = KITH_NEW(scratch, float, 2 * from.vectors.stride);
+    float *room = KITH_NEW(scratch, float, from.vectors.stride);
     if (arena->failed || scratch->failed) return kith_out_of_memory(error);
     kith_random random = {.key = kith_derive_named(problem->key, "start")};
     for (int32_t i = 0; i < nodes; i++) {

@@ -7,7 +7,7 @@
 #include "base/sparse_matrix.h"
 #include "kernels/cpu.h"
 
-enum { KITH_DHNE_HIDDEN = 64 };
+enum { KITH_DHNE_HIDDEN = 64, KITH_HEBE_NOISE = 5 };
 
 /* DHNE's last two layers. A node's row of `shares` is what it adds to the hidden layer. */
 typedef struct {
@@ -45,11 +45,10 @@ typedef struct {
     void (*sum_products)(const kith_matrix *factors, int32_t size, const int32_t *groups,
                          const int64_t *offsets, const kith_matrix *sums);
 
-    /* One step of HEBE for each noise node in turn, against the member in place `target`. `room`
-     * holds two rows. */
+    /* One step of HEBE, for the member in place `target` against KITH_HEBE_NOISE nodes at once.
+     * `mean` is room for a row. */
     void (*prefer_member)(const kith_matrix *vectors, int32_t arity, const int32_t *tuple,
-                          int32_t target, int32_t noise_count, const int32_t *noise, float rate,
-                          float *room);
+                          int32_t target, const int32_t *noise, float rate, float *mean);
 } kith_tuple_loops_kernels;
 
 KITH_DECLARE_KERNELS(tuple_loops)

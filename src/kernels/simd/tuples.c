@@ -143,39 +143,48 @@ static void sum_products(const kith_matrix *factors, int32_t size, const int32_t
     }
 }
 
-/* The other members all move alike, so their mean is kept up and they are written once. */
-static void prefer_member(const kith_matrix *vectors, int32_t arity, const int32_t *tuple,
-                          int32_t target, int32_t noise_count, const int32_t *noise, float rate,
-                          float *room) {
+/* The noise may repeat, and may be the member itself. */
+SPECIALISED void prefer(const kith_matrix *vectors, const int arity, const int32_t *tuple,
+                        int32_t target, const int32_t *noise, float rate, float *mean) {
+    enum { NOISE = KITH_HEBE_NOISE };
     const kith_matrix rows = *vectors;
     const float share = 1 / (float)(arity - 1);
-    float *mean = room, *first_mean = room + rows.stride, *own = kith_row(&rows, tuple[target]);
+    float *own = kith_row(&rows, tuple[target]), *rivals[NOISE], steps[KITH_PAD] = {0}, total = 0;
+    vector leads[NOISE] = {0};
+    UNROLLED for (int n = 0; n < NOISE; n++) rivals[n] = kith_row(&rows, noise[n]);
     for (int32_t i = 0; i < rows.stride; i += LANES) {
-        vector sum = splat(0);
-        for (int32_t c = 0; c < arity - 1; c++)
-            sum += load(kith_row(&rows, tuple[c + (target <= c)]) + i);
-        store(mean + i, sum * share);
-        store(first_mean + i, sum * share);
+        vector context = splat(0);
+        for (int c = 0; c < arity - 1; c++)
+            context += share * load(kith_row(&rows, tuple[c + (target <= c)]) + i);
+        store(mean + i, context);
+        const vector a = load(own + i);
+        UNROLLED for (int n = 0; n < NOISE; n++) leads[n] += (a - load(rivals[n] + i)) * context;
     }
-    for (int32_t n = 0; n < noise_count; n++) {
-        if (noise[n] == tuple[target]) continue;
-        float *other = kith_row(&rows, noise[n]);
-        vector lead = splat(0);
-        for (int32_t i = 0; i < rows.stride; i += LANES)
-            lead += (load(own + i) - load(other + i)) * load(mean + i);
-        const float g = rate / (1 + expf(sum_lanes(lead)));
-        for (int32_t i = 0; i < rows.stride; i += LANES) {
-            const vector context = load(mean + i), a = load(own + i), b = load(other + i);
-            store(own + i, a + g * context);
-            store(other + i, b - g * context);
-            store(mean + i, context + g * share * (a - b));
+    UNROLLED for (int first = 0; first < NOISE; first += LANES) {
+        vector some = splat(0);
+        UNROLLED for (int n = first; n < kith_min(first + LANES, NOISE); n++) {
+            some[n - first] = sum_lanes(leads[n]);
         }
+        store(steps + first, rate / (1 + bounded_exp(some)));
     }
+    UNROLLED for (int n = 0; n < NOISE; n++) total += steps[n];
     for (int32_t i = 0; i < rows.stride; i += LANES) {
-        const vector move = load(mean + i) - load(first_mean + i);
-        for (int32_t c = 0; c < arity - 1; c++)
-            add_to(kith_row(&rows, tuple[c + (target <= c)]) + i, move);
+        const vector context = load(mean + i);
+        vector move = total * load(own + i);
+        UNROLLED for (int n = 0; n < NOISE; n++) move -= steps[n] * load(rivals[n] + i);
+        UNROLLED for (int n = 0; n < NOISE; n++) add_to(rivals[n] + i, -steps[n] * context);
+        add_to(own + i, total * context);
+        for (int c = 0; c < arity - 1; c++)
+            add_to(kith_row(&rows, tuple[c + (target <= c)]) + i, share * move);
     }
+}
+
+static void prefer_member(const kith_matrix *vectors, int32_t arity, const int32_t *tuple,
+                          int32_t target, const int32_t *noise, float rate, float *mean) {
+    if (arity == 3)
+        prefer(vectors, 3, tuple, target, noise, rate, mean);
+    else
+        prefer(vectors, arity, tuple, target, noise, rate, mean);
 }
 
 DEFINE_KERNELS(tuple_loops) = {add_and_tanh,   tanh_backward, reconstruct,  judge,

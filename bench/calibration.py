@@ -9,20 +9,17 @@ against the hidden ones. Without a table it makes up a cohort; examples/nhanes b
 one. Options after -- go to kith.
 """
 
-import argparse
 import csv
 import io
-import json
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-
-ROOT = Path(__file__).resolve().parents[1]
+from common import new_parser, print_heading, print_row, read_rows, run_kith
 
 
 @dataclass(frozen=True)
@@ -103,7 +100,7 @@ def calibration_slope(truth: np.ndarray, risk: np.ndarray) -> float:
 
 
 def run_draw(
-    command: list[str], table: Table, scenario: Scenario, draw: int, folder: Path
+    command: list[Any], table: Table, scenario: Scenario, draw: int, folder: Path
 ) -> dict[str, float]:
     rng = np.random.default_rng(draw)
     if scenario.shuffled:
@@ -115,12 +112,9 @@ def run_draw(
     (folder / "table.csv").write_text("\n".join([f"{table.header},label", *lines, ""]))
 
     prevalence = float(table.truth.mean())
-    options = ["--label", "label", "--seed", str(draw), "--quiet", "-o", str(folder / "out")]
-    options += ["--prevalence", str(prevalence)] * scenario.given
-    subprocess.run([*command, str(folder / "table.csv"), *options], check=True)
-    with (folder / "out/predictions.csv").open() as file:
-        risk = np.array([row["risk"] for row in csv.DictReader(file)], float)
-    summary = json.loads((folder / "out/summary.json").read_text())
+    options = ["--label", "label", "--seed", draw, *["--prevalence", prevalence] * scenario.given]
+    summary = run_kith(*command, folder / "table.csv", *options, output=folder / "out")
+    risk = np.array([row["risk"] for row in read_rows(folder / "out/predictions.csv")], float)
 
     hidden = table.truth[labels == ""], risk[labels == ""]
     metrics, estimate, real_auc = summary["metrics"], summary["prevalence"], auc(*hidden)
@@ -159,16 +153,13 @@ def summarise(draws: list[dict[str, float]]) -> dict[str, str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     parser.add_argument("table", type=Path, nargs="?")
     parser.add_argument("--label", default="fatty_liver")
     parser.add_argument("--positive", default="1")
     parser.add_argument("--referral", default="glucose", help="its upper half is referred")
     parser.add_argument("--draws", type=int, default=50)
     parser.add_argument("--only", action="append", choices=SCENARIOS)
-    parser.add_argument("--program", default=str(ROOT / "build/kith"))
     end = [*sys.argv, "--"].index("--")
     args = parser.parse_args(sys.argv[1:end])
     command = [args.program, "fit", "--no-report", *sys.argv[end + 1 :]]
@@ -176,8 +167,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if not args.table:
-            made_up = ["synth", "cohort", "--rows", "3000", "--labels", "3000", "-q", "-o", name]
-            subprocess.run([args.program, *made_up], check=True)
+            run_kith(args.program, "synth", "cohort", "--rows=3000", "--labels=3000", output=folder)
         path = args.table or folder / "cohort.csv"
         table = read_table(path, args.label, args.positive, args.referral)
         print(f"{len(table.truth)} rows, prevalence {table.truth.mean():.3f}, {args.draws} draws\n")
@@ -187,8 +177,8 @@ def main() -> None:
                 [run_draw(command, table, scenario, draw, folder) for draw in range(args.draws)]
             )
             if i == 0:
-                print(f"| labels | {' | '.join(row)} |\n|---|" + "---:|" * len(row))
-            print(f"| {title} | {' | '.join(row.values())} |", flush=True)
+                print_heading("labels", *row)
+            print_row(title, *row.values())
 
 
 if __name__ == "__main__":

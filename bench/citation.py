@@ -9,14 +9,14 @@ lies below the published mean by more than 1.0 and more than the published devia
 """
 
 import argparse
-import csv
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
-KITH = Path(__file__).resolve().parents[1] / "build" / "kith"
+from common import accuracy_in, new_parser, print_heading, print_row, read_rows, run_kith
+
 GRAPHS = ("cora", "citeseer", "pubmed")
 TRAIN_ROWS_PER_CLASS = 20
 
@@ -43,38 +43,31 @@ def features_file(folder: Path) -> Path:
     return plain if plain.exists() else folder / "features.mtx.gz"
 
 
-def run_kith(command: str, folder: Path, output: Path, *options: object) -> None:
+def run_on_graph(program: Path, command: str, folder: Path, *options: object, output: str) -> Any:
     inputs = ["--edges", folder / "edges.tsv", "--features", features_file(folder)]
     columns = ["--id", "id", "--label", "label", "--split", "split"]
-    words = [KITH, command, folder / "nodes.csv", *columns, *inputs, *options, "-q", "-o", output]
-    subprocess.run(list(map(str, words)), check=True)
+    return run_kith(
+        program, command, folder / "nodes.csv", *columns, *inputs, *options, output=output
+    )
 
 
-def read_rows(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def fit_accuracies(folder: Path, model: str, seeds: int, threads: int) -> list[float]:
+def fit_accuracies(args: argparse.Namespace, folder: Path, model: str) -> list[float]:
     """Of the column `predicted`, which is the likeliest class after calibration."""
     accuracies = []
-    for seed in range(seeds):
+    for seed in range(args.seeds):
         with tempfile.TemporaryDirectory() as output:
-            options = ("--model", model, "--seed", seed, "--threads", threads, "--no-report")
-            run_kith("fit", folder, Path(output), *options)
-            rows = read_rows(Path(output) / "predictions.csv")
-        right = [row["predicted"] == row["label"] for row in rows if row["role"] == "test"]
-        accuracies.append(100 * statistics.fmean(right))
+            options = ("--model", model, "--seed", seed, "--threads", args.threads, "--no-report")
+            run_on_graph(args.program, "fit", folder, *options, output=output)
+            accuracies.append(accuracy_in(Path(output)))
     return accuracies
 
 
-def study_accuracies(folder: Path, model: str, seeds: int, threads: int) -> list[float]:
+def study_accuracies(args: argparse.Namespace, folder: Path, model: str) -> list[float]:
     """Of the network's own largest logit, as the papers score it."""
     with tempfile.TemporaryDirectory() as output:
-        options = ("--models", model, "--repeats", seeds, "--threads", threads)
-        run_kith(
-            "study", folder, Path(output), *options, "--labels-per-class", TRAIN_ROWS_PER_CLASS
-        )
+        options = ["--models", model, "--repeats", args.seeds, "--threads", args.threads]
+        options += ["--labels-per-class", TRAIN_ROWS_PER_CLASS]
+        run_on_graph(args.program, "study", folder, *options, output=output)
         rows = read_rows(Path(output) / "results.csv")
     return [100 * float(row["value"]) for row in rows if row["metric"] == "accuracy"]
 
@@ -84,9 +77,7 @@ def spell(mean: float, deviation: float | None) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--models", default=",".join(PUBLISHED))
     parser.add_argument("--graphs", default=",".join(GRAPHS))
@@ -99,13 +90,14 @@ def main() -> None:
     graphs = args.graphs.split(",")
     measure = study_accuracies if args.uncalibrated else fit_accuracies
 
-    print("| model |" + "".join(f" {graph.capitalize()} | published |" for graph in graphs))
-    print("|---|" + "---:|---:|" * len(graphs))
+    print_heading(
+        "model", *(name for graph in graphs for name in (graph.capitalize(), "published"))
+    )
     missed = False
     for model in args.models.split(","):
         cells = [f"`{model}`"]
         for graph in graphs:
-            accuracies = measure(args.data / graph, model, args.seeds, args.threads)
+            accuracies = measure(args, args.data / graph, model)
             mean = statistics.fmean(accuracies)
             cells += [spell(mean, statistics.pstdev(accuracies)), ""]
             if model in PUBLISHED:
@@ -118,7 +110,7 @@ def main() -> None:
                 if mean < target - max(1.0, deviation or 0) - 1e-9:
                     cells[-2] += " (missed)"
                     missed = True
-        print("| " + " | ".join(cells) + " |", flush=True)
+        print_row(*cells)
     sys.exit(missed)
 
 

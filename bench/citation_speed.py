@@ -10,8 +10,6 @@ adjacency matrix or, for SGC, on the training rows alone. It is timed over as ma
 --seconds, and scaled up. Exits with 1 if kith misses its floor against the examples' form.
 """
 
-import argparse
-import json
 import sys
 import tempfile
 import time
@@ -24,7 +22,8 @@ import numpy as np
 import scipy.io
 import torch
 import torch.nn.functional as functional
-from citation import GRAPHS, features_file, read_rows, run_kith
+from citation import GRAPHS, features_file, run_on_graph
+from common import new_parser, print_heading, print_row, read_rows
 from torch import Tensor
 from torch_geometric.nn import GATConv, GCNConv, SGConv
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
@@ -137,17 +136,15 @@ def time_peer(model: str, data: Data, tuned: bool, seconds: float) -> float:
     return first - start + (EPOCHS[model] - 1) * float(np.median(later))
 
 
-def time_kith(model: str, folder: Path, threads: int) -> float:
+def time_kith(program: Path, model: str, folder: Path, threads: int) -> float:
     with tempfile.TemporaryDirectory() as output:
         options = ("--model", model, "--epochs", EPOCHS[model], "--threads", threads)
-        run_kith("fit", folder, Path(output), *options, "--no-report")
-        return float(json.loads((Path(output) / "summary.json").read_text())["seconds"]["training"])
+        summary = run_on_graph(program, "fit", folder, *options, "--no-report", output=output)
+    return float(summary["seconds"]["training"])
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--models", default=",".join(EPOCHS))
     parser.add_argument("--graphs", default=",".join(GRAPHS))
@@ -159,23 +156,23 @@ def main() -> None:
     torch.set_num_threads(args.threads)
     torch.set_flush_denormal(True)
 
-    print("| graph | model | kith s | PyG s | ratio | floor | tuned PyG s | ratio |")
-    print("|---|---|" + "---:|" * 6)
+    print_heading(
+        "graph", "model", "kith s", "PyG s", "ratio", "floor", "tuned PyG s", "ratio", texts=2
+    )
     missed = False
     for graph in args.graphs.split(","):
         data = load(args.data / graph)
         for model in args.models.split(","):
             rounds = [
-                [time_kith(model, args.data / graph, args.threads)]
+                [time_kith(args.program, model, args.data / graph, args.threads)]
                 + [time_peer(model, data, tuned, args.seconds) for tuned in (False, True)]
                 for _ in range(args.rounds)
             ]
             ours, usual, tuned = np.min(rounds, axis=0)
             missed |= bool(usual / ours < FLOORS[model])
-            print(
-                f"| {graph.capitalize()} | `{model}` | {ours:.3f} | {usual:.2f} "
-                f"| {usual / ours:.1f} | {FLOORS[model]} | {tuned:.2f} | {tuned / ours:.1f} |",
-                flush=True,
+            cells = [f"{ours:.3f}", f"{usual:.2f}", f"{usual / ours:.1f}", FLOORS[model]]
+            print_row(
+                graph.capitalize(), f"`{model}`", *cells, f"{tuned:.2f}", f"{tuned / ours:.1f}"
             )
     sys.exit(missed)
 

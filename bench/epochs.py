@@ -15,8 +15,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-REFERENCE = ROOT / "bench" / "reference" / "speed.py"
+from common import new_parser, print_heading
+
+REFERENCE = Path(__file__).parent / "reference/speed.py"
 GEOMETRIC = ("mlp", "gcn", "gat", "difformer", "difformer-attn")
 OTHERS = ("lr", "dgc", "grand++", "difformer-nograph", "nodeformer", "difformer-a")
 WITHOUT_LAYERS = ("lr", "dgc", "grand++")
@@ -50,8 +51,8 @@ def measure(*command: object) -> Timing:
     return Timing(result["ms_per_epoch"], result["peak_mb"])
 
 
-def time_kith(case: Case, epochs: int) -> Timing:
-    return measure(ROOT / "build/bench/epoch", case.model, case.degree, case.layers, epochs)
+def time_kith(program: Path, case: Case, epochs: int) -> Timing:
+    return measure(program.parent / "bench/epoch", case.model, case.degree, case.layers, epochs)
 
 
 def time_torch(case: Case, epochs: int, geometric: Path | None) -> Timing:
@@ -62,18 +63,21 @@ def time_torch(case: Case, epochs: int, geometric: Path | None) -> Timing:
     return measure(sys.executable, script, *options, "--epochs", epochs)
 
 
-def compare(case: Case, rounds: int, geometric: Path | None) -> tuple[Timing, Timing]:
-    trial = time_kith(case, 1).milliseconds
+def compare(case: Case, args: argparse.Namespace) -> tuple[Timing, Timing]:
+    trial = time_kith(args.program, case, 1).milliseconds
     epochs = min(max(round(1e3 * SECONDS_PER_SIDE / trial), 1), 500)
     turns = [
-        (time_kith(case, epochs), time_torch(case, max(epochs // 10, 1), geometric))
-        for _ in range(rounds)
+        (
+            time_kith(args.program, case, epochs),
+            time_torch(case, max(epochs // 10, 1), args.geometric),
+        )
+        for _ in range(args.rounds)
     ]
     return min(ours for ours, _ in turns), min(theirs for _, theirs in turns)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("--models", default=",".join(GEOMETRIC + OTHERS))
     parser.add_argument("--degrees", default="2,20")
     parser.add_argument("--layers", default="2,8")
@@ -87,16 +91,14 @@ def main() -> None:
     args = parser.parse_args()
     degrees, depths = ([int(n) for n in text.split(",")] for text in (args.degrees, args.layers))
 
-    print(
-        "| model | layers | degree | kith ms | PyTorch ms | ratio | floor | kith MB | PyTorch MB |"
-    )
-    print("|---|" + "---:|" * 8)
+    times = ("kith ms", "PyTorch ms", "ratio", "floor")
+    print_heading("model", "layers", "degree", *times, "kith MB", "PyTorch MB")
     missed = False
     for model in args.models.split(","):
         for layers in [2] if model in WITHOUT_LAYERS else depths:
             for degree in degrees[:1] if model in WITHOUT_GRAPH else degrees:
                 case = Case(model, degree, layers)
-                ours, theirs = compare(case, args.rounds, args.geometric)
+                ours, theirs = compare(case, args)
                 ratio = theirs.milliseconds / ours.milliseconds
                 missed |= ratio < case.floor
                 print(

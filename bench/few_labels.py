@@ -12,7 +12,6 @@ Every method gets the same labels, and is scored on all the other rows.
 """
 
 import argparse
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
@@ -21,6 +20,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from common import SOURCE, new_parser, print_heading, print_row, run_kith
 from lightgbm import LGBMClassifier
 from scipy import sparse, stats
 from sklearn.ensemble import RandomForestClassifier
@@ -29,7 +29,6 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.neighbors import kneighbors_graph
 
-ROOT = Path(__file__).resolve().parents[1]
 # The columns that Kim, Wang and Choe 2024 withhold, and their stand-ins in NHANES.
 WITHHELD = (
     "id,bmi,waist_cm,height_cm,weight_kg,triglycerides,ggt,ast,alt,alp,albumin,hip_cm,"
@@ -102,23 +101,25 @@ PEERS: dict[str, Method] = {
 }
 
 
-def run_kith(command: list[str], cohort: Cohort, rows: np.ndarray, result: str) -> pd.DataFrame:
+def run_on_labels(
+    command: list[Any], cohort: Cohort, rows: np.ndarray, result: str
+) -> pd.DataFrame:
     labels = np.full(len(cohort.classes), "", object)
     labels[rows] = cohort.classes[rows].astype(str)
     lines = map(",".join, zip(cohort.lines, ["label", *labels], strict=True))
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "table.csv")
         table.write_text("\n".join([*lines, ""]))
-        subprocess.run([*command, table, "--label", "label", "--quiet", "-o", folder], check=True)
+        run_kith(*command, table, "--label", "label", output=folder)
         return pd.read_csv(Path(folder, result))
 
 
-def kith(program: str, *options: str) -> Method:
+def kith(program: Path, *options: str) -> Method:
     """One fold skips the cross-validation of kith's own report, which ranks nobody."""
 
     def fit(cohort: Cohort, rows: np.ndarray) -> np.ndarray:
         command = [program, "fit", "--no-report", "--folds", "1", *options]
-        found = run_kith(command, cohort, rows, "predictions.csv")
+        found = run_on_labels(command, cohort, rows, "predictions.csv")
         return (found["risk"] if "risk" in found else found.filter(regex="^p_")).to_numpy()
 
     return fit
@@ -145,17 +146,16 @@ def at_random(cohort: Cohort, size: int, draws: int) -> list[np.ndarray]:
     return [np.random.default_rng([size, d]).choice(count, size, False) for d in range(draws)]
 
 
-def print_row(*cells: Any, heading: bool = False) -> None:
-    print("|", " | ".join(f"{c:.1f}" if isinstance(c, float) else str(c) for c in cells), "|")
-    print("|---" + "|---:" * (len(cells) - 1) + "|\n" if heading else "", end="", flush=True)
+def print_figures(*cells: object) -> None:
+    print_row(*(f"{cell:.1f}" if isinstance(cell, float) else cell for cell in cells))
 
 
 def print_curves(methods: dict[str, Method], args: argparse.Namespace) -> None:
     cohort = read_nhanes(args.data)
     draws = [per_class(cohort, size, args.draws) for size in args.sizes]
-    print_row("labels per class", *args.sizes, heading=True)
+    print_heading("labels per class", *args.sizes)
     for name, method in methods.items():
-        print_row(name, *(mean_auc(method, cohort, each) for each in draws))
+        print_figures(name, *(mean_auc(method, cohort, each) for each in draws))
 
 
 def read_nhanes(data: Path) -> Cohort:
@@ -189,11 +189,13 @@ def suggest(args: argparse.Namespace) -> None:
         rows = np.zeros(0, int)
         command = [args.program, "suggest", "--count", "10", "--seed", str(draw)]
         for _ in range(4):
-            rows = np.r_[rows, run_kith(command, cohort, rows, "suggestions.csv")["id"] - 1]
+            rows = np.r_[rows, run_on_labels(command, cohort, rows, "suggestions.csv")["id"] - 1]
         suggested.append(rows)
-    print_row("40 labels", "AUC of `auto`", heading=True)
-    print_row("at random", mean_auc(kith(args.program), cohort, at_random(cohort, 40, args.draws)))
-    print_row("suggested, 10 at a time", mean_auc(kith(args.program), cohort, suggested))
+    print_heading("40 labels", "AUC of `auto`")
+    print_figures(
+        "at random", mean_auc(kith(args.program), cohort, at_random(cohort, 40, args.draws))
+    )
+    print_figures("suggested, 10 at a time", mean_auc(kith(args.program), cohort, suggested))
 
 
 def made_up(rule: Callable[[np.ndarray], np.ndarray]) -> Cohort:
@@ -232,12 +234,12 @@ def read_as_found(folder: Path) -> Iterator[tuple[str, Cohort]]:
     yield "chronic kidney disease", Cohort(table, ill)
 
 
-def start_comparison(program: str) -> Callable[[str, Cohort, list[np.ndarray]], None]:
+def start_comparison(program: Path) -> Callable[[str, Cohort, list[np.ndarray]], None]:
     def compare(name: str, cohort: Cohort, draws: list[np.ndarray]) -> None:
         ours, *others = (mean_auc(m, cohort, draws) for m in (kith(program), *PEERS.values()))
-        print_row(name, len(draws[0]), ours, *others, f"{ours - max(others):+.1f}")
+        print_figures(name, len(draws[0]), ours, *others, f"{ours - max(others):+.1f}")
 
-    print_row("cohort", "labels", "`auto`", *PEERS, "beyond the best", heading=True)
+    print_heading("cohort", "labels", "`auto`", *PEERS, "beyond the best")
     return compare
 
 
@@ -264,15 +266,12 @@ def many(args: argparse.Namespace) -> None:
 
 def main() -> None:
     parts = {part.__name__: part for part in (few, peers, priors, suggest, elsewhere, many)}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data/cohorts")
+    parser = new_parser(__doc__)
+    parser.add_argument("--data", type=Path, default=SOURCE.parent / "shared/data/cohorts")
     parser.add_argument("--only", action="append", choices=parts)
     parser.add_argument("--draws", type=int, default=50)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1, 2, 5, 10, 20, 50, 100])
     parser.add_argument("--models", nargs="+", default=["auto", "diffusion"])
-    parser.add_argument("--program", default=str(ROOT / "build/kith"))
     args = parser.parse_args()
     for name in args.only or parts:
         parts[name](args)

@@ -10,11 +10,11 @@ in DIR are not repeated.
 """
 
 import argparse
-import json
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
+
+from common import new_parser, print_heading, print_row, run_kith, summary_in
 
 SETS = ["gps", "movielens", "drug", "wordnet"]
 OPTIONS = {"deepwalk": ["--negatives", "0"]}  # its paper's hierarchical softmax
@@ -41,23 +41,20 @@ def part(args: argparse.Namespace, name: str, which: str) -> Path:
     return next((args.data / "hyper" / name).glob(f"{which}.tsv*"))
 
 
-def run_kith(args: argparse.Namespace, name: str, method: str, out: Path, *more: str) -> Any:
-    if not (out / "summary.json").exists():
-        files = [str(part(args, name, "train")), f"--test={part(args, name, 'test')}", f"-o{out}"]
-        options = ["--hyper", "--method", method, "--top", "0", "--no-report", "--quiet"]
-        threads = ["--threads", str(args.threads)]
-        subprocess.run([args.program, "links", *files, *options, *threads, *more], check=True)
-    return json.loads((out / "summary.json").read_text())
+def run_links(args: argparse.Namespace, name: str, method: str, out: Path, *more: str) -> Any:
+    if (out / "summary.json").exists():
+        return summary_in(out)
+    files = [part(args, name, "train"), "--test", part(args, name, "test")]
+    options = ["--hyper", "--method", method, "--top", 0, "--no-report", "--threads", args.threads]
+    return run_kith(args.program, "links", *files, *options, *more, output=out)
 
 
 def learning_seconds(
     args: argparse.Namespace, name: str, method: str, out: Path, *more: str
 ) -> float:
-    options = ["--hyper", "--method", method, "--no-report", "--quiet", f"--threads={args.threads}"]
-    command = [args.program, "embed", part(args, name, "train"), f"-o{out}", *options, *more]
-    subprocess.run(command, check=True)
-    seconds = json.loads((out / "summary.json").read_text())["seconds"]
-    return float(seconds["graph"] + seconds["embedding"])
+    options = ["--hyper", "--method", method, "--no-report", "--threads", args.threads, *more]
+    summary = run_kith(args.program, "embed", part(args, name, "train"), *options, output=out)
+    return float(summary["seconds"]["graph"] + summary["seconds"]["embedding"])
 
 
 def unseen_auc(summary: Any, row: str) -> float:
@@ -65,10 +62,10 @@ def unseen_auc(summary: Any, row: str) -> float:
 
 
 def print_table(args: argparse.Namespace, folder: Path) -> None:
-    print(f"| AUC (published) | {' | '.join(SETS)} | drug, unseen only |\n{'|---' * 6}|")
+    print_heading("AUC (published)", *SETS, "drug, unseen only")
     for title, (method, row, published) in ROWS.items():
         runs = [
-            run_kith(args, name, method, folder / f"{name}-{method}", *OPTIONS.get(method, []))
+            run_links(args, name, method, folder / f"{name}-{method}", *OPTIONS.get(method, []))
             for name in SETS
         ]
         aucs = [run.get("all_test_rows_auc", {}).get(row, unseen_auc(run, row)) for run in runs]
@@ -76,36 +73,35 @@ def print_table(args: argparse.Namespace, folder: Path) -> None:
         if published:
             cells = [f"{a} ({b:.4f})" for a, b in zip(cells, published, strict=True)]
         unseen = unseen_auc(runs[SETS.index("drug")], row)
-        print(f"| {title} | {' | '.join(cells)} | {unseen:.4f} |", flush=True)
+        print_row(title, *cells, f"{unseen:.4f}")
 
 
 def print_speed(args: argparse.Namespace, folder: Path) -> None:
     import hyper_peers  # only this mode needs PyTorch and SciPy
 
-    print("| method | set | peer | kith | ratio | AUC: peer | kith |\n" + "|---" * 7 + "|")
+    print_heading("method", "set", "peer", "kith", "ratio", "AUC: peer", "kith", texts=2)
     for name in args.sets:
         data = hyper_peers.load(part(args, name, "train"), part(args, name, "test"))
         for method, peer, more in [
             ("dhne", hyper_peers.dhne_epoch, ["--epochs", "1"]),
             ("tensor", hyper_peers.decompose, ["--dim", "64", "--epochs", str(hyper_peers.SWEEPS)]),
         ]:
-            ours = run_kith(args, name, method, folder / f"{name}-{method}-speed", *more)
+            ours = run_links(args, name, method, folder / f"{name}-{method}-speed", *more)
             own = learning_seconds(args, name, method, folder / "vectors", *more)
             seconds, auc = peer(data, args.threads, args.seconds)
             times = f"{seconds:.2f} s | {own:.2f} s | {seconds / own:.1f}x"
             aucs = f"{'-' if auc is None else f'{auc:.3f}'} | {unseen_auc(ours, method):.3f}"
-            print(f"| {method} | {name} | {times} | {aucs} |", flush=True)
+            print_row(method, name, times, aucs)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("mode", choices=["table", "speed"], nargs="?", default="speed")
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--keep", type=Path)
     parser.add_argument("--sets", nargs="+", default=SETS[1:], help="for speed")
     parser.add_argument("--seconds", type=float, default=15, help="then a peer is scaled up")
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--program", type=Path, default=Path(__file__).parents[1] / "build/kith")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         {"table": print_table, "speed": print_speed}[args.mode](args, args.keep or Path(scratch))

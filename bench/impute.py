@@ -6,7 +6,6 @@
 Any CSV table will do; examples/nhanes builds the NHANES one. Each time is the best of a few runs.
 """
 
-import argparse
 import json
 import subprocess
 import sys
@@ -17,6 +16,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from common import new_parser, print_heading, print_row
 from sklearn.impute import KNNImputer
 from sklearn.metrics.pairwise import nan_euclidean_distances
 from sklearn.neighbors import kneighbors_graph
@@ -36,7 +36,7 @@ def standardise(x: np.ndarray) -> np.ndarray:
     return (x - np.nanmean(x, 0)) / np.nanstd(x, 0, ddof=1)
 
 
-def run_kith(program: Path, raw: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
+def prepare(program: Path, raw: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
     with tempfile.TemporaryDirectory() as folder:
         given, prepared = Path(folder, "raw"), Path(folder, "prepared")
         raw.tofile(given)
@@ -58,16 +58,13 @@ def last_donor_ties(table: np.ndarray, row: int, column: int) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("table", type=Path)
     parser.add_argument("--drop", default="id,fatty_liver", help="the id and label columns")
-    parser.add_argument(
-        "--program", type=Path, default=Path(__file__).parents[1] / "build/bench/impute"
-    )
     args = parser.parse_args()
 
     raw = read_features(args.table, args.drop.split(","))
-    kith, prepared = run_kith(args.program, raw)
+    kith, prepared = prepare(args.program.parent / "bench/impute", raw)
     table = standardise(raw.astype(float))
     imputer = KNNImputer(n_neighbors=DONORS)
     expected = imputer.fit_transform(table)
@@ -80,18 +77,19 @@ def main() -> None:
 
     missing = np.isnan(raw).sum()
     print(f"{raw.shape[0]} rows, {raw.shape[1]} features, {missing} missing cells, {kith['cpu']}")
-    print(f"{'':28}{'kith':>10}{'scikit-learn':>14}{'ratio':>8}")
+    print()
+    print_heading("stage", "kith, ms", "scikit-learn, ms", "ratio")
     for stage, title in {"impute": "imputation", "graph": "graph of the 20 nearest"}.items():
         peer = min(timeit.repeat(peer_jobs[stage], number=1, repeat=PEER_RUNS))
-        print(
-            f"{title:28}{kith[stage] * 1e3:7.1f} ms{peer * 1e3:11.0f} ms{peer / kith[stage]:7.1f}x"
+        print_row(
+            title, f"{kith[stage] * 1e3:.1f}", f"{peer * 1e3:.0f}", f"{peer / kith[stage]:.1f}x"
         )
-    print(f"{'imputing one new row':28}{kith['impute_one'] * 1e3:7.2f} ms")
-    print(f"{'linking one new row':28}{kith['link_one'] * 1e3:7.2f} ms")
+    print_row("imputing one new row", f"{kith['impute_one'] * 1e3:.2f}", "", "")
+    print_row("linking one new row", f"{kith['link_one'] * 1e3:.2f}", "", "")
 
     differing = np.argwhere(~(abs(in_units_of(table, prepared) - expected) <= TOLERANCE))
     wrong = sum(not last_donor_ties(table, row, column) for row, column in differing)
-    print(f"cells over {TOLERANCE} apart: {len(differing) - wrong} at ties, {wrong} elsewhere")
+    print(f"\nCells over {TOLERANCE} apart: {len(differing) - wrong} at ties, {wrong} elsewhere")
     sys.exit(int(wrong > 0))
 
 

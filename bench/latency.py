@@ -8,7 +8,6 @@ The table needs a 0/1 label in every row; examples/nhanes builds the NHANES one.
 labels of each class. Exits with 1 if the default model misses a limit.
 """
 
-import argparse
 import statistics
 import subprocess
 import sys
@@ -18,9 +17,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from common import new_parser, print_heading
 from sklearn.impute import KNNImputer
 
-ROOT = Path(__file__).resolve().parents[1]
 LEAST_RATIO = 4
 MOST_MILLISECONDS = 50
 
@@ -38,14 +37,11 @@ def imputer_seconds(features: pd.DataFrame) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     parser.add_argument("table", type=Path)
     parser.add_argument("--label", default="fatty_liver")
     parser.add_argument("--id", default="id")
     parser.add_argument("--models", default="auto")
-    parser.add_argument("--program", type=Path, default=ROOT / "build/kith")
     args = parser.parse_args()
 
     table = pd.read_csv(args.table)
@@ -53,11 +49,8 @@ def main() -> None:
     table[args.label] = table[args.label].astype("Int64").where(table.index.isin(shown))
     peer = imputer_seconds(table.drop(columns=[args.id, args.label]))
     print(f"KNNImputer alone takes {peer:.2f} s on {len(table)} rows.\n")
-    print(
-        "| model | fit, s | KNNImputer over fit | fit with reasons and pages, s "
-        "| predict, ms | with reasons and pages | model.kith, MB |"
-    )
-    print("|---|---:|---:|---:|---:|---:|---:|")
+    fits = ("fit, s", "KNNImputer over fit", "fit with reasons and pages, s")
+    print_heading("model", *fits, "predict, ms", "with reasons and pages", "model.kith, MB")
 
     missed = False
     with tempfile.TemporaryDirectory() as name:

@@ -11,9 +11,6 @@ NAME/edges.tsv.gz, with two ids on a line.
 
 import argparse
 import gzip
-import json
-import os
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -21,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from common import cpu_seconds, new_parser, print_heading, print_row, run_kith, summary_in
 from scipy import sparse
 from scipy.sparse.linalg import svds
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -32,21 +30,20 @@ TOP, SHORTLIST, BLOCK = 1000, 50_000, 1024
 
 
 def table(args: argparse.Namespace, folder: Path) -> None:
-    print("| network | score | AUC | matched AUC | average precision | top 100 | top 1000 |")
-    print("|---|---|---|---|---|---|---|")
+    figures = ("AUC", "matched AUC", "average precision", "top 100", "top 1000")
+    print_heading("network", "score", *figures, texts=2)
     for name in args.networks:
         rows = {}
         for method in args.methods:
             out = (args.keep or folder) / f"{name}.{method}"
             if not (out / "summary.json").exists():
                 edges = args.data / name / "edges.tsv.gz"
-                command = ["links", edges, "--method", method, "--top", "0", "-q", "-o", out]
-                subprocess.run([args.program, *command], check=True)
-            summary = json.loads((out / "summary.json").read_text())
+                run_kith(args.program, "links", edges, "--method", method, "--top", 0, output=out)
+            summary = summary_in(out)
             rows[method] = summary["metrics"]
         for score, row in (rows | summary["baselines"]).items():
             cells = [f"{row[key]:.1%}" if "_at_" in key else f"{row[key]:.4f}" for key in FIGURES]
-            print(f"| {name} | {score} | {' | '.join(cells)} |", flush=True)
+            print_row(name, score, *cells)
 
 
 class Graph:
@@ -161,16 +158,16 @@ def read_graph(path: Path) -> Graph:
     return Graph(links, (rows if two_sided else columns, columns), two_sided)
 
 
-def run_kith(program: Path, graph: Graph, folder: Path, *options: str | Path) -> pd.DataFrame:
+def run_links(program: Path, graph: Graph, folder: Path, *options: str | Path) -> pd.DataFrame:
     command = ["links", folder / "edges.txt", "--sides", str(1 + graph.two_sided), *options]
-    subprocess.run([program, *command, "-q", "-o", folder / "out"], check=True)
+    run_kith(program, *command, output=folder / "out")
     return pd.read_csv(folder / "out/links.csv")
 
 
 def speed(args: argparse.Namespace, folder: Path) -> None:
-    clock = (lambda: sum(os.times()[:4])) if args.cpu else time.perf_counter
-    print("| network | Python | kith | ratio | AUC: Python | kith | top 1000: Python | kith |")
-    print("|---|---|---|---|---|---|---|---|")
+    clock = cpu_seconds if args.cpu else time.perf_counter
+    figures = ("AUC: Python", "kith", "top 1000: Python", "kith")
+    print_heading("network", "Python", "kith", "ratio", *figures)
     for name in args.networks:
         random = np.random.default_rng(0)
         whole = read_graph(args.data / name / "edges.tsv.gz")
@@ -182,24 +179,23 @@ def speed(args: argparse.Namespace, folder: Path) -> None:
         start = clock()
         score, their_best = run_python(graph, random)
         theirs, start = clock() - start, clock()
-        our_best = run_kith(args.program, graph, folder, "--top", str(TOP)).iloc[:, :2].to_numpy()
+        our_best = run_links(args.program, graph, folder, "--top", str(TOP)).iloc[:, :2].to_numpy()
         ours = clock() - start
-        asked = run_kith(args.program, graph, folder, "--pairs", folder / "pairs.txt")
+        asked = run_links(args.program, graph, folder, "--pairs", folder / "pairs.txt")
         aucs = [f"{roc_auc_score(truth, scores):.4f}" for scores in (score(pairs), asked["score"])]
         tops = [f"{whole.matrix[tuple(best.T)].mean():.1%}" for best in (their_best, our_best)]
         cells = [f"{theirs:.1f} s", f"{ours:.1f} s", f"{theirs / ours:.1f}x", *aucs, *tops]
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+        print_row(name, *cells)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("part", nargs="?", choices=["speed", "table"], default="speed")
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--networks", nargs="+", default=NETWORKS)
     parser.add_argument("--methods", nargs="+", default=["auto", "arope"])
     parser.add_argument("--cpu", action="store_true", help="count CPU seconds, on a busy machine")
     parser.add_argument("--keep", type=Path, help="a folder of the table's runs, to go on from")
-    parser.add_argument("--program", type=Path, default=Path(__file__).parents[1] / "build/kith")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         (speed if args.part == "speed" else table)(args, Path(folder))

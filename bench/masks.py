@@ -9,8 +9,6 @@ Geometric runs the whole graph in every step, so a few of its steps are timed an
 Exits with 1 if a ratio is below the floor.
 """
 
-import argparse
-import subprocess
 import sys
 import tempfile
 import timeit
@@ -20,11 +18,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
+from common import new_parser, print_heading, print_row, run_kith
 from torch import Tensor, nn
 from torch_geometric.explain import Explainer, GNNExplainer
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(ROOT / "bench" / "reference"))
+sys.path.insert(0, str(Path(__file__).with_name("reference")))
 
 from graph import Graph  # noqa: E402
 from models import MODELS, Settings  # noqa: E402
@@ -74,50 +72,42 @@ def kith_seconds(program: Path, features: Tensor, edges: Tensor, counts: list[in
     labels = pd.Series(np.arange(LABELS) % 2, dtype="Int64")
     with tempfile.TemporaryDirectory() as folder:
 
-        def run(words: str) -> None:
-            common = "t.csv --id id --edges edges.txt --no-report --quiet"
-            subprocess.run([program, *f"{words} {common}".split()], cwd=folder, check=True)
+        def run(words: str, output: str) -> None:
+            words += " t.csv --id id --edges edges.txt --no-report"
+            run_kith(program, *words.split(), output=output, cwd=Path(folder))
 
         def per_patient(count: int) -> float:
-            words = "explain fit/model.kith --method gnnexplainer -o why"
+            words = "explain fit/model.kith --method gnnexplainer"
             words += f" --steps {STEPS} --patients {','.join(map(str, range(count)))}"
-            return min(timeit.repeat(lambda: run(words), number=1, repeat=2)) / count
+            return min(timeit.repeat(lambda: run(words, "why"), number=1, repeat=2)) / count
 
         table.assign(id=table.index, y=labels).to_csv(Path(folder, "t.csv"), index=False)
         np.savetxt(Path(folder, "edges.txt"), edges.T.numpy(), fmt="%d")
-        run(f"fit --label y --model {MODEL} --preset paper --epochs 3 --folds 1 -o fit")
+        run(f"fit --label y --model {MODEL} --preset paper --epochs 3 --folds 1", "fit")
         return [per_patient(count) for count in counts]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     parser.add_argument("--degrees", default="2,20", help="mean neighbours of a patient")
     parser.add_argument("--patients", type=int, default=40, help="that kith explains in one run")
     parser.add_argument("--peer-steps", type=int, default=3)
-    parser.add_argument("--program", type=Path, default=ROOT / "build/kith")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     torch.manual_seed(0)
     torch.set_flush_denormal(True)  # as kith does
 
-    print(
-        f"| degree | kith, ms a patient | PyTorch Geometric, s (from {args.peer_steps} steps) "
-        "| ratio | floor | kith, ms for a run with one patient |"
-    )
-    print("|" + "---:|" * 6)
+    peer = f"PyTorch Geometric, s (from {args.peer_steps} steps)"
+    alone_title = "kith, ms for a run with one patient"
+    print_heading("degree", "kith, ms a patient", peer, "ratio", "floor", alone_title, texts=0)
     missed = False
     for degree in map(int, args.degrees.split(",")):
         features, edges = torch.randn(ROWS, FEATURES), torch.randint(ROWS, (2, ROWS * degree // 2))
-        ours, alone = kith_seconds(args.program.resolve(), features, edges, [args.patients, 1])
+        ours, alone = kith_seconds(args.program, features, edges, [args.patients, 1])
         theirs = geometric_seconds(features, edges, args.peer_steps)
         missed |= theirs / ours < FLOOR
-        print(
-            f"| {degree} | {1e3 * ours:.1f} | {theirs:.1f} | {theirs / ours:,.0f} | {FLOOR} "
-            f"| {1e3 * alone:.0f} |",
-            flush=True,
-        )
+        times = [f"{1e3 * ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:,.0f}"]
+        print_row(degree, *times, FLOOR, f"{1e3 * alone:.0f}")
     sys.exit(missed)
 
 

@@ -8,8 +8,6 @@ labels of each class, and a tenth of the rows are new patients. The command read
 and Python starts from a DataFrame. Exits with 1 if a figure misses its limit.
 """
 
-import argparse
-import resource
 import statistics
 import subprocess
 import sys
@@ -21,17 +19,12 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from common import cpu_seconds, new_parser, print_heading, print_row
 
 import kith
 
-ROOT = Path(__file__).resolve().parents[1]
 MOST_RATIO = 1.1
 MOST_MILLISECONDS = 5
-
-
-def cpu_seconds() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def median_seconds(clock: Callable[[], float], calls: Iterable[Callable[[], object]]) -> float:
@@ -49,15 +42,12 @@ def same_digits(risks: Iterable[float], folder: Path) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     parser.add_argument("table", type=Path)
     parser.add_argument("--label", default="fatty_liver")
     parser.add_argument("--id", default="id")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
-    parser.add_argument("--program", type=Path, default=ROOT / "build/kith")
     args = parser.parse_args()
     warnings.simplefilter("ignore", kith.KithWarning)
     timed = partial(median_seconds, cpu_seconds if args.cpu else time.perf_counter)
@@ -69,8 +59,7 @@ def main() -> None:
     y = y.where(y.index.isin(y.groupby(y).sample(100, random_state=0).index))
     model = kith.Classifier()
 
-    print("| job | the command, s | Python, s | Python over the command | the same risks |")
-    print("|---|---:|---:|---:|---|")
+    print_heading("job", "the command, s", "Python, s", "Python over the command", "the same risks")
     missed = False
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -89,21 +78,20 @@ def main() -> None:
             ),
         ]
         for title, words, call in jobs:
-            line = [args.program.resolve(), *words, "--id", args.id, "--no-report", "-qo", words[0]]
+            line = [args.program, *words, "--id", args.id, "--no-report", "-qo", words[0]]
             command = timed([partial(subprocess.run, line, check=True, cwd=folder)] * args.runs)
             same = same_digits(call(), folder / words[0])
             python = timed([call] * args.runs)
-            print(
-                f"| {title} | {command:.3f} | {python:.3f} | {python / command:.2f}x "
-                f"| {'yes' if same else 'no'} |"
-            )
+            times = [f"{command:.3f}", f"{python:.3f}", f"{python / command:.2f}x"]
+            print_row(title, *times, "yes" if same else "no")
             missed |= python > MOST_RATIO * command or not same
 
-    print("\n| one patient, as | predict_proba, median ms |\n|---|---:|")
+    print()
+    print_heading("one patient, as", "predict_proba, median ms")
     for title, rows in (("a DataFrame", new), ("one of nullable dtypes", new.convert_dtypes())):
         patients = [rows.iloc[[i]] for i in range(min(200, len(rows)))]
         milliseconds = 1e3 * timed(partial(model.predict_proba, row) for row in patients)
-        print(f"| {title} | {milliseconds:.2f} |")
+        print_row(title, f"{milliseconds:.2f}")
         missed |= milliseconds > MOST_MILLISECONDS
     sys.exit(int(missed))
 

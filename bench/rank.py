@@ -5,15 +5,13 @@ Needs igraph and numpy. igraph reads the file with Read_Edgelist, its fastest re
 whole numbers only; kith reads the same ids as text. "Whole" is from the file to a sorted CSV file.
 """
 
-import argparse
-import json
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import igraph
 import numpy as np
+from common import new_parser, print_heading, print_row, run_kith
 
 
 def skewed(random: np.random.Generator, nodes: int, edges: int) -> np.ndarray:
@@ -41,7 +39,7 @@ def write_edges(pairs: np.ndarray, path: Path) -> None:
             file.write("%d\t%d\n" * len(block) % tuple(block.ravel().tolist()))
 
 
-def run_igraph(path: Path) -> tuple[np.ndarray, float, float]:
+def rank_in_igraph(path: Path) -> tuple[np.ndarray, float, float]:
     start = time.perf_counter()
     graph = igraph.Graph.Read_Edgelist(str(path))
     read = time.perf_counter()
@@ -52,35 +50,33 @@ def run_igraph(path: Path) -> tuple[np.ndarray, float, float]:
     return np.array(scores), ranked - read, time.perf_counter() - start
 
 
-def run_kith(program: Path, path: Path) -> tuple[np.ndarray, float, float]:
+def rank_in_kith(program: Path, path: Path) -> tuple[np.ndarray, float, float]:
     out = path.with_name("out")
     start = time.perf_counter()
-    subprocess.run([program, "rank", path, "-q", "-o", out], check=True)
+    seconds = run_kith(program, "rank", path, output=out)["seconds"]
     whole = time.perf_counter() - start
     ranks = np.loadtxt(out / "ranks.csv", delimiter=",", skiprows=1)
-    seconds = json.loads((out / "summary.json").read_text())["seconds"]
     return ranks[np.argsort(ranks[:, 0]), 1], seconds["ranking"], whole
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("--edges", type=int, default=10_000_000)
     parser.add_argument("--graphs", nargs="+", default=["skewed", "clustered"])
-    parser.add_argument("--program", type=Path, default=Path(__file__).parents[1] / "build/kith")
     args = parser.parse_args()
 
-    print("| graph | PageRank: igraph | kith | ratio | whole: igraph | kith | ratio | summed gap |")
-    print("|---|---|---|---|---|---|---|---|")
+    versus = ("kith", "ratio")
+    print_heading("graph", "PageRank: igraph", *versus, "whole: igraph", *versus, "summed gap")
     for name in args.graphs:
         make = {"skewed": skewed, "clustered": clustered}[name]
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "edges.tsv")
             write_edges(make(np.random.default_rng(0), args.edges // 10, args.edges), path)
-            ours, *our_times = run_kith(args.program, path)
-            theirs, *their_times = run_igraph(path)
+            ours, *our_times = rank_in_kith(args.program, path)
+            theirs, *their_times = rank_in_igraph(path)
         pairs = zip(our_times, their_times, strict=True)
         times = [f"{b:.2f} s | {a:.2f} s | {b / a:.1f}x" for a, b in pairs]
-        print(f"| {name} | {' | '.join(times)} | {np.abs(ours - theirs).sum():.0e} |", flush=True)
+        print_row(name, *times, f"{np.abs(ours - theirs).sum():.0e}")
 
 
 if __name__ == "__main__":

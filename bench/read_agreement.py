@@ -8,7 +8,6 @@ UCI repository's ilpd.csv, hcvdat0.csv, kidney_disease.csv and CTG.xls). The kid
 written as SPSS, Stata and Excel files. It needs pandas, pyreadstat, xlrd and openpyxl.
 """
 
-import argparse
 import subprocess
 import sys
 import tempfile
@@ -18,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyreadstat
+from common import new_parser, print_heading, print_row
 
 Case = tuple[Path, list[str], pd.DataFrame]  # the file, its sheet if any, and the peer's reading
 
@@ -75,20 +75,20 @@ def count_differences(ours: pd.DataFrame, theirs: pd.DataFrame) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("cohorts", type=Path)
-    parser.add_argument("--program", default=Path(__file__).parents[1] / "build/bench/read_table")
     args = parser.parse_args()
 
+    print_heading("file", "cells", "that differ")
     wrong = 0
     with tempfile.TemporaryDirectory() as folder:
         kidney = read_csv(args.cohorts / "as_found/kidney_disease.csv")
         for path, sheet, theirs in [*published(args.cohorts), *rewritten(kidney, Path(folder))]:
             cells = Path(folder, "cells.csv")
-            subprocess.check_call([args.program, path, cells, *sheet])
+            subprocess.check_call([args.program.parent / "bench/read_table", path, cells, *sheet])
             ours = pd.read_csv(cells, dtype=str, keep_default_na=False)
             differing = count_differences(ours, theirs)
-            print(f"{' '.join([path.name, *sheet]):24}{theirs.size:8} cells, {differing} differ")
+            print_row(" ".join([path.name, *sheet]), theirs.size, differing)
             wrong += differing
     sys.exit(int(wrong > 0))
 

@@ -4,7 +4,6 @@
 The tables are made up. Each time is the best of a few runs, each in a process of its own.
 """
 
-import argparse
 import json
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from common import new_parser, print_heading
 
 RUNS = 3
 # The peak is counted from after the import, which flatters pandas.
@@ -52,19 +52,18 @@ def best_of(command: list[str]) -> dict[str, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("--megabytes", type=int, default=100)
-    parser.add_argument("--program", default=Path(__file__).parents[1] / "build/bench/read_table")
     args = parser.parse_args()
 
     shapes = {"check-ups": (120, 3), "wide": (5000, 3), "17 digits": (120, None)}
-    print("| table | pandas | kith | ratio | kith, to the matrix | pandas' peak | kith's peak |")
-    print("|---|---:|---:|---:|---:|---:|---:|")
+    peaks = ("pandas' peak", "kith's peak")
+    print_heading("table", "pandas", "kith", "ratio", "kith, to the matrix", *peaks)
     for title, shape in shapes.items():
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "table.csv")
             write_repeated(made_up(*shape), path, args.megabytes)
-            kith = best_of([str(args.program), str(path)])
+            kith = best_of([str(args.program.parent / "bench/read_table"), str(path)])
             peer = best_of([sys.executable, "-c", PEER, str(path)])
         name = f"{title}, {kith['rows']} x {kith['features']}"
         matrix = 4 * kith["rows"] * kith["features"]

@@ -9,20 +9,15 @@
 The table needs a 0/1 label in every row; examples/nhanes builds the NHANES one.
 """
 
-import argparse
-import json
-import subprocess
 import tempfile
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from common import new_parser, print_heading, print_row, run_kith, summary_in
 from sklearn.metrics import adjusted_rand_score
 
-ROOT = Path(__file__).resolve().parents[1]
 TOP = 5
 
 
@@ -35,21 +30,12 @@ class Kith:
 
     def run(self, command: str, output: str, table: pd.DataFrame) -> Path:
         table.to_csv(self.folder / "table.csv", index=False)
-        words = [*command.split(), "table.csv", "--id", "id", "--quiet", "-o", output]
-        subprocess.run([self.program, *words], cwd=self.folder, check=True)
+        words = [*command.split(), "table.csv", "--id", "id"]
+        run_kith(self.program, *words, output=output, cwd=self.folder)
         return self.folder / output
 
     def fit(self, table: pd.DataFrame, options: str) -> Path:
         return self.run(f"fit --label y {options}", "fit", table)
-
-
-def heading(*names: str) -> None:
-    print_row(names)
-    print("|---|" + "---:|" * (len(names) - 1))
-
-
-def print_row(cells: Iterable[object]) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 def reasons_in(folder: Path) -> pd.DataFrame:
@@ -61,10 +47,6 @@ def reasons_in(folder: Path) -> pd.DataFrame:
 def logits_in(folder: Path) -> np.ndarray:
     risks = pd.read_csv(folder / "predictions.csv").risk.to_numpy()
     return np.asarray(np.log(risks) - np.log1p(-risks))
-
-
-def summary_in(folder: Path) -> Any:
-    return json.loads((folder / "summary.json").read_text())
 
 
 def made_up(values: np.ndarray, ill: np.ndarray, labels: int) -> pd.DataFrame:
@@ -97,14 +79,14 @@ def planted(kith: Kith, seeds: int) -> None:
             why = kith.run(f"explain fit/model.kith --method {method}", "why", table.tail(50))
             top = reasons_in(why).abs().mean().nlargest(TOP).index
             found[model, method].append(sum(f"x{cause}" in top for cause in causes))
-    heading("model", "method", "planted columns in the top 5, by seed")
+    print_heading("model", "method", "planted columns in the top 5, by seed")
     for (model, method), counts in found.items():
-        print_row([f"`{model}`", f"`{method}`", ", ".join(map(str, counts))])
+        print_row(f"`{model}`", f"`{method}`", ", ".join(map(str, counts)))
 
 
 def subtypes(kith: Kith, seeds: int) -> None:
     """Half of 1,200 patients are well. The rest are high in one of two sets of 5 columns of 100."""
-    heading("shift, SD", "adjusted Rand index: all", "least", "the ill alone", "least")
+    print_heading("shift, SD", "adjusted Rand index: all", "least", "the ill alone", "least")
     for shift in (1.5, 2, 3):
         indices = []
         for seed in range(seeds):
@@ -116,12 +98,14 @@ def subtypes(kith: Kith, seeds: int) -> None:
             subsets = (kinds >= 0, kinds > 0)
             indices.append([adjusted_rand_score(kinds[rows], groups[rows]) for rows in subsets])
         figures = np.stack([np.mean(indices, 0), np.min(indices, 0)]).T.flatten()
-        print_row([shift, *(f"{figure:.2f}" for figure in figures)])
+        print_row(shift, *(f"{figure:.2f}" for figure in figures))
 
 
 def faithful(kith: Kith, table: pd.DataFrame, models: list[str]) -> None:
     """300 new patients' top 5 columns, or 5 random ones, get the median or the commonest value."""
-    heading("model", "top 5 move the logit", "random 5", "ratio", "worst sum", "baselines' range")
+    print_heading(
+        "model", "top 5 move the logit", "random 5", "ratio", "worst sum", "baselines' range"
+    )
     random = np.random.default_rng(0)
     new = table.sample(300, random_state=0)
     cohort = with_few_labels(table.drop(index=new.index), 100)
@@ -142,12 +126,12 @@ def faithful(kith: Kith, table: pd.DataFrame, models: list[str]) -> None:
             moved = kith.run("predict fit/model.kith --no-report", "new", new.assign(**changed))
             moves.append(np.abs(logits_in(moved) - logits).mean())
         figures = [*(f"{move:.3f}" for move in moves), f"{moves[0] / moves[1]:.1f}"]
-        print_row([f"`{model}`", *figures, f"{miss:.0e}", f"{np.ptp(baselines):.1g}"])
+        print_row(f"`{model}`", *figures, f"{miss:.0e}", f"{np.ptp(baselines):.1g}")
 
 
 def shareable(kith: Kith, table: pd.DataFrame, models: list[str]) -> None:
     """A model and its shareable copy are fitted on half of the table, and judged on the rest."""
-    heading("model", "labels", "stated cost", "95% interval", "AUC, other half", "true cost")
+    print_heading("model", "labels", "stated cost", "95% interval", "AUC, other half", "true cost")
     new = table.sample(frac=0.5, random_state=0)
     cohort = table.drop(index=new.index)
     for model in models:
@@ -163,24 +147,21 @@ def shareable(kith: Kith, table: pd.DataFrame, models: list[str]) -> None:
                 stated["shareable"][key] for key in ("cost", "cost_low", "cost_high")
             )
             figures = [f"{cost:.3f}", f"{low:.3f} to {high:.3f}", f"{aucs[0]:.3f}"]
-            print_row([f"`{model}`", labelled.y.count(), *figures, f"{aucs[0] - aucs[1]:.3f}"])
+            print_row(f"`{model}`", labelled.y.count(), *figures, f"{aucs[0] - aucs[1]:.3f}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     parser.add_argument("check", choices=["planted", "subtypes", "faithful", "shareable"])
     parser.add_argument("table", type=Path, nargs="?")
     parser.add_argument("--label", default="fatty_liver")
     parser.add_argument("--id", default="id")
     parser.add_argument("--models", default="auto")
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--program", type=Path, default=ROOT / "build/kith")
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder:
-        kith = Kith(args.program.resolve(), Path(folder))
+        kith = Kith(args.program, Path(folder))
         if args.check in ("planted", "subtypes"):
             return (planted if args.check == "planted" else subtypes)(kith, args.seeds)
         if not args.table:

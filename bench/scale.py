@@ -10,7 +10,6 @@ pynndescent. OMP_NUM_THREADS and NUMBA_NUM_THREADS limit the threads.
 """
 
 import argparse
-import json
 import os
 import subprocess
 import tempfile
@@ -22,6 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from biobank import write_biobank
+from common import new_parser, print_heading, print_row, summary_in
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
@@ -51,28 +51,29 @@ def cohort(args: argparse.Namespace, rows: int) -> Path:
     return path
 
 
-def run_kith(args: argparse.Namespace, output: str, *words: object) -> Run:
+def measure(args: argparse.Namespace, output: str, *words: object) -> Run:
     folder = args.folder / output
-    command = [args.build / "kith", *map(str, words), "--id", "id", "--quiet", "-o", folder]
+    command = [args.program, *map(str, words), "--id", "id", "--quiet", "-o", folder]
     start = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
     seconds = time.perf_counter() - start
     if status:
         raise SystemExit("kith failed")
-    summary = json.loads((folder / "summary.json").read_text())
+    summary = summary_in(folder)
     return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9, summary)
 
 
 def fit(args: argparse.Namespace, rows: int, *options: object) -> Run:
     table = cohort(args, rows)
-    return run_kith(
+    return measure(
         args, f"fit{rows}", "fit", table, "--label", "disease", "--drop", "truth", *options
     )
 
 
 def print_table(heading: list[str], lines: list[list[str]]) -> None:
-    for line in heading, ["---"] + ["---:"] * (len(heading) - 1), *lines:
-        print("| " + " | ".join(line) + " |")
+    print_heading(*heading)
+    for line in lines:
+        print_row(*line)
 
 
 def compare_sizes(args: argparse.Namespace) -> None:
@@ -82,7 +83,7 @@ def compare_sizes(args: argparse.Namespace) -> None:
         run, folder = fit(args, rows), args.folder / f"fit{rows}"
         with cohort(args, 100).open() as file:
             (args.folder / "one.csv").write_text(file.readline() + file.readline())
-        one = run_kith(args, "one", "predict", folder / "model.kith", args.folder / "one.csv")
+        one = measure(args, "one", "predict", folder / "model.kith", args.folder / "one.csv")
         figures = {f"{stage}, s": seconds for stage, seconds in run.summary["seconds"].items()}
         figures |= {"all, s": run.seconds, "all, CPU s": run.cpu, "peak memory, GB": run.gigabytes}
         for name in "report.html", "patients.html", "model.kith":
@@ -147,7 +148,7 @@ def search_with_kith(
 ) -> Iterator[Search]:
     given, found = args.folder / "points", args.folder / "neighbors"
     points.tofile(given)
-    command = [args.build / "bench/nearest", *map(str, (*points.shape, K)), given, found]
+    command = [args.program.parent / "bench/nearest", *map(str, (*points.shape, K)), given, found]
     seconds, cpu = map(float, subprocess.check_output(command).split())
     neighbors = np.fromfile(found, np.int32).reshape(-1, K)
     yield Search("kith", seconds, cpu, judge.recall(neighbors[judge.rows]))
@@ -213,14 +214,11 @@ def compare_graphs(args: argparse.Namespace) -> None:
 
 def main() -> None:
     modes = {"fit": compare_sizes, "graph": compare_graphs, "exact": compare_with_exact}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = new_parser(__doc__)
     parser.add_argument("mode", choices=modes)
     parser.add_argument("source", type=Path, help="the NHANES table that examples/nhanes builds")
     parser.add_argument("--rows", type=int, nargs="+")
     parser.add_argument("--folder", type=Path, help="keeps the cohorts for the next run")
-    parser.add_argument("--build", type=Path, default=Path(__file__).parents[1] / "build")
     parser.add_argument("--model", default="auto", help="for `exact`")
     parser.add_argument("--only", nargs="+", choices=SEARCHES, default=list(SEARCHES))
     parser.add_argument("--hnsw", nargs="+", default=["32,40"], metavar="M,EF")

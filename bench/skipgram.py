@@ -12,8 +12,6 @@ alone, from a file of walks, its fastest way. By default the peers take 2 of the
 skip-gram is scaled up (PecanPy's walking is not). With --peer-walks 10 they get an F1 too.
 """
 
-import argparse
-import os
 import re
 import subprocess
 import tempfile
@@ -22,6 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from common import cpu_seconds, new_parser, print_heading, run_kith
 from gensim.models import KeyedVectors, Word2Vec
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
@@ -39,15 +38,15 @@ class Result:
 
 
 def clocks() -> np.ndarray:
-    return np.array([time.perf_counter(), sum(os.times()[:4])])
+    return np.array([time.perf_counter(), cpu_seconds()])
 
 
-def run_kith(program: Path, edges: Path, method: str, bias: float) -> Result:
+def run_embed(program: Path, edges: Path, method: str, bias: float) -> Result:
     out = edges.with_name("kith")
-    options = f"--method {method} --walks {WALKS} --length {LENGTH} --window {WINDOW} -q"
+    options = f"--method {method} --walks {WALKS} --length {LENGTH} --window {WINDOW}"
     options += f" --threads {THREADS} --no-report" + (f" --p {bias} --q {bias}" * (bias != 1))
     start = clocks()
-    subprocess.run([program, "embed", edges, *options.split(), "-o", out], check=True)
+    run_kith(program, "embed", edges, *options.split(), output=out)
     seconds, cpu = clocks() - start
     return Result(seconds, cpu, KeyedVectors.load_word2vec_format(out / "embedding.txt"))
 
@@ -98,23 +97,22 @@ def f1_scores(vectors: KeyedVectors, labels: np.ndarray, shuffles: int) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--pecanpy", type=Path, help="its program; without it, it is left out")
     parser.add_argument("--peer-walks", type=int, default=2)
     parser.add_argument("--shuffles", type=int, default=3)
-    parser.add_argument("--program", type=Path, default=Path(__file__).parents[1] / "build/kith")
     args = parser.parse_args()
     pairs = np.loadtxt(next(args.folder.glob("edges.tsv*")), dtype=int)
     labels = np.loadtxt(args.folder / "labels.tsv", dtype=int)
 
-    print("| walks | program | seconds | ratio | CPU seconds | ratio | Micro-F1 | Macro-F1 |")
-    print("|---|---|---|---|---|---|---|---|")
+    times = ("seconds", "ratio", "CPU seconds", "ratio")
+    print_heading("walks", "program", *times, "Micro-F1", "Macro-F1", texts=2)
     with tempfile.TemporaryDirectory() as folder:
         edges = Path(folder, "edges.tsv")
         np.savetxt(edges, pairs, fmt="%d", delimiter="\t")
         for method, bias in (("deepwalk", 1.0), ("node2vec", 0.25)):
-            ours = run_kith(args.program, edges, method, bias)
+            ours = run_embed(args.program, edges, method, bias)
             results = {"kith": ours}
             if bias == 1:
                 results["gensim"] = run_gensim(pairs, Path(folder, "walks"), args.peer_walks)

@@ -8,11 +8,7 @@ eigsh gets every advantage: single precision, a loose tolerance, and exactly the
 that turns out to be needed. The authors' code asks it for 2d + 10, in double precision.
 """
 
-import argparse
 import gzip
-import json
-import os
-import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -20,6 +16,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
+from common import cpu_seconds, new_parser, print_heading, print_row, run_kith
 from scipy.sparse.linalg import eigsh
 
 DIMENSIONS = 128
@@ -34,25 +31,23 @@ def read_adjacency(path: Path) -> Any:
     return (half + half.T > 0).astype(np.float64)
 
 
-def run_kith(program: Path, *arguments: object) -> dict[str, Any]:
+def run_embed(program: Path, *arguments: object) -> dict[str, Any]:
     """The summary, with the processor time of the whole run under "processor"."""
-    before = sum(os.times()[2:4])
+    before = cpu_seconds()
     with tempfile.TemporaryDirectory() as out:
-        command = [str(program), "embed", *map(str, arguments), "--no-report", "-q", "-o", out]
-        subprocess.run(command, check=True)
-        summary = json.loads(Path(out, "summary.json").read_text())
-    return {**summary, "processor": sum(os.times()[2:4]) - before}
+        summary = run_kith(program, "embed", *arguments, "--no-report", output=out)
+    return {**summary, "processor": cpu_seconds() - before}
 
 
 def run_eigsh(matrix: Any, count: int, tolerance: float, processor: bool) -> tuple[Any, float]:
-    clock = time.process_time if processor else time.perf_counter
+    clock = cpu_seconds if processor else time.perf_counter
     start = clock()
     values = eigsh(matrix, count, tol=tolerance)[0]
     return values[np.argsort(-abs(values))], clock() - start
 
 
 def compare_arope(program: Path, edges: Path, processor: bool) -> None:
-    summary = run_kith(program, edges, "--method", "arope")
+    summary = run_embed(program, edges, "--method", "arope")
     own = summary["processor"] if processor else summary["seconds"]["embedding"]
     matrix = read_adjacency(edges)
     exact, authors = run_eigsh(matrix, 2 * DIMENSIONS + 10, 0, processor)
@@ -60,40 +55,35 @@ def compare_arope(program: Path, edges: Path, processor: bool) -> None:
     kept = np.argsort(-proximities)[:DIMENSIONS]
     least = run_eigsh(matrix.astype(np.float32), int(kept.max()) + 1, 2e-5, processor)[1]
     gap = abs(np.sort(summary["eigenvalues"]) / np.sort(exact[kept]) - 1).max()
-    print(
-        f"| {edges.parent.name} | {own:.2f} | {authors:.2f} | {authors / own:.1f}x "
-        f"| {least:.2f} | {least / own:.1f}x | {gap:.0e} |",
-        flush=True,
-    )
+    peers = [f"{seconds:.2f} | {seconds / own:.1f}x" for seconds in (authors, least)]
+    print_row(edges.parent.name, f"{own:.2f}", *peers, f"{gap:.0e}")
 
 
 def compare_auto(program: Path, edges: Path, processor: bool) -> None:
     labels = next(edges.parent.glob("labels.tsv"), edges.with_name("nodes.csv"))
     for method in ["auto", "deepwalk"]:
-        summary = run_kith(program, edges, "--method", method, "--labels", labels)
+        summary = run_embed(program, edges, "--method", method, "--labels", labels)
         seconds = summary["processor"] if processor else summary["seconds"]["embedding"]
         micro, macro = (100 * summary["metrics"][f"{kind}_f1"] for kind in ["micro", "macro"])
-        print(f"| {edges.parent.name} | {method} | {seconds:.2f} | {micro:.1f} | {macro:.1f} |")
+        print_row(edges.parent.name, method, f"{seconds:.2f}", f"{micro:.1f}", f"{macro:.1f}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--arope", nargs="*", default=["blogcatalog", "bio/ctd_dda", "pubmed"])
     parser.add_argument("--auto", nargs="*", default=["blogcatalog"])
     parser.add_argument(
         "--processor", action="store_true", help="processor time (kith's whole run), not the clock"
     )
-    parser.add_argument("--program", type=Path, default=Path(__file__).parents[1] / "build/kith")
     args = parser.parse_args()
 
-    print(
-        "| graph | AROPE (s) | eigsh as the authors call it | ratio | eigsh at its best | ratio "
-        "| largest relative gap |\n|---|---|---|---|---|---|---|"
-    )
+    peers = ("eigsh as the authors call it", "ratio", "eigsh at its best", "ratio")
+    print_heading("graph", "AROPE (s)", *peers, "largest relative gap")
     for name in args.arope:
         compare_arope(args.program, next((args.data / name).glob("edges.tsv*")), args.processor)
-    print("\n| graph | method | seconds | Micro-F1 | Macro-F1 |\n|---|---|---|---|---|")
+    print()
+    print_heading("graph", "method", "seconds", "Micro-F1", "Macro-F1", texts=2)
     for name in args.auto:
         compare_auto(args.program, next((args.data / name).glob("edges.tsv*")), args.processor)
 

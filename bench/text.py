@@ -6,13 +6,11 @@ docs.tsv.gz, with the columns id, split, label and text. Every other option keep
 the time includes the folds that calibrate the probabilities.
 """
 
-import argparse
-import csv
-import resource
 import statistics
-import subprocess
 import tempfile
 from pathlib import Path
+
+from common import accuracy_in, cpu_seconds, new_parser, print_heading, print_row, run_kith
 
 PUBLISHED = {
     "mr": {"sgc": 75.9, "gcn": 76.3},
@@ -23,42 +21,30 @@ PUBLISHED = {
 }
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def accuracy(program: Path, documents: Path, model: str, seed: int) -> float:
     with tempfile.TemporaryDirectory() as out:
         options = f"--id id --label label --split split --text text --model {model} --seed {seed}"
-        command = [str(program), "fit", str(documents), *options.split(), "--no-report", "-q"]
-        subprocess.run([*command, "-o", out], check=True)
-        with Path(out, "predictions.csv").open() as file:
-            rows = [row for row in csv.DictReader(file) if row["role"] == "test"]
-    return 100 * sum(row["predicted"] == row["label"] for row in rows) / len(rows)
+        run_kith(program, "fit", documents, *options.split(), "--no-report", output=out)
+        return accuracy_in(Path(out))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--corpora", nargs="+", default=list(PUBLISHED), choices=list(PUBLISHED))
     parser.add_argument("--models", nargs="+", default=["sgc"])
     parser.add_argument("--seeds", type=int, default=1)
-    parser.add_argument("--program", type=Path, default=Path(__file__).parents[1] / "build/kith")
     args = parser.parse_args()
 
-    print("| corpus | model | accuracy | published | CPU seconds |\n|---|---|---|---|---|")
+    print_heading("corpus", "model", "accuracy", "published", "CPU seconds", texts=2)
     for corpus in args.corpora:
         for model in args.models:
             start, documents = cpu_seconds(), args.folder / corpus / "docs.tsv.gz"
             runs = [accuracy(args.program, documents, model, seed) for seed in range(args.seeds)]
             spread = f" ± {statistics.stdev(runs):.1f}" if args.seeds > 1 else ""
             seconds = (cpu_seconds() - start) / args.seeds
-            print(
-                f"| {corpus} | {model} | {statistics.mean(runs):.1f}{spread} "
-                f"| {PUBLISHED[corpus].get(model, '')} | {seconds:.0f} |",
-                flush=True,
-            )
+            mean = f"{statistics.mean(runs):.1f}{spread}"
+            print_row(corpus, model, mean, PUBLISHED[corpus].get(model, ""), f"{seconds:.0f}")
 
 
 if __name__ == "__main__":

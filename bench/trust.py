@@ -7,16 +7,14 @@ Each graph has 2,000 nodes of 4 classes, with 6 links a node. Its features are e
 (--features) or a table of numbers. Figures are test accuracies. There are no val rows.
 """
 
-import argparse
 import csv
-import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from common import accuracy_in, new_parser, print_heading, print_row, run_kith
 from numpy.typing import NDArray
 
-KITH = Path(__file__).resolve().parents[1] / "build" / "kith"
 NODES, CLASSES, WORDS, WORDS_PER_NODE, COLUMNS = 2000, 4, 400, 15, 24
 MODELS = ("auto", "lr", "mlp", "gcn")
 # The chance that a link leads 0, 1, 2 and 3 classes on.
@@ -62,36 +60,29 @@ def write_graph(folder: Path, mix: str, sparse: bool, labels: int, seed: int) ->
     return words.split()
 
 
-def accuracy(inputs: list[str], model: str, output: Path) -> float:
-    options = ["--model", model, "--folds", "1", "--threads", "1", "--no-report", "-q"]
-    subprocess.run([KITH, "fit", *inputs, *options, "-o", output], check=True, capture_output=True)
-    with (output / "predictions.csv").open(newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["role"] == "test"]
-    return 100 * sum(row["predicted"] == row["label"] for row in rows) / len(rows)
+def accuracy(program: Path, inputs: list[str], model: str, output: Path) -> float:
+    options = ["--model", model, "--folds", "1", "--threads", "1", "--no-report"]
+    run_kith(program, "fit", *inputs, *options, output=output)
+    return accuracy_in(output)
 
 
-def measure(mix: str, sparse: bool, labels: int, seed: int) -> list[float]:
+def measure(program: Path, mix: str, sparse: bool, labels: int, seed: int) -> list[float]:
     with tempfile.TemporaryDirectory() as folder:
         inputs = write_graph(Path(folder), mix, sparse, labels, seed)
-        return [accuracy(inputs, model, Path(folder) / "out") for model in MODELS]
+        return [accuracy(program, inputs, model, Path(folder) / "out") for model in MODELS]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     parser.add_argument("--seeds", type=int, default=3)
-    seeds = range(parser.parse_args().seeds)
-    print("| features | linked nodes | labels |" + "".join(f" `{model}` |" for model in MODELS))
-    print("|---|---|" + "---:|" * (1 + len(MODELS)))
+    args = parser.parse_args()
+    print_heading("features", "linked nodes", "labels", *(f"`{name}`" for name in MODELS), texts=2)
     for sparse in (True, False):
         for mix in MIXES:
             for labels in (80, 1000):
-                means = np.mean([measure(mix, sparse, labels, seed) for seed in seeds], axis=0)
-                cells = "".join(f" {mean:.1f} |" for mean in means)
-                print(
-                    f"| {'words' if sparse else 'table'} | {mix} | {labels:,} |{cells}", flush=True
-                )
+                runs = [measure(args.program, mix, sparse, labels, s) for s in range(args.seeds)]
+                cells = [f"{mean:.1f}" for mean in np.mean(runs, axis=0)]
+                print_row("words" if sparse else "table", mix, f"{labels:,}", *cells)
 
 
 if __name__ == "__main__":

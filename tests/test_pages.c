@@ -146,6 +146,9 @@ static void a_card_names_its_sparse_features(void **state) {
     assert_contains(text_of("#card"), "All other features");
     const char *risk = text_of("#card .tiles b");
     assert_contains(text_of("#card tr.total:last-child"), risk);
+    evaluate(
+        "(byId('search').value = '', order.value = 2, order.dispatchEvent(new Event('change')))");
+    assert_contains(text_of("#list button"), "predicted: c");
     assert_string_equal(page_incidents(), "");
 }
 

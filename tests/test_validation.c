@@ -213,6 +213,30 @@ static void another_rule_for_the_label_is_named(void **state) {
                    predict);
 }
 
+static const char *three_sites(int32_t patient, bool ill) {
+    (void)ill;
+    return spelled("%c,", 'a' + patient % 3);
+}
+
+static void sites_stay_apart_where_a_row_was_entered_at_each(void **state) {
+    (void)state;
+    write_table("t.csv", (table_recipe){180, 4, .shift = 1, .prevalence = 0.4, .labelled = 180,
+                                        .extra_names = "site,", .extra = three_sites});
+    FILE *file = fopen("t.csv", "a");
+    assert_non_null(file);
+    fputs("p,9,9,9,9,a,0\nq,9,9,9,9,b,0\nr,9,9,9,9,c,0\n", file);
+    fclose(file);
+    assert_runs(FIT " --group site --model lr --epochs 20 --no-report");
+    assert_int_equal(summary_number("fitted", "metrics.rows"), 183);
+
+    write_table("new.csv", (table_recipe){180, 4, 1000, 1, 0.4, 180, .extra_names = "site,",
+                                          .extra = three_sites});
+    assert_contains(assert_runs(VALIDATE " --group site --exclude site!=a --no-report", "model"),
+                    "one or two groups");
+    assert_true(summary_number("out", "metrics.brier_low") <
+                summary_number("out", "metrics.brier") - 0.01);
+}
+
 static void a_comparison_that_cannot_be_made_is_named(void **state) {
     (void)state;
     write_table("t.csv", COHORT);
@@ -325,6 +349,7 @@ int main(void) {
         scratch_test(a_learned_patient_is_known_with_changed_values),
         scratch_test(shared_ids_and_coarse_values_make_no_patient_old),
         scratch_test(another_rule_for_the_label_is_named),
+        scratch_test(sites_stay_apart_where_a_row_was_entered_at_each),
         scratch_test(a_comparison_that_cannot_be_made_is_named),
         scratch_test(fits_options_serve_study_and_suggest_too),
         scratch_test(a_shareable_model_holds_no_patient),

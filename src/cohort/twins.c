@@ -95,18 +95,25 @@ static int32_t find_root(int32_t *parents, int32_t row) {
 
 kith_status kith_join_groups(int32_t rows, const int32_t *twins, const int32_t *groups,
                              int32_t *joined, kith_error *error) {
+    enum { LARGEST_CHAIN = 50 };
     memcpy(joined, twins, (size_t)rows * sizeof *joined);
     if (!groups) return KITH_OK;
     int32_t highest = 0;
     for (int32_t row = 0; row < rows; row++) highest = (int32_t)kith_max(highest, groups[row]);
-    int32_t *first = KITH_ALLOCATE(int32_t, highest + 1); /* each group's first row, plus 1 */
-    if (!first) return kith_out_of_memory(error);
+    int32_t *sizes = KITH_ALLOCATE(int32_t, (int64_t)rows + highest + 1);
+    if (!sizes) return kith_out_of_memory(error);
+    int32_t *first = sizes + rows; /* each group's first row, plus 1 */
     for (int32_t row = 0; row < rows; row++) {
         if (!first[groups[row]]) first[groups[row]] = row + 1;
-        const int32_t a = find_root(joined, row), b = find_root(joined, first[groups[row]] - 1);
+        sizes[joined[row] = first[groups[row]] - 1]++;
+    }
+    for (int32_t row = 0; row < rows; row++) {
+        const int32_t a = find_root(joined, row), b = find_root(joined, twins[row]);
+        if (a == b || sizes[a] + sizes[b] > LARGEST_CHAIN) continue;
         joined[kith_max(a, b)] = (int32_t)kith_min(a, b);
+        sizes[kith_min(a, b)] = sizes[a] + sizes[b];
     }
     for (int32_t row = 0; row < rows; row++) joined[row] = find_root(joined, row);
-    free(first);
+    free(sizes);
     return KITH_OK;
 }

@@ -19,8 +19,9 @@ typedef struct {
 kith_status kith_find_twins(kith_feature_rows cohort, kith_feature_rows rows, int32_t *twins,
                             kith_error *error);
 
-/* Numbers the sets of rows that must stay on one side of a fold: twins, the rows of one group, and
- * whatever those chain together. Each set gets its first row's number. `groups` may be NULL. */
+/* Numbers the sets of rows that must stay on one side of a fold: twins, and the rows of one group.
+ * Twins chain groups together only into a few dozen rows, or a few of them would make all sites
+ * one. Each set gets its first row's number. `groups` may be NULL. */
 kith_status kith_join_groups(int32_t rows, const int32_t *twins, const int32_t *groups,
                              int32_t *joined, kith_error *error);
 

@@ -101,6 +101,18 @@ static void describe_accuracy(kith_run *run, json_t *metrics, const kith_results
                 accuracy.value, accuracy.low, accuracy.high);
 }
 
+static void tell_of_groups(kith_run *run, double groups) {
+    enum { AMPLE_GROUPS = 10 };
+    if (groups < KITH_FEWEST_GROUPS)
+        kith_warn_openly(run, "most of the labels come from one or two groups, so the intervals "
+                              "hold for those groups and not for others");
+    else if (groups < AMPLE_GROUPS)
+        kith_warn_openly(run,
+                         "most of the labels come from about %.0f groups. The intervals are wide, "
+                         "as they allow for a new group being unlike those",
+                         groups);
+}
+
 /* `heading` is for the text. */
 static kith_status describe(kith_run *run, const char *source, const char *heading,
                             const kith_results *results) {
@@ -118,10 +130,8 @@ static kith_status describe(kith_run *run, const char *source, const char *headi
             heading, figures->auc.value, figures->auc.low, figures->auc.high);
     describe_accuracy(run, metrics, results, terms, totals);
     describe_calibration(run, metrics, figures);
-    if (run->options->group &&
-        kith_effective_groups(&results->judged.examples, totals) < KITH_FEWEST_GROUPS)
-        kith_warn_openly(run, "most of the labels come from one or two groups, so the intervals "
-                              "hold for those groups and not for others");
+    if (run->options->group)
+        tell_of_groups(run, kith_effective_groups(&results->judged.examples, totals));
     if (figures->auc.low <= 0.5)
         kith_warn_openly(run, "these labels do not show that the model does better than chance");
     return KITH_OK;

@@ -59,10 +59,14 @@ static kith_examples add_role(example_list *list, const kith_cohort *cohort, con
 
 static void warn_of_overlap(kith_run *run, const kith_label_sets *sets, int32_t rows) {
     bool *learned = KITH_NEW(&run->arena, bool, rows);
-    if (!learned) return;
+    bool *seen = KITH_NEW(&run->arena, bool, rows);
+    if (!learned || !seen) return;
+    const kith_examples *known = &sets->known, *test = &sets->test;
     int32_t shared = 0;
-    for (int32_t i = 0; i < sets->known.count; i++) learned[sets->known.groups[i]] = true;
-    for (int32_t i = 0; i < sets->test.count; i++) shared += learned[sets->test.groups[i]];
+    for (int32_t i = 0; i < known->count; i++)
+        learned[known->groups[i]] = seen[sets->twins[known->rows[i]]] = true;
+    for (int32_t i = 0; i < test->count; i++)
+        shared += learned[test->groups[i]] || seen[sets->twins[test->rows[i]]];
     if (shared)
         kith_warn_openly(
             run,

@@ -45,12 +45,12 @@ static kith_status choose_examples(kith_run *run, const kith_results *results,
     if (run->arena.failed) return kith_out_of_memory(run->error);
     for (int32_t i = 0; i < count; i++) {
         classes[i] = cohort->classes[rows[i]];
-        groups[i] = cohort->groups ? cohort->groups[rows[i]] : i;
+        if (cohort->groups) groups[i] = cohort->groups[rows[i]];
         keys[i] = results->predictor.basis.own_graph ? (uint64_t)i : hashes[rows[i]];
     }
     *out = (kith_examples){count, rows, classes, joined};
     KITH_TRY(kith_find_equal_hashes(keys, count, twins, run->error));
-    return kith_join_groups(count, twins, groups, joined, run->error);
+    return kith_join_groups(count, twins, cohort->groups ? groups : NULL, joined, run->error);
 }
 
 kith_status kith_assess_held_out(kith_run *run, kith_results *results, const uint64_t *hashes) {

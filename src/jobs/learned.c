@@ -217,8 +217,9 @@ kith_status kith_find_learned(kith_run *run, const kith_cohort *all, const kith_
         namesakes += !marks[row] && self->clues[row].namesake;
     }
     if (left_out)
-        kith_remark(run, "the figures leave out %d row%s of patients whom the model learned from",
-                    left_out, kith_plural(left_out));
+        kith_remark(run, "the figures leave out %d row%s of patients whom the model learned from%s",
+                    left_out, kith_plural(left_out),
+                    all->groups ? ", or who share a --group with one" : "");
     if (twins)
         kith_remark(run,
                     "the figures count as new %d row%s with the values of a patient whom the model "

@@ -163,6 +163,9 @@ void kith_report_cohort(kith_report *report) {
     if (report->run->options->group)
         kith_page_more(page, " Each row counts as a patient here, although the rows of a group may "
                              "be one person's.");
+    if (report->least > KITH_SMALLEST_GROUP)
+        kith_page_more(page, " To be sure of %d people, each figure rests on %d rows or more.",
+                       KITH_SMALLEST_GROUP, report->least);
     tell_of_labels(report);
     const double percent = 100 * missing / cohort->rows / columns;
     if (percent >= 1)

@@ -23,13 +23,13 @@ static void tell_of_best(kith_page *page, const kith_study_findings *findings,
 static void tell_answer(kith_report *report, const kith_study_findings *findings) {
     kith_page *page = &report->page;
     tell_of_best(page, findings, &findings->best_with_most);
-    if (!findings->attacked) kith_page_more(page, " Guessing gives 50%%.");
     for (int32_t i = 0; i < findings->rival_count; i++) {
         const char *between = i + 1 < findings->rival_count ? "," : " or";
         kith_page_more(page, "%s %s", i == 0 ? " This study cannot tell it from" : between,
                        findings->rivals[i]);
     }
     if (findings->rival_count) kith_page_more(page, ".");
+    if (!findings->attacked) kith_page_more(page, " Guessing gives 50%%.");
     if (findings->best_with_fewest.labels_per_class < findings->best_with_most.labels_per_class)
         tell_of_best(page, findings, &findings->best_with_fewest);
 }
@@ -47,6 +47,9 @@ static void tell_methods(kith_report *report, const kith_study_findings *finding
               "model was trained on the same draw"
             : "every model was trained on all the training labels",
         findings->test_rows, findings->attacked ? "accuracy" : "the area under the ROC curve");
+    if (!report->cohort->splits)
+        kith_page_more(page, " The test patients were drawn afresh in each repeat%s.",
+                       report->run->options->group ? ", and shared no group with the others" : "");
     if (findings->attacked)
         kith_page_more(page,
                        " Before training, false edges were added between unlinked pairs chosen "

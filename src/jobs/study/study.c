@@ -29,12 +29,12 @@ static kith_status group_repeated_rows(kith_run *run, kith_cohort *cohort) {
     if (run->arena.failed) return kith_out_of_memory(run->error);
     KITH_TRY(kith_find_twins(KITH_ROWS_OF(cohort), KITH_ROWS_OF(cohort), twins, run->error));
     for (int32_t row = 0; row < rows; row++) copies[twins[row]]++;
-    for (int32_t row = 0; row < rows; row++) {
+    for (int32_t row = 0; row < rows; row++)
         if (copies[twins[row]] > most_copies) twins[row] = row;
-        repeats += twins[row] != row;
-    }
-    if (repeats == 0) return KITH_OK;
     KITH_TRY(kith_join_groups(rows, twins, cohort->groups, joined, run->error));
+    for (int32_t row = 0; row < rows; row++)
+        repeats += twins[row] != row && joined[row] == joined[twins[row]];
+    if (repeats == 0) return KITH_OK;
     cohort->groups = joined;
     kith_remark(run, "%d repeated row%s stayed on the same side of each split as the original",
                 repeats, kith_plural(repeats));

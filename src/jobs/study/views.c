@@ -80,8 +80,9 @@ static const char *caption_of(const slice *s, bool gaps, kith_arena *arena) {
         grid->test_rows, validation_of(grid, arena));
 }
 
-static kith_figure figure_of(const kith_standing *standing, int32_t model, bool gaps) {
-    const bool best = standing->best == model;
+static kith_figure figure_of(const slice *s, int32_t model, int32_t step, bool gaps) {
+    const kith_standing *standing = standing_in(s, model, step);
+    const bool best = standing->best == model && s->grid->model_count > 1;
     if (gaps)
         return (kith_figure){100 * standing->gap.mean, 100 * standing->gap.margin,
                              .word = best ? "best" : NULL};
@@ -108,7 +109,7 @@ static kith_figure_table tabulate(const slice *s, bool gaps, kith_arena *arena) 
                                  ? kith_arena_format(arena, "%s (no layers)", model->name)
                                  : model->name;
         for (int32_t c = 0; c < columns; c++)
-            table.figures[(int64_t)m * columns + c] = figure_of(standing_in(s, m, c), m, gaps);
+            table.figures[(int64_t)m * columns + c] = figure_of(s, m, c, gaps);
     }
     return table;
 }

@@ -204,7 +204,7 @@ function similarPatients(patient) {
 }
 
 function riskName(patient) {
-  return hasPositive ? "Risk" : `Probability of ${classNames[patient.predicted]}`;
+  return hasPositive ? "Risk" : `Probability of ‘${classNames[patient.predicted]}’`;
 }
 
 function show(patient, scroll) {
@@ -234,7 +234,7 @@ function markCurrent(entry) {
 
 function listEntry(patient) {
   const facts = [
-    hasPositive ? "" : classNames[patient.predicted],
+    hasPositive ? "" : `predicted: ${classNames[patient.predicted]}`,
     patient.label < 0 ? "" : `known: ${classNames[patient.label]}`,
     patient.caution ? "caution" : "",
   ];
@@ -261,6 +261,17 @@ const ORDERS = {
   rising: (a, b) => a.risk - b.risk,
   id: (a, b) => collator.compare(a.id, b.id),
 };
+
+// Without a positive class there is no one risk, and the surest are often the well.
+function orderByClass() {
+  const { options } = byId("order");
+  options[0].text = "Surest";
+  options[1].text = "Least sure";
+  for (const k of [...new Set(patients.map((patient) => patient.predicted))].sort((a, b) => a - b)) {
+    ORDERS[k] = (a, b) => (b.predicted === k) - (a.predicted === k) || b.risk - a.risk;
+    options.add(new Option(`‘${classNames[k]}’ first`, k));
+  }
+}
 
 // An id that is typed in full comes first.
 function search() {
@@ -307,5 +318,6 @@ function paintHeatmap(image) {
 
 byId("search").oninput = search;
 byId("order").onchange = search;
+if (!hasPositive) orderByClass();
 search();
 if (byId("cells")) paintHeatmap(byId("cells"));

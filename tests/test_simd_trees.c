@@ -50,6 +50,8 @@ static void each_split_is_the_best_and_rows_reach_their_leaves(void **state) {
     assert_ok(kith_grow_tree(&grower, ROWS, &formula, &error), error);
     assert_int_equal(grower.node_count, 23);
 
+    const kith_matrix due = kith_new_matrix(&arena, COLUMNS, ROWS),
+                      credits = kith_new_matrix(&arena, COLUMNS, ROWS);
     for (int32_t n = 0; n < grower.node_count; n++) {
         const kith_node node = grower.nodes[n];
         if (!node.step) continue;
@@ -60,14 +62,19 @@ static void each_split_is_the_best_and_rows_reach_their_leaves(void **state) {
         assert_near(worth_of_cut(&grower, at, n, node.feature, node.threshold), best, 1e-4);
         assert_near(node.threshold - floorf(node.threshold), 0.5, 0.1); /* amid the gap */
         for (int32_t i = 0; i < ROWS; i++)
-            if (at[i] == n)
+            if (at[i] == n) {
                 at[i] += node.step + (kith_row(&lesson.raw, node.feature)[i] > node.threshold);
+                kith_row(&due, node.feature)[i] += grower.nodes[at[i]].value - node.value;
+            }
     }
     float swept[ROWS] = {0}, walked[ROWS] = {0};
     kith_trees()->add_tree(grower.nodes, grower.node_count, &lesson.raw, swept);
     kith_add_tree(grower.nodes, lesson.raw.values, 1, lesson.raw.stride, ROWS, walked);
     for (int32_t i = 0; i < ROWS; i++)
         assert_true(swept[i] == grower.nodes[at[i]].value && walked[i] == swept[i]);
+    kith_trees()->credit_tree(grower.nodes, grower.node_count, &lesson.raw, &credits);
+    for (int32_t c = 0; c < COLUMNS; c++)
+        assert_memory_equal(kith_row(&credits, c), kith_row(&due, c), ROWS * sizeof(float));
     kith_free_formula(&formula);
     kith_arena_free(&arena);
 }

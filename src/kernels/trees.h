@@ -41,6 +41,10 @@ typedef struct {
      * row meets every split, which beats a walk for a tree of up to KITH_SWEPT_NODES. */
     void (*add_tree)(const kith_node *nodes, int32_t count, const kith_matrix *columns,
                      float *scores);
+    /* The same sweep, which adds the change that each split makes to a row's value to `credits`, at
+     * its feature. That has the shape of `columns`. */
+    void (*credit_tree)(const kith_node *nodes, int32_t count, const kith_matrix *columns,
+                        const kith_matrix *credits);
 } kith_trees_kernels;
 
 KITH_DECLARE_KERNELS(trees)

@@ -32,10 +32,11 @@ static void best_cuts(const kith_effort *histograms, int32_t bins, const kith_cu
     }
 }
 
+enum { BLOCK = 256 };
+
 /* A node comes before its children, so one pass over the nodes takes every row to its leaf. */
 static void add_tree(const kith_node *nodes, int32_t count, const kith_matrix *columns,
                      float *scores) {
-    enum { BLOCK = 256 };
     for (int32_t first = 0; first < columns->columns; first += BLOCK) {
         const int32_t rows = (int32_t)kith_min(BLOCK, columns->columns - first);
         const int32_t vectors = (rows + LANES - 1) / LANES;
@@ -55,4 +56,28 @@ static void add_tree(const kith_node *nodes, int32_t count, const kith_matrix *c
     }
 }
 
-DEFINE_KERNELS(trees) = {best_cuts, add_tree};
+static void credit_tree(const kith_node *nodes, int32_t count, const kith_matrix *columns,
+                        const kith_matrix *credits) {
+    for (int32_t first = 0; first < columns->columns; first += BLOCK) {
+        const int32_t vectors =
+            (int32_t)kith_pieces(kith_min(BLOCK, columns->columns - first), LANES);
+        int_vector at[BLOCK / LANES] = {{0}};
+        for (int32_t n = 0; n < count; n++) {
+            const kith_node node = nodes[n];
+            if (node.step == 0) continue;
+            const float *values = kith_row(columns, node.feature) + first;
+            float *sums = kith_row(credits, node.feature) + first;
+            const vector to_left = splat(nodes[n + node.step].value - node.value),
+                         to_right = splat(nodes[n + node.step + 1].value - node.value);
+            for (int32_t v = 0; v < vectors; v++) {
+                const int_vector here = at[v] == n,
+                                 right = load(values + v * LANES) > node.threshold;
+                add_to(sums + v * LANES,
+                       (vector)(here & (int_vector)choose(right, to_right, to_left)));
+                at[v] += here & (node.step - right);
+            }
+        }
+    }
+}
+
+DEFINE_KERNELS(trees) = {best_cuts, add_tree, credit_tree};

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "explain/population.h"
 #include "report/assets.h"
 #include "report/markup.h"
 #include "report/page.h"
@@ -120,19 +121,10 @@ static void pack(record *packed, double number) {
 
 /* The columns whose reasons are largest, the largest first. */
 static void choose_reasons(const kith_browser *browser, const kith_card *card, int32_t *chosen) {
-    const int32_t most = reasons_shown(browser);
-    float sizes[REASONS_SHOWN];
-    for (int32_t c = 0, count = 0; most > 0 && c < browser->column_count; c++) {
-        const float size = fabsf(card->reasons[browser->columns[c].reason]);
-        if (count == most && !(size > sizes[most - 1])) continue;
-        int32_t at = count < most ? count++ : most - 1;
-        for (; at > 0 && sizes[at - 1] < size; at--) {
-            sizes[at] = sizes[at - 1];
-            chosen[at] = chosen[at - 1];
-        }
-        sizes[at] = size;
-        chosen[at] = c;
-    }
+    double values[KITH_MOST_CARD_COLUMNS];
+    for (int32_t c = 0; c < browser->column_count; c++)
+        values[c] = card->reasons[browser->columns[c].reason];
+    kith_leading(browser->column_count, values, reasons_shown(browser), chosen);
 }
 
 /* Each reason is its column, its size, and the part that came through similar patients. Then come

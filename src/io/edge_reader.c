@@ -110,10 +110,10 @@ kith_status kith_read_separated_line(kith_edge_reader *reader, const char *line,
 }
 
 bool kith_is_word(kith_substring text) {
+    if (text.length == 0) return false;
     char start[8] = "";
     memcpy(start, text.text, (size_t)kith_min((int64_t)text.length, sizeof start - 1));
-    return text.length > 0 && !kith_is_digit(*start) &&
-           isnan(kith_lone_number(text.text, text.length)) &&
+    return !kith_is_digit(*start) && isnan(kith_lone_number(text.text, text.length)) &&
            !kith_is_one_of(start, "na|n/a|nan|null|none|inf");
 }
 

@@ -122,43 +122,45 @@ static kith_status settle_doubt(label_reader *r, kith_error *error) {
     return KITH_OK;
 }
 
-static void gather(const label_reader *r, kith_arena *scratch, kith_arena *arena,
-                   kith_node_labels *out) {
+static int by_node_and_label(const void *first, const void *second) {
+    const mention *a = first, *b = second;
+    return a->node != b->node ? (a->node > b->node) - (a->node < b->node) : a->label - b->label;
+}
+
+/* Check arena->failed. */
+static void gather(const label_reader *r, kith_arena *arena, kith_node_labels *out) {
     const size_t first = r->lines.had_header ? r->doubtful : 0;
     const int32_t headings = first && r->mentions[0].node < 0;
     out->absent = r->absent.count - headings;
     if (out->absent)
         out->first_absent =
             kith_arena_format(arena, "%s", kith_dictionary_text(&r->absent, headings));
-    /* A row for each mention, so that two transposes leave each node's labels in order. */
-    const kith_sparse_matrix listed =
-        kith_new_sparse(scratch, (int32_t)r->count, r->names.count, (int64_t)r->count);
+    mention *mentions = r->mentions + first;
+    size_t count = r->count - first;
+    qsort(mentions, count, sizeof *mentions, by_node_and_label);
+    for (; count > 0 && mentions->node < 0; count--) mentions++;
+
+    kith_sparse_matrix *matrix = &out->of_nodes;
+    *matrix = kith_new_sparse(arena, r->nodes->count, 0, (int64_t)count);
     out->names = KITH_NEW(arena, const char *, r->names.count);
-    if (scratch->failed || arena->failed) return;
-    for (size_t i = 0; i < r->count; i++) {
-        listed.indices[listed.offsets[i]] = r->mentions[i].label;
-        listed.offsets[i + 1] = listed.offsets[i] + (i >= first && r->mentions[i].node >= 0);
-    }
-    const kith_sparse_matrix by_label = kith_transpose_sparse(scratch, &listed);
-    kith_sparse_matrix members =
-        kith_new_sparse(scratch, r->names.count, r->nodes->count, (int64_t)r->count);
-    int32_t *latest = KITH_NEW(scratch, int32_t, r->nodes->count);
-    if (scratch->failed) return;
-    int64_t kept = members.rows = 0;
-    for (int32_t label = 0; label < by_label.rows; label++) {
-        const kith_sparse_row row = kith_sparse_row_of(&by_label, label);
-        if (row.count == 0) continue;
-        out->names[members.rows++] =
+    int32_t *columns = KITH_NEW(arena, int32_t, r->names.count); /* from 1; 0 if no node has it */
+    if (arena->failed) return;
+    for (size_t i = 0; i < count; i++) columns[mentions[i].label] = 1;
+    for (int32_t label = 0; label < r->names.count; label++) {
+        if (!columns[label]) continue;
+        out->names[matrix->columns] =
             kith_arena_format(arena, "%s", kith_dictionary_text(&r->names, label));
-        for (int32_t i = 0; i < row.count; i++) {
-            const int32_t node = r->mentions[row.indices[i]].node;
-            out->labelled += latest[node] == 0;
-            if (latest[node] != members.rows) members.indices[kept++] = node;
-            latest[node] = members.rows;
-        }
-        members.offsets[members.rows] = kept;
+        columns[label] = ++matrix->columns;
     }
-    out->of_nodes = kith_transpose_sparse(arena, &members);
+    int64_t kept = 0;
+    size_t i = 0;
+    for (int32_t node = 0; node < matrix->rows; node++) {
+        for (; i < count && mentions[i].node == node; i++)
+            if (i == 0 || by_node_and_label(&mentions[i - 1], &mentions[i]) != 0)
+                matrix->indices[kept++] = columns[mentions[i].label] - 1;
+        matrix->offsets[node + 1] = kept;
+        out->labelled += kept > matrix->offsets[node];
+    }
 }
 
 kith_status kith_node_labels_read(const char *path, const char *encoding,
@@ -166,7 +168,6 @@ kith_status kith_node_labels_read(const char *path, const char *encoding,
                                   kith_node_labels *out, const kith_monitor *monitor,
                                   kith_error *error) {
     kith_edges none = {0};
-    kith_arena scratch = {0};
     label_reader r = {
         {kith_read_separated_line, read_fields, .edges = &none}, nodes, .label_place = -1};
     *out = (kith_node_labels){0};
@@ -179,11 +180,10 @@ kith_status kith_node_labels_read(const char *path, const char *encoding,
     if (status == KITH_OK) status = settle_doubt(&r, error);
     if (status == KITH_OK && !r.lines.had_header)
         status = kith_check_doubted_lines(&r.lines, error);
-    if (status == KITH_OK) gather(&r, &scratch, arena, out);
-    if (scratch.failed || arena->failed) status = kith_out_of_memory(error);
+    if (status == KITH_OK) gather(&r, arena, out);
+    if (arena->failed) status = kith_out_of_memory(error);
     out->had_header = r.lines.had_header;
     out->hash = none.hash;
-    kith_arena_free(&scratch);
     kith_dictionary_free(&r.folded);
     kith_dictionary_free(&r.names);
     kith_dictionary_free(&r.absent);

@@ -71,7 +71,7 @@ kith_status kith_load_edge_list(kith_run *run, kith_edge_list *list) {
                     "else. If it is a header, put # before it",
                     kith_show(kith_dictionary_text(&list->ids, 0)).text,
                     kith_show(kith_dictionary_text(&list->ids, 1)).text);
-    const char *gap = kith_gap_among(&list->ids);
+    const char *gap = kith_find_given(inputs.items[0]) ? NULL : kith_gap_among(&list->ids);
     if (gap)
         kith_warn_openly(
             run, "'%s' was read as an id like any other. If it means missing, remove those lines",

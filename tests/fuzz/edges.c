@@ -1,8 +1,10 @@
-/* The input as an edge list, and as a list of tuples. */
+/* The input as an edge list, and as a list of tuples and of labels. */
 #include <math.h>
 
 #include "base/numbers.h"
 #include "fuzz.h"
+#include "io/edge_list.h"
+#include "io/node_labels.h"
 #include "io/tuple_list.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -29,6 +31,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         require(list.edges.from[i] >= 0 && list.edges.from[i] < list.ids.count);
         require(list.edges.to[i] >= 0 && list.edges.to[i] < list.ids.count);
     }
+    kith_arena arena = {0};
+    kith_node_labels labels;
+    if (own == KITH_OK && kith_node_labels_read(file_of(data, size), NULL, &list.ids, &arena,
+                                                &labels, NULL, &error) == KITH_OK)
+        for (int64_t i = 0; i < kith_entry_count(&labels.of_nodes); i++)
+            require(labels.names[labels.of_nodes.indices[i]] != NULL);
+    kith_arena_free(&arena);
     kith_edge_list_free(&list);
 
     kith_tuple_list tuples = {0};

@@ -302,6 +302,21 @@ static void a_patients_reasons_are_the_same_alone(void **state) {
     }
 }
 
+/* In a large cohort each patient's reasons come from the rows around them. */
+static void a_large_networks_reasons_are_the_same_alone(void **state) {
+    (void)state;
+    write_table("t.csv", (table_recipe){20001, 2, .shift = 1, .prevalence = 0.4, .labelled = 20});
+    assert_runs(FIT " --model difformer-attn --epochs 1 --folds 1 --neighbors 4 --no-report");
+    write_string("new.csv", "id,x0,x1\na,11,9\nb,11.01,9.01\n");
+    const char *explain =
+        "explain fitted/model.kith new.csv --id id --no-report --threads 1 -o why";
+    assert_runs("%s", explain);
+    const double second = reason("why/explanations_neighbors.csv", "x0", 1);
+    assert_true(second != 0);
+    assert_runs("%s --patients b", explain);
+    assert_near(reason("why/explanations_neighbors.csv", "x0", 0), second, 1e-6);
+}
+
 /* Past 20,000 rows, the reasons pass through memory in blocks. */
 static void a_large_cohort_is_explained_and_grouped_whole(void **state) {
     (void)state;
@@ -398,6 +413,7 @@ int main(void) {
         scratch_test(planted_subtypes_come_out_as_groups),
         scratch_test(groups_can_keep_to_correct_predictions),
         scratch_test(a_patients_reasons_are_the_same_alone),
+        scratch_test(a_large_networks_reasons_are_the_same_alone),
         scratch_test(a_large_cohort_is_explained_and_grouped_whole),
         scratch_test(masks_keep_the_class_that_is_reported),
         scratch_test(link_masks_name_the_graphs_links),

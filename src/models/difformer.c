@@ -65,8 +65,12 @@ const kith_model kith_difformer_nograph = {.name = "difformer-nograph",
                                            .has_layers = true,
                                            KITH_NEURAL(record_plain)};
 
-const kith_model kith_difformer_attn = {.name = "difformer-attn",
-                                        .summary = "DIFFormer with attention on the links",
-                                        .uses_graph = true,
-                                        .has_layers = true,
-                                        KITH_NEURAL(record_attention, .hops = 1)};
+/* Normalised twice, the neighbours weigh little, and theirs next to nothing. */
+enum { NEAR_ROWS = 24 };
+
+const kith_model kith_difformer_attn = {
+    .name = "difformer-attn",
+    .summary = "DIFFormer with attention on the links",
+    .uses_graph = true,
+    .has_layers = true,
+    KITH_NEURAL(record_attention, .hops = 1, .near_rows = NEAR_ROWS)};

@@ -10,6 +10,7 @@
 typedef struct {
     kith_tensor *(*record)(kith_tape *tape, const kith_network *network);
     int32_t hops;        /* how many links a layer reaches across; without layers, the network */
+    int32_t near_rows;   /* if not 0, so few rows around a patient are enough for its reasons */
     bool linear;         /* a logistic regression, which by default shrinks by the label count */
     bool reads_labelled; /* whether network->labelled is needed, and so stored */
     /* Its settings for sparse features, and for a table's columns. NULL takes common ones, and so

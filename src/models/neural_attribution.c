@@ -5,8 +5,9 @@
  * Neighbours are shared among patients, so their part comes from a forward pass for each feature
  * instead. Either way the time is linear in the cohort, at any depth of network.
  *
- * Sparse features grow from 0, and are too many for a pass each. There a backward pass over a
- * patient's own surroundings gives both parts. */
+ * Sparse features grow from 0, and are too many for a pass each. In a large cohort, each batch of
+ * patients would need those passes over nearly everyone. There a backward pass over a patient's own
+ * surroundings gives both parts. */
 #include <math.h>
 
 #include "base/error.h"
@@ -20,13 +21,16 @@ enum { OWN_POINTS = 24, NEIGHBOR_POINTS = 4 };
 /* The most rows around one patient. A deep network reaches nearly all, and each costs more. */
 enum { MOST_SHALLOW_ROWS = 1000, MOST_DEEP_ROWS = 100 };
 
+/* Surroundings are quicker where the cohort has this many times their rows, and several batches. */
+enum { LARGE_MULTIPLE = 100, LARGE_COHORT = 20000 };
+
 typedef struct {
     kith_probe slopes, values; /* with a backward pass, and without */
     const kith_attribution *out;
     bool linear;
     const kith_frozen *frozen;
     const kith_query *query;
-    int32_t hops;
+    int32_t hops, most_rows;  /* of the surroundings; the second is 0 if they are not used */
     double *at_point, *moved; /* for each patient */
     const kith_monitor *monitor;
     kith_error *error;
@@ -114,21 +118,29 @@ static kith_status integrate_around(const path *self, kith_probe *probe, int32_t
 }
 
 static kith_status follow_patient(void *user, int64_t task, void *scratch, kith_error *error) {
-    (void)scratch;
     const path *self = user;
+    int32_t *places = scratch; /* the last is a mark that the others are ready */
+    const int32_t members = self->frozen->cohort.features->rows;
+    if (!places[members]) memset(places, -1, (size_t)(members + 1) * sizeof *places);
     const int32_t patient = (int32_t)task;
     kith_arena arena = {0};
     const kith_population population =
         kith_as_guests(&arena, &self->frozen->cohort, self->query, &patient, 1);
     const kith_question question = {
-        &population, .guests_apart = true, .hops = self->hops,
-        .most_rows = self->hops <= 2 ? MOST_SHALLOW_ROWS : MOST_DEEP_ROWS,
+        &population,
+        .guests_apart = true,
+        .hops = self->hops,
+        .most_rows = self->most_rows,
+        .places = places,
         .contrasts = self->out->contrasts + task * self->frozen->network.classes};
     kith_probe probe = {0};
     kith_status status = arena.failed
                              ? kith_out_of_memory(error)
                              : kith_plan_probe(&probe, self->frozen, &question, NULL, error);
     if (status == KITH_OK) status = integrate_around(self, &probe, patient, error);
+    const kith_view *view = &probe.pass.tape.view;
+    for (int32_t place = view->guests; place < view->rows; place++)
+        places[view->member[place]] = -1;
     kith_tape_free(&probe.pass.tape);
     kith_arena_free(&arena);
     return status;
@@ -165,8 +177,9 @@ static kith_status follow(path *self, kith_arena *arena) {
     self->moved = KITH_NEW(arena, double, query->count);
     if (arena->failed) return kith_out_of_memory(self->error);
     kith_question question = {&population, .guests_apart = true, .contrasts = self->out->contrasts};
-    if (population.sparse && population.graph) {
-        const kith_tasks patients = {query->count, follow_patient, self, .stage = "explaining"};
+    if (self->most_rows) {
+        const size_t places = ((size_t)population.features->rows + 1) * sizeof(int32_t);
+        const kith_tasks patients = {query->count, follow_patient, self, places, "explaining"};
         KITH_TRY(kith_run_tasks(&patients, self->monitor, self->error));
     } else {
         KITH_TRY(kith_plan_probe(&self->slopes, frozen, &question, self->monitor, self->error));
@@ -176,8 +189,17 @@ static kith_status follow(path *self, kith_arena *arena) {
 
     question.contrasts = NULL;
     KITH_TRY(kith_plan_probe(&self->values, frozen, &question, self->monitor, self->error));
-    if (population.graph && !population.sparse) KITH_TRY(integrate_neighbors(self));
+    if (population.graph && !self->most_rows) KITH_TRY(integrate_neighbors(self));
     return complete(self);
+}
+
+static int32_t size_of_surroundings(const kith_architecture *architecture,
+                                    const kith_population *cohort, int32_t hops) {
+    if (!cohort->graph) return 0;
+    if (cohort->sparse) return hops <= 2 ? MOST_SHALLOW_ROWS : MOST_DEEP_ROWS;
+    const int32_t rows = architecture->near_rows ? architecture->near_rows : MOST_SHALLOW_ROWS;
+    return cohort->features->rows > kith_max(LARGE_COHORT, (int64_t)LARGE_MULTIPLE * rows) ? rows
+                                                                                           : 0;
 }
 
 kith_status kith_neural_attribute(const kith_model *model, const kith_model_data *data,
@@ -194,6 +216,7 @@ kith_status kith_neural_attribute(const kith_model *model, const kith_model_data
     self.frozen = &frozen;
     self.query = query;
     self.hops = architecture->hops * frozen.network.layers;
+    self.most_rows = size_of_surroundings(architecture, &frozen.cohort, self.hops);
     if (status == KITH_OK) status = follow(&self, &arena);
     kith_tape_free(&self.values.pass.tape);
     kith_tape_free(&self.slopes.pass.tape);

@@ -48,7 +48,7 @@ kith_status kith_plan_probe(kith_probe *probe, const kith_frozen *frozen,
     kith_tape *tape = &probe->pass.tape;
     tape->view = question->most_rows
                      ? kith_view_around_guests(&tape->arena, question->population, question->hops,
-                                               question->most_rows)
+                                               question->most_rows, question->places)
                      : kith_view_from_targets(&tape->arena, question->population, question->members,
                                               question->member_count);
     if (tape->arena.failed) return kith_out_of_memory(error);

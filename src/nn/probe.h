@@ -26,6 +26,7 @@ typedef struct {
     bool guests_apart; /* each guest has scales of its own */
     bool scale_links;
     int32_t hops, most_rows; /* if the second is not 0: see kith_view_around_guests */
+    int32_t *places;         /* likewise */
     /* At most one of these, for a loss that is summed over the targets. They must outlive the pass.
      */
     const int32_t *classes; /* the cross-entropy of these classes */

@@ -68,9 +68,11 @@ kith_view kith_view_from_targets(kith_arena *arena, const kith_population *popul
 }
 
 kith_view kith_view_around_guests(kith_arena *arena, const kith_population *population,
-                                  int32_t hops, int32_t most_rows) {
-    kith_view view = unplaced_view(arena, population);
-    view.rows = view.targets = view.guests;
+                                  int32_t hops, int32_t most_rows, int32_t *places) {
+    const int32_t guests = population->guests->rows;
+    int32_t *members = KITH_NEW(arena, int32_t, kith_max(guests, most_rows));
+    kith_view view = {*population, guests, guests, guests, members, places};
+    for (int32_t guest = 0; members && guest < guests; guest++) members[guest] = -1;
     for (int32_t hop = 0, next = 0; hop < hops && !arena->failed; hop++)
         for (const int32_t end = view.rows; next < end; next++) {
             const neighborhood near =

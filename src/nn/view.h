@@ -57,9 +57,11 @@ kith_view kith_view_from_targets(kith_arena *arena, const kith_population *popul
                                  const int32_t *members, int32_t count);
 
 /* A local view: the guests, and the nearest members within `hops` links, up to `most_rows` in all.
- * Links that lead out of it are dropped, but still count towards the degrees. */
+ * Links that lead out of it are dropped, but still count towards the degrees. `places` has -1
+ * for each member, and becomes the view's: filling a new one would take as long as the cohort is.
+ */
 kith_view kith_view_around_guests(kith_arena *arena, const kith_population *population,
-                                  int32_t hops, int32_t most_rows);
+                                  int32_t hops, int32_t most_rows, int32_t *places);
 
 static inline float *kith_features_at(const kith_view *view, int32_t place) {
     return place < view->guests ? kith_row(view->population.guests, place)

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/tasks.h"
 #include "graph/centres.h"
+#include "graph/search.h"
 #include "graph/shortlist.h"
 #include "kernels/distance.h"
 
@@ -360,7 +361,10 @@ kith_status kith_tune_probe(const kith_probe *sample, kith_tally *tally, kith_ai
     kith_probe tuned = *sample, measured = *sample;
     tuned.end = measured.first = (sample->first + sample->end) / 2;
     const double places = (double)cells->starts[cells->centres.rows] * KITH_SHEET;
-    double low = sqrt(cells->cohort.rows), high = fmin(aim.effort * low, places + KITH_SHEET);
+    const double affordable =
+        (double)KITH_MOST_EXACT_ROWS * KITH_MOST_EXACT_ROWS / cells->cohort.rows;
+    double low = sqrt(cells->cohort.rows);
+    double high = fmin(fmax(aim.effort * low, affordable), places + KITH_SHEET);
     for (int step = 0; step < TUNING_STEPS; step++) {
         cells->tuning->breadth = sqrt(low * high);
         KITH_TRY(measure_recall(&tuned, tally, monitor, error));

@@ -54,7 +54,9 @@ void kith_tally_list(kith_tally *tally, const uint64_t *list, int32_t k, int32_t
 
 typedef struct {
     double recall;
-    double effort; /* a query may look at this many times sqrt(rows) members */
+    /* A query may look at this many times sqrt(rows) members, or at more while the pairs in all are
+     * fewer than those of the largest exact search. */
+    double effort;
 } kith_aim;
 
 /* Sets the index's breadth to the least that meets the aim's recall on the first half of the

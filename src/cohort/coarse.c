@@ -27,11 +27,8 @@ static int32_t observe(const survey *self, const kith_matrix *features, int32_t 
 /* A category's place in its column; -1 if it is missing. */
 static int32_t category_of(const kith_cohort *cohort, const kith_cohort_column *column,
                            int32_t row) {
-    const float *features = kith_row(&cohort->features, row) + column->first_feature;
-    if (isnan(features[0])) return -1;
-    for (int32_t f = 0; f < column->feature_count; f++)
-        if (features[f] == 1) return column->category_count - column->feature_count + f;
-    return 0;
+    const float place = kith_column_value(column, kith_row(&cohort->features, row));
+    return isnan(place) ? -1 : (int32_t)place;
 }
 
 /* One column that may be kept. */

@@ -36,11 +36,7 @@ static int by_value(const void *left, const void *right) {
 }
 
 static float value_of(const kith_cohort *cohort, const kith_cohort_column *column, int32_t row) {
-    const float *features = kith_row(&cohort->features, row) + column->first_feature;
-    if (column->feature_count == 1) return features[0];
-    for (int32_t f = 0; f < column->feature_count; f++)
-        if (features[f] == 1) return (float)f;
-    return NAN;
+    return kith_column_value(column, kith_row(&cohort->features, row));
 }
 
 /* Sorts and counts the cells, and returns how many classes they hold. */

@@ -10,6 +10,11 @@ enum {
     SENTENCE_BYTES = 60
 };
 
+/* Kinds that stand for a number, and kinds that are wrong among numbers. */
+static const uint32_t NUMERIC_KINDS = KITH_KIND(NUMBER) | KITH_KIND(BELOW) | KITH_KIND(ABOVE) |
+                                      KITH_KIND(UNCLEAR),
+                      FAULTY_KINDS = KITH_KIND(TEXT) | KITH_KIND(DATE) | KITH_KIND(UNCLEAR);
+
 const char *kith_type_name(kith_column_type type) {
     static const char *const names[] = {[KITH_TYPE_EMPTY] = "empty",
                                         [KITH_TYPE_NUMBER] = "number",
@@ -28,7 +33,7 @@ kith_tally kith_tally_cells(kith_slice slice) {
         tally.of_kind[cell.kind]++;
         minimum = cell.number < minimum ? cell.number : minimum;
         maximum = cell.number > maximum ? cell.number : maximum;
-        if (KITH_FAULTY_KINDS >> cell.kind & 1 && tally.first_fault < 0)
+        if (FAULTY_KINDS >> cell.kind & 1 && tally.first_fault < 0)
             tally.first_fault = slice.rows[i];
     }
     tally.minimum = minimum <= maximum ? minimum : NAN;
@@ -36,7 +41,7 @@ kith_tally kith_tally_cells(kith_slice slice) {
     return tally;
 }
 
-int32_t kith_count_kinds(const kith_tally *tally, uint32_t kinds) {
+static int32_t count_kinds(const kith_tally *tally, uint32_t kinds) {
     int32_t count = 0;
     for (int kind = 0; kind < KITH_CELL_KINDS; kind++)
         if (kinds >> kind & 1) count += tally->of_kind[kind];
@@ -44,15 +49,15 @@ int32_t kith_count_kinds(const kith_tally *tally, uint32_t kinds) {
 }
 
 static int32_t count_words(const kith_tally *tally) {
-    return kith_count_kinds(tally, KITH_KIND(TEXT) | KITH_KIND(DATE));
+    return count_kinds(tally, KITH_KIND(TEXT) | KITH_KIND(DATE));
 }
 
 bool kith_holds_numbers(const kith_tally *tally) {
     /* Limits alone are bands, such as <40 and >=40. */
     if (tally->of_kind[KITH_CELL_CODED] > 0 ||
-        kith_count_kinds(tally, KITH_KIND(NUMBER) | KITH_KIND(UNCLEAR)) == 0)
+        count_kinds(tally, KITH_KIND(NUMBER) | KITH_KIND(UNCLEAR)) == 0)
         return false;
-    const int32_t numbers = kith_count_kinds(tally, KITH_NUMERIC_KINDS), words = count_words(tally);
+    const int32_t numbers = count_kinds(tally, NUMERIC_KINDS), words = count_words(tally);
     return words == 1 ? numbers > 1 : numbers >= 4 * words;
 }
 
@@ -95,8 +100,8 @@ kith_status kith_require_numbers(kith_slice slice, const kith_tally *tally, kith
 
 void kith_describe_numbers(const kith_tally *tally, kith_cohort_column *column) {
     column->type = KITH_TYPE_NUMBER;
-    column->missing = kith_count_kinds(tally, KITH_KIND(MISSING) | KITH_VAGUE_KINDS);
-    column->censored = kith_count_kinds(tally, KITH_KIND(BELOW) | KITH_KIND(ABOVE));
+    column->missing = count_kinds(tally, KITH_KIND(MISSING) | KITH_VAGUE_KINDS);
+    column->censored = count_kinds(tally, KITH_KIND(BELOW) | KITH_KIND(ABOVE));
     column->minimum = tally->minimum;
     column->maximum = tally->maximum;
 }
@@ -132,7 +137,7 @@ static bool is_free_text(const kith_categories *categories, int32_t observed) {
  * codes such as 1042A. */
 static bool is_measurement(kith_slice slice, const kith_tally *tally) {
     const kith_column *column = kith_slice_column(slice);
-    const int32_t numbers = kith_count_kinds(tally, KITH_NUMERIC_KINDS);
+    const int32_t numbers = count_kinds(tally, NUMERIC_KINDS);
     int32_t marked = 0, with_unit = 0;
     for (int32_t i = 0; i < slice.count; i++) {
         if (kith_cell(column, slice.rows[i]).kind != KITH_CELL_TEXT) continue;
@@ -169,7 +174,7 @@ static kith_status profile_texts(kith_slice slice, const kith_tally *tally, bool
     kith_cohort_column *column = &cohort->columns[slice.column];
     const bool wanted = categorical || column->kept_by_user;
     const uint32_t missing_kinds = kith_missing_kinds(slice, tally);
-    column->missing = kith_count_kinds(tally, missing_kinds | KITH_KIND(MISSING));
+    column->missing = count_kinds(tally, missing_kinds | KITH_KIND(MISSING));
     const int32_t observed = slice.count - column->missing;
     kith_categories categories = {0};
     const bool found = kith_find_categories(slice, missing_kinds, KITH_MAX_CATEGORIES, &categories);
@@ -199,7 +204,7 @@ kith_status kith_profile_column(kith_slice slice, const kith_tally *tally, bool 
                                 kith_cohort *cohort, kith_error *error) {
     kith_cohort_column *column = &cohort->columns[slice.column];
     column->minimum = column->maximum = NAN;
-    column->missing = kith_count_kinds(tally, KITH_KIND(MISSING) | KITH_KIND(DASH));
+    column->missing = count_kinds(tally, KITH_KIND(MISSING) | KITH_KIND(DASH));
     const int32_t observed = slice.count - column->missing;
     if (observed == 0) {
         column->dropped = "empty";

@@ -5,12 +5,8 @@
 #include "cohort/categories.h"
 #include "cohort/cohort.h"
 
-/* Kinds that stand for a number, kinds that are missing beside numbers, and kinds that are wrong
- * there. */
-#define KITH_NUMERIC_KINDS                                                                         \
-    (KITH_KIND(NUMBER) | KITH_KIND(BELOW) | KITH_KIND(ABOVE) | KITH_KIND(UNCLEAR))
+/* Kinds that are missing beside numbers. */
 #define KITH_VAGUE_KINDS (KITH_KIND(UNKNOWN) | KITH_KIND(NONE) | KITH_KIND(DASH))
-#define KITH_FAULTY_KINDS (KITH_KIND(TEXT) | KITH_KIND(DATE) | KITH_KIND(UNCLEAR))
 
 typedef struct {
     int32_t of_kind[KITH_CELL_KINDS];
@@ -19,7 +15,6 @@ typedef struct {
 } kith_tally;
 
 kith_tally kith_tally_cells(kith_slice slice);
-int32_t kith_count_kinds(const kith_tally *tally, uint32_t kinds);
 
 /* Whether these are numbers, perhaps with a few slips. */
 bool kith_holds_numbers(const kith_tally *tally);

@@ -9,6 +9,7 @@
 #include "jobs/comparison.h"
 #include "jobs/learned.h"
 #include "jobs/load.h"
+#include "jobs/nodes.h"
 #include "jobs/reasons.h"
 #include "jobs/report/pages.h"
 #include "jobs/shareable.h"

@@ -90,7 +90,7 @@ kith_status kith_start_recognition(kith_run *run, const kith_predictor *predicto
     return measure_twin_rate(run, self);
 }
 
-/* From 0 to 1. No single value weighs much. */
+/* This and the next run from 0 to 1, so that no single value weighs much. */
 static double sparse_distance(kith_sparse_row a, kith_sparse_row b) {
     double apart = 0, total = 0;
     for (int32_t i = 0, j = 0; i < a.count || j < b.count;) {

@@ -7,12 +7,9 @@
 #include "cohort/impute.h"
 #include "cohort/twins.h"
 #include "graph/build.h"
-#include "graph/match.h"
 #include "graph/similarity.h"
-#include "jobs/id_hashes.h"
 #include "jobs/load.h"
-
-static const char TWIN_HASHES[] = "basis.twin_hashes";
+#include "jobs/nodes.h"
 
 static bool reads_graph(const kith_predictor *predictor) {
     return kith_data_for(predictor->model, &predictor->basis, NULL).graph != NULL;
@@ -83,81 +80,13 @@ static kith_status link_by_edges(kith_run *run, const kith_csr *given, int32_t m
                                  &placement->guest_links, run->error);
 }
 
-/* The fitted nodes by their values: for each the first that has the same, and for such a first one
- * whether there are others. */
-typedef struct {
-    int32_t *kinds;
-    bool *shared, any_shared;
-} node_kinds;
-
-static kith_status sort_nodes(kith_run *run, const kith_basis *basis, node_kinds *out) {
-    const int32_t nodes = basis->features.rows;
-    *out = (node_kinds){KITH_NEW(&run->arena, int32_t, nodes), KITH_NEW(&run->arena, bool, nodes)};
-    if (run->arena.failed) return kith_out_of_memory(run->error);
-    KITH_TRY(kith_find_twins(KITH_ROWS_OF(basis), KITH_ROWS_OF(basis), out->kinds, run->error));
-    for (int32_t node = 0; node < nodes; node++)
-        if (out->kinds[node] != node) out->any_shared = out->shared[out->kinds[node]] = true;
-    return KITH_OK;
-}
-
-kith_status kith_tell_twins_apart(kith_run *run, const kith_cohort *cohort,
-                                  kith_predictor *predictor) {
-    kith_basis *basis = &predictor->basis;
-    if (!reads_graph(predictor) || !basis->own_graph || !run->options->id) return KITH_OK;
-    node_kinds fitted;
-    KITH_TRY(sort_nodes(run, basis, &fitted));
-    if (fitted.any_shared) kith_store_id_hashes(cohort, TWIN_HASHES, &basis->state);
-    return basis->state.arena.failed ? kith_out_of_memory(run->error) : KITH_OK;
-}
-
-/* Gives each row the fitted node that has its id and its values, which are of the kind
- * `kinds[row]`. If more rows are known by their values alone, the nodes were renamed, and the ids
- * say nothing. */
-static kith_status match_by_id(kith_run *run, const kith_basis *basis, const node_kinds *fitted,
-                               const kith_cohort *rows, const int32_t *kinds, int32_t *nodes,
-                               bool *matched) {
-    *matched = false;
-    if (!run->options->id ||
-        kith_count_id_hashes(&basis->state, TWIN_HASHES) != basis->features.rows)
-        return KITH_OK;
-    KITH_TRY(kith_find_by_id(&basis->state, TWIN_HASHES, rows, nodes, run->error));
-    int32_t named = 0, renamed = 0;
-    for (int32_t row = 0; row < rows->rows; row++) {
-        if (nodes[row] >= 0 && fitted->kinds[nodes[row]] != kinds[row]) nodes[row] = KITH_GUEST;
-        named += nodes[row] >= 0;
-        renamed += nodes[row] < 0 && kinds[row] >= 0 && !fitted->shared[kinds[row]];
-    }
-    *matched = named >= renamed;
-    return KITH_OK;
-}
-
-static kith_status match_by_links(kith_run *run, const kith_basis *basis, const node_kinds *fitted,
-                                  const kith_csr *given, const int32_t *kinds, int32_t *nodes) {
-    int32_t doubtful = 0;
-    for (int32_t row = 0; row < given->rows; row++)
-        doubtful += kinds[row] >= 0 && fitted->shared[kinds[row]];
-    if (doubtful)
-        kith_warn(run,
-                  "%d row%s the values of several fitted nodes. Links tell which only if the whole "
-                  "graph is given; to be sure, give fit and predict the same ids with --id",
-                  doubtful, doubtful == 1 ? " has" : "s have");
-    return kith_match_nodes(&basis->graph, fitted->kinds, given, kinds, nodes, run->error);
-}
-
 static kith_status place_in_own_graph(kith_run *run, const kith_predictor *predictor,
                                       const kith_cohort *rows, kith_placement *placement) {
     const kith_basis *basis = &predictor->basis;
     kith_csr given;
     KITH_TRY(kith_load_edges(run, rows, &run->arena, &given));
     kith_apply_weight_unit(basis, &given);
-    node_kinds fitted;
-    KITH_TRY(sort_nodes(run, basis, &fitted));
-    int32_t *nodes = KITH_NEW(&run->arena, int32_t, rows->rows);
-    if (!nodes) return kith_out_of_memory(run->error);
-    bool matched;
-    KITH_TRY(match_by_id(run, basis, &fitted, rows, placement->members, nodes, &matched));
-    if (!matched) KITH_TRY(match_by_links(run, basis, &fitted, &given, placement->members, nodes));
-    placement->members = nodes;
+    KITH_TRY(kith_find_nodes(run, basis, rows, &given, &placement->members));
     KITH_TRY(gather_guests(run, predictor, placement, &(kith_matrix){0}));
     return link_by_edges(run, &given, basis->features.rows, placement);
 }
@@ -190,17 +119,14 @@ kith_status kith_place_rows(kith_run *run, const kith_predictor *predictor, cons
     return KITH_OK;
 }
 
-kith_query kith_guest_query(const kith_predictor *predictor, const kith_placement *placement) {
-    return (kith_query){.count = placement->guests.rows,
-                        .guests = &placement->guests,
-                        .guest_links = reads_graph(predictor) ? &placement->guest_links : NULL,
-                        .sparse_guests = kith_if_sparse(&placement->sparse_guests)};
-}
-
 kith_status kith_score_placed(kith_run *run, const kith_predictor *predictor,
                               const kith_placement *placement, float **logits) {
     const int64_t classes = predictor->class_count;
-    const kith_query query = kith_guest_query(predictor, placement);
+    const kith_query query = {.count = placement->guests.rows,
+                              .guests = &placement->guests,
+                              .guest_links =
+                                  reads_graph(predictor) ? &placement->guest_links : NULL,
+                              .sparse_guests = kith_if_sparse(&placement->sparse_guests)};
     float *of_guests = KITH_NEW(&run->arena, float, query.count *classes);
     *logits = KITH_NEW(&run->arena, float, placement->features.rows *classes);
     if (run->arena.failed) return kith_out_of_memory(run->error);

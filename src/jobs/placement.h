@@ -16,17 +16,9 @@ typedef struct {
     kith_csr guest_links; /* their neighbours among the members, if the model reads a graph */
 } kith_placement;
 
-/* If some nodes of the user's graph are equal in every value, adds to the predictor a hash of each
- * id, by which kith_place_rows knows them again. */
-kith_status kith_tell_twins_apart(kith_run *run, const kith_cohort *cohort,
-                                  kith_predictor *predictor);
-
 /* Prepares new rows, recognises the cohort's own among them, and links the others into it. */
 kith_status kith_place_rows(kith_run *run, const kith_predictor *predictor, const kith_cohort *rows,
                             kith_placement *placement);
-
-/* All the guests. It points into `placement`. */
-kith_query kith_guest_query(const kith_predictor *predictor, const kith_placement *placement);
 
 /* Each row's logits, in the run's arena. */
 kith_status kith_score_placed(kith_run *run, const kith_predictor *predictor,

@@ -4,8 +4,7 @@
 #include "jobs/risks.h"
 
 /* Loads the model in the first input, and gives a risk to each row of the others. Judges those that
- * have labels. Writes no file.
- */
+ * have labels. Writes no file. */
 kith_status kith_predict_table(kith_run *run, kith_results *results);
 
 /* The rest are its steps, which jobs/stream.h takes too. `whole` is results->cohort, or else

@@ -5,7 +5,7 @@
 #include "eval/disclosure.h"
 #include "graph/layout.h"
 #include "support/check.h"
-#include "support/cohorts.h"
+#include "support/matrices.h"
 
 static void no_small_part_follows_by_subtraction(void **state) {
     (void)state;

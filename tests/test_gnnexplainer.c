@@ -5,8 +5,8 @@
 #include "explain/gnnexplainer.h"
 #include "graph/build.h"
 #include "support/check.h"
-#include "support/cohorts.h"
 #include "support/fixture.h"
+#include "support/matrices.h"
 
 static void load_gcn(fixture *f) {
     load_fixture(f, KITH_SOURCE_DIR "/tests/fixtures/masks.json");

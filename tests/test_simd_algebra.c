@@ -4,7 +4,7 @@
 #include "kernels/algebra.h"
 #include "kernels/subsets.h"
 #include "support/check.h"
-#include "support/cohorts.h"
+#include "support/matrices.h"
 
 static const int32_t SIZES[] = {1, 5, 16, 67, 130};
 

@@ -8,7 +8,7 @@
 #include "nn/ops/nodeformer.h"
 #include "nn/two_steps.h"
 #include "support/check.h"
-#include "support/cohorts.h"
+#include "support/matrices.h"
 
 enum { WIDTH = 64, HEADS = 4, SAMPLES = 10 };
 

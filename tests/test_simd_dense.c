@@ -1,6 +1,6 @@
 #include "kernels/dense.h"
 #include "support/check.h"
-#include "support/cohorts.h"
+#include "support/matrices.h"
 
 static void products_of_every_shape_match_plain_loops(void **state) {
     (void)state;

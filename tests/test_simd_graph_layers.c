@@ -11,7 +11,7 @@
 #include "nn/ops/link_weights.h"
 #include "nn/ops/sampling.h"
 #include "support/check.h"
-#include "support/cohorts.h"
+#include "support/matrices.h"
 
 enum { ROWS = 600, FEATURES = 4, TARGETS = 30, STEPS = KITH_MOST_LANCZOS_STEPS };
 

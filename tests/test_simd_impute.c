@@ -6,7 +6,6 @@
 #include "cohort/donors.h"
 #include "cohort/impute.h"
 #include "support/check.h"
-#include "support/cohorts.h"
 #include "support/matrices.h"
 
 static kith_matrix copy_of(kith_arena *arena, const kith_matrix *matrix) {

@@ -5,7 +5,6 @@
 
 #include "graph/nearest.h"
 #include "support/check.h"
-#include "support/cohorts.h"
 #include "support/matrices.h"
 
 /* Each listed row must be the nearest, and then the lowest, of those not yet listed. */

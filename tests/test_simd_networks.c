@@ -8,7 +8,7 @@
 #include "models/neural.h"
 #include "nn/schedule.h"
 #include "support/check.h"
-#include "support/cohorts.h"
+#include "support/matrices.h"
 
 enum { ROWS = 230, FEATURES = 7, TRAIN = 40, VAL = 60, GUESTS = 100 };
 

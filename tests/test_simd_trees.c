@@ -3,7 +3,7 @@
 
 #include "models/auto/tree.h"
 #include "support/check.h"
-#include "support/cohorts.h"
+#include "support/matrices.h"
 
 enum { ROWS = 300, COLUMNS = 19, VALUES = 8 };
 static const kith_tree_settings SETTINGS = {

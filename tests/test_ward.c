@@ -2,7 +2,7 @@
 
 #include "explain/population.h"
 #include "support/check.h"
-#include "support/cohorts.h"
+#include "support/matrices.h"
 
 enum { POINTS = 40, COLUMNS = 3 };
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "graph/build.h"
 #include "support/check.h"
 
 kith_matrix matrix_of(kith_arena *arena, int32_t rows, int32_t columns, const float *values) {
@@ -9,6 +10,14 @@ kith_matrix matrix_of(kith_arena *arena, int32_t rows, int32_t columns, const fl
     assert_false(arena->failed);
     for (int32_t r = 0; r < rows; r++)
         for (int32_t c = 0; c < columns; c++) kith_row(&matrix, r)[c] = *values++;
+    return matrix;
+}
+
+kith_matrix normal_matrix(kith_arena *arena, kith_random *random, int32_t rows, int32_t columns) {
+    const kith_matrix matrix = kith_new_matrix(arena, rows, columns);
+    assert_false(arena->failed);
+    for (int32_t r = 0; r < rows; r++)
+        for (int32_t c = 0; c < columns; c++) kith_row(&matrix, r)[c] = (float)kith_normal(random);
     return matrix;
 }
 
@@ -20,6 +29,18 @@ kith_matrix lattice_matrix(kith_arena *arena, kith_random *random, int32_t rows,
         for (int32_t c = 0; c < columns; c++)
             kith_row(&matrix, r)[c] = (float)kith_below(random, levels);
     return matrix;
+}
+
+kith_csr random_graph(kith_arena *arena, kith_random *random, int32_t rows, int32_t edges) {
+    int32_t *ends = KITH_NEW(arena, int32_t, 2 * edges);
+    assert_non_null(ends);
+    for (int32_t i = 0; i < 2 * edges; i++) ends[i] = kith_below(random, rows);
+    kith_csr graph;
+    kith_error error;
+    assert_ok(kith_graph_from_pairs(rows, &(kith_pairs){edges, ends, ends + edges}, arena, &graph,
+                                    &error),
+              error);
+    return graph;
 }
 
 kith_matrix row_of(const kith_matrix *matrix, int32_t row) {

@@ -5,19 +5,15 @@
 #include "base/random.h"
 #include "eval/metrics.h"
 #include "support/check.h"
+#include "support/matrices.h"
 
 void start_cohort(test_cohort *cohort, int32_t rows, int32_t columns, uint64_t seed) {
     *cohort = (test_cohort){.class_count = 2, .settings = {.seed = seed, .has_positive = true}};
-    cohort->features = kith_new_matrix(&cohort->arena, rows, columns);
+    cohort->features = normal_matrix(&cohort->arena, &(kith_random){.key = seed}, rows, columns);
     cohort->classes = KITH_NEW(&cohort->arena, int32_t, rows);
     cohort->everyone = KITH_NEW(&cohort->arena, int32_t, rows);
     assert_false(cohort->arena.failed);
-    kith_random random = {.key = seed};
-    for (int32_t r = 0; r < rows; r++) {
-        cohort->everyone[r] = r;
-        for (int32_t c = 0; c < columns; c++)
-            kith_row(&cohort->features, r)[c] = (float)kith_normal(&random);
-    }
+    for (int32_t r = 0; r < rows; r++) cohort->everyone[r] = r;
 }
 
 void diagnose(test_cohort *cohort, double (*log_odds)(const float *values)) {

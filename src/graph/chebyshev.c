@@ -3,6 +3,7 @@
 #include "base/monitor.h"
 #include "graph/subspace.h"
 
+enum { PERIOD = 8 };
 static const double ROUNDING = 1e-7;    /* how much of any vector there is in any other */
 static const double MOST_SWAMPING = 30; /* of a vector by the leading ones, after a filter */
 static const double LEAST_GAIN = 3;     /* the logarithm of what a filter does for the last pair */
@@ -12,6 +13,7 @@ typedef struct {
     double centre, radius;
     int32_t degree;
     int32_t deflated; /* the first vectors, which are finished and would swamp the others */
+    int32_t urgent;   /* the first of those are taken out at each step; the rest once a PERIOD */
 } filter;
 
 /* The logarithm of what each degree multiplies a vector by. */
@@ -43,23 +45,32 @@ static double degree_to_finish(const kith_subspace *s, const filter *f, int32_t 
     return degree;
 }
 
+/* About how much of a vector the others have. */
+static double left_of(const filter *f, const kith_ritz_pair *pair) {
+    return fmin(1, pair->residual / (fabs(pair->merit - f->centre) + 1e-30));
+}
+
 /* What is left of a leading vector in the others grows faster than they do. That limits the degree,
- * unless the vector is finished and can be taken out at each step. */
+ * unless the vector is finished and can be taken out on the way. */
 static filter choose_filter(const kith_subspace *s, int32_t highest) {
     filter f = {0};
     place_edge(s, (int32_t)kith_max(highest, 16), &f);
     double degree = fmin(highest, degree_to_finish(s, &f, -1));
     int32_t finished = 0;
     while (finished < s->wanted && kith_excess(s, &s->pairs[finished]) <= 1) finished++;
-    for (const kith_ritz_pair *pair = s->pairs + finished; pair < s->pairs + s->width; pair++) {
-        const double left = fmin(1, pair->residual / (fabs(pair->merit - f.centre) + 1e-30));
-        degree = fmin(degree, log(MOST_SWAMPING / fmax(left, ROUNDING)) /
+    for (const kith_ritz_pair *pair = s->pairs + finished; pair < s->pairs + s->width; pair++)
+        degree = fmin(degree, log(MOST_SWAMPING / fmax(left_of(&f, pair), ROUNDING)) /
                                   fmax(growth(&f, pair->merit), 1e-9));
-    }
     f.degree = (int32_t)fmax(1, ceil(degree - 0.5));
-    for (const kith_ritz_pair *pair = s->pairs; pair < s->pairs + finished; pair++)
-        if (f.degree * growth(&f, pair->merit) > log(MOST_SWAMPING / KITH_EIGEN_NOISE))
-            f.deflated = (int32_t)kith_max(f.deflated, pair->column + 1);
+    for (const kith_ritz_pair *pair = s->pairs; pair < s->pairs + finished; pair++) {
+        const double rate = growth(&f, pair->merit);
+        if (f.degree * rate <= log(MOST_SWAMPING / KITH_EIGEN_NOISE)) continue;
+        f.deflated = (int32_t)kith_max(f.deflated, pair->column + 1);
+        if (PERIOD * rate > -log(fmax(left_of(&f, pair), KITH_EIGEN_NOISE)))
+            f.urgent = (int32_t)kith_max(f.urgent, pair->column + 1);
+    }
+    f.urgent =
+        (int32_t)kith_min(kith_padded(f.urgent), f.deflated); /* a whole panel costs no more */
     return f;
 }
 
@@ -90,11 +101,14 @@ static kith_status filter_panel(const kith_panel_desk *desk, void *user, kith_er
         float factors[KITH_PAD];
         for (int32_t c = 0; c < KITH_PAD; c++) factors[c] = (float)factor;
         kith_apply_operator(desk, now, image);
-        deflate(desk, f->deflated, image);
+        deflate(desk, f->urgent, image);
         kith_mix_panels(rows, factors, image, -1, before, (float)(-factor * f->centre), now);
         float *next = before;
         before = now;
         now = next;
+        if (f->urgent == f->deflated || (step + 1) % PERIOD) continue;
+        deflate(desk, f->deflated, now);
+        deflate(desk, f->deflated, before);
     }
     const int32_t first = (int32_t)kith_max(0, f->deflated - p * KITH_PAD);
     for (int64_t at = first; at < (int64_t)rows * KITH_PAD; at += KITH_PAD)

@@ -200,7 +200,7 @@ static kith_status review_count(solver *s, bool *widened) {
         s->values[c] = problem->by_magnitude ? copysign(pair->merit, pair->value) : pair->value;
     }
     const int32_t needed = problem->needed(problem->user, s->values, s->space.width);
-    s->space.wanted = (int32_t)kith_min(kith_max(s->space.wanted, needed), s->space.basis.rows);
+    s->space.wanted = (int32_t)kith_min(needed, s->space.basis.rows);
     *widened =
         s->space.width < s->space.basis.rows && s->space.wanted + LEAST_SPARE > s->space.width;
     return *widened ? widen(s, width_for(s, s->space.wanted)) : KITH_OK;

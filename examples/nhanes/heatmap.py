@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
 """The heatmap of Kim, Wang and Choe 2024: GNNExplainer on DIFFormer-attn, on NHANES.
 
-run.py xpt --download --study none -o nhanes
-heatmap.py nhanes/cohort.csv -o heatmap
+    run.py xpt --download --study none -o nhanes
+    heatmap.py nhanes/cohort.csv -o heatmap
+
+It writes the fit to heatmap/fit, and the masks and their figure to heatmap/masks.
 """
 
 import argparse

@@ -23,7 +23,9 @@ def index_of(objects: Iterable[Any]) -> "pd.Index[Any]":
 
 def factorized(column: "pd.Series[Any]") -> "tuple[NDArray[Any], pd.Index[Any]]":
     """Each cell's place among the distinct ones, or -1 if it is missing; and those."""
-    places, distinct = column.factorize()
+    # pandas would size its hash table for all the cells, and a graph's ids recur.
+    cells = column.to_numpy() if column.dtype == np.int64 else column
+    places, distinct = pd.factorize(cells, size_hint=1024)
     objects = pd.Index(distinct, tupleize_cols=False)
     # A column of a float array, or one that once had a gap, has integers as floats.
     if objects.dtype.kind == "f" and ((whole := objects.to_numpy(float)) % 1 == 0).all():

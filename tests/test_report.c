@@ -223,12 +223,14 @@ static void words_speak_for_both_classes(void **state) {
     assert_lacks(report(), "mutual information");
 }
 
-static void low_risks_fill_the_calibration_plot(void **state) {
+static void low_risks_can_be_read(void **state) {
     (void)state;
     write_table("t.csv", (table_recipe){300, 4, .shift = 0.5, .prevalence = 0.4, .labelled = 200});
     assert_runs(FIT " --prevalence 0.01" QUICK);
     assert_lacks(read_whole("out/calibration.svg", NULL), ">100<");
     assert_contains(read_whole("out/roc.svg", NULL), ">100<");
+    const double risk = number_in(column_of("out/group_profiles.csv", "mean_risk")[0]);
+    assert_contains(report(), spelled(">%.1f%%<", 100 * risk));
 }
 
 static ssize_t write_bytes(const void *bytes, size_t size, void *file) {
@@ -313,7 +315,7 @@ int main(void) {
         scratch_test(sparse_features_get_a_report),
         scratch_test(the_opening_names_the_links_where_they_lead),
         scratch_test(words_speak_for_both_classes),
-        scratch_test(low_risks_fill_the_calibration_plot),
+        scratch_test(low_risks_can_be_read),
         scratch_test(variable_labels_name_the_columns),
         scratch_test(a_large_cohort_is_shown_as_a_sample),
         scratch_test(a_study_has_its_report),

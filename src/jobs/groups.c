@@ -124,9 +124,10 @@ static void describe(kith_run *run, const kith_results *results) {
         fprintf(run->text, "  %d: %d %s%s", g + 1, group->size, kith_row_noun(run),
                 kith_plural(group->size));
         if (results->cohort.has_positive)
-            fprintf(run->text, ", mean risk %.0f%%", 100 * group->mean_risk);
+            fprintf(run->text, ", mean risk %.*f%%", group->mean_risk < 0.1,
+                    100 * group->mean_risk);
         const char *class = kith_class_of_group(results, g);
-        if (class) fprintf(run->text, ", predicted '%s'", class);
+        if (class) fprintf(run->text, ", predicted '%s'", kith_show(class).text);
         fputs("; ", run->text);
         kith_print_reasons(run->text, &results->explanations, group->means, group->leading,
                            (int32_t)kith_min(REASONS_TOLD, group->leading_count));

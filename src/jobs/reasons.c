@@ -195,7 +195,7 @@ static void tell_of_patient(kith_run *run, const kith_results *results, int32_t 
     const int32_t row = kept->rows[i];
     fprintf(run->text, "  %s (%.1f%% '%s'): ", kith_show(results->cohort.ids[row]).text,
             100 * kith_reported_risk(results, row),
-            results->cohort.class_names[kith_reported_class(results, row)]);
+            kith_show(results->cohort.class_names[kith_reported_class(results, row)]).text);
     kith_print_reasons(run->text, &named, values, leading, count);
 }
 

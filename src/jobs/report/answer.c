@@ -165,7 +165,7 @@ static void add_prevalence_tile(kith_report *report) {
                   : share[1].low == share[1].high ? "as in this table"
                                                   : "estimated");
     if (estimated && share[1].low < share[1].high)
-        kith_page_more(&report->page, " (%.0f%% to %.0f%%)", 100 * share[1].low,
+        kith_page_more(&report->page, " (%.3g%% to %.3g%%)", 100 * share[1].low,
                        100 * share[1].high);
 }
 

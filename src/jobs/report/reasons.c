@@ -117,11 +117,10 @@ static void add_group(kith_report *report, int32_t number, bool with_rate, bool 
     const char *class = kith_class_of_group(results, number);
     if (class) kith_page_more(page, " <small>predicted ‘%.60s’</small>", class);
     kith_page_add(page, KITH_NUMBER_CELL, "%d", group->size);
-    kith_page_add(page, KITH_NUMBER_CELL, "%.0f%%", 100 * group->mean_risk);
-    if (with_rate && rate_shown)
-        kith_page_add(page, KITH_NUMBER_CELL, "%.0f%%", 100 * observed_rate(report, group));
-    else if (with_rate)
-        kith_page_add(page, KITH_NUMBER_CELL, "–");
+    kith_add_percent(page, (kith_interval){group->mean_risk, NAN, NAN});
+    if (with_rate)
+        kith_add_percent(
+            page, (kith_interval){rate_shown ? observed_rate(report, group) : NAN, NAN, NAN});
     kith_page_add(page, KITH_TEXT_CELL, "%s", "");
     for (int32_t i = 0; i < kith_min(group->leading_count, LEADING_NAMED); i++)
         kith_page_more(page,

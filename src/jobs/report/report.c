@@ -68,11 +68,16 @@ void kith_name_column(kith_page *page, const char *name, const char *description
 }
 
 void kith_add_percent(kith_page *page, kith_interval share) {
-    if (isnan(share.value))
+    if (isnan(share.value)) {
         kith_page_add(page, KITH_NUMBER_CELL, "–");
-    else
-        kith_page_add(page, KITH_NUMBER_CELL, "%.0f%% <small>(%.0f to %.0f)</small>",
-                      100 * share.value, 100 * share.low, 100 * share.high);
+        return;
+    }
+    /* Whole percents would turn the figures of a rare condition into 0 or 100. */
+    const bool fine = fmax(share.value, share.high) < 0.1 || fmin(share.value, share.low) > 0.98;
+    kith_page_add(page, KITH_NUMBER_CELL, fine ? "%.1f%%" : "%.0f%%", 100 * share.value);
+    if (isnan(share.low)) return;
+    kith_page_more(page, fine ? " <small>(%.1f to %.1f)</small>" : " <small>(%.0f to %.0f)</small>",
+                   100 * share.low, 100 * share.high);
 }
 
 void kith_add_figure(kith_page *page, kith_interval figure, bool fine) {

@@ -36,7 +36,7 @@ void kith_add_picture(kith_report *report, kith_picture picture);
 /* Goes on with a column's name, after its variable label if it has one. */
 void kith_name_column(kith_page *page, const char *name, const char *description);
 
-/* A table's cell with a figure and its interval, or a dash for NaN. A fine one has three decimals.
+/* A table's cell with a figure and any interval, or a dash for NaN. A fine one has three decimals.
  */
 void kith_add_percent(kith_page *page, kith_interval share);
 void kith_add_figure(kith_page *page, kith_interval figure, bool fine);

@@ -90,7 +90,7 @@ static void add_decisions(const division *self, int32_t group, double repeats, j
     const bool told = self->leaves_enough && kith_can_tell_decisions(report, flagged, cleared);
     kith_add_percent(page, told ? found.sensitivity : none);
     kith_add_percent(page, told ? found.specificity : none);
-    kith_page_add(page, KITH_NUMBER_CELL, "%.0f%%", 100 * kith_mean_risk(all));
+    kith_add_percent(page, (kith_interval){kith_mean_risk(all), NAN, NAN});
     kith_add_percent(page, rate);
     kith_record_decisions(report->run, entry, &found);
     kith_put(report->run, entry, "mean_risk", kith_json_number(kith_mean_risk(all)));

@@ -1,4 +1,7 @@
-/* A network with one hidden layer, which tells true tuples from false ones by their evidence. */
+/* A network with one hidden layer, which tells true tuples from false ones by their evidence.
+ *
+ * The line and trees that serve pairs (links/blend.c) are slower here, and lose 0.02 of AUC where a
+ * small column, such as a relation, changes the meaning of the rest. */
 #ifndef KITH_HYPER_LEARNER_H
 #define KITH_HYPER_LEARNER_H
 

@@ -19,7 +19,7 @@ static const float RIDGE = 1.5f, CAUTION = 0.3f;
 struct kith_link_rule {
     int64_t links; /* of the network that it was learned on */
     float weights[WIDTH];
-    int32_t tree_count;
+    int32_t tree_count, tree_sizes[MOST_TREES];
     kith_node trees[MOST_TREES][2 * MOST_LEAVES];
 };
 
@@ -42,16 +42,18 @@ static float tempered(float log_odds, float witnesses) {
 }
 
 static kith_status score_block(void *user, int64_t block, void *scratch, kith_error *error) {
-    (void)scratch, (void)error;
+    (void)error;
     const scoring *job = user;
+    const kith_link_rule *rule = job->model->rule;
     const int32_t count = (int32_t)kith_min(BLOCK, job->count - block * BLOCK);
     const float *rows = job->rows + block * BLOCK * WIDTH;
     float *scores = job->scores + block * BLOCK;
     for (int32_t i = 0; i < count; i++)
-        scores[i] = kith_dense()->dot(WIDTH, job->model->rule->weights, rows + i * WIDTH);
-    for (int32_t t = 0; t < job->model->rule->tree_count; t++)
-        kith_add_tree(job->model->rule->trees[t], rows, WIDTH, 1, count, scores);
-
+        scores[i] = kith_dense()->dot(WIDTH, rule->weights, rows + i * WIDTH);
+    const kith_matrix columns = {WIDTH, count, BLOCK, scratch};
+    kith_dense()->transpose(count, WIDTH, rows, WIDTH, columns.values, BLOCK);
+    for (int32_t t = 0; t < rule->tree_count; t++)
+        kith_trees()->add_tree(rule->trees[t], rule->tree_sizes[t], &columns, scores);
     for (int32_t i = 0; i < count; i++)
         scores[i] = tempered(scores[i], kith_count_witnesses(rows + i * WIDTH));
     return KITH_OK;
@@ -63,7 +65,8 @@ static kith_status score(const kith_scorer *scorer, const kith_links *links, flo
     if (!rows) return kith_out_of_memory(context.error);
     scoring job = {scorer->fitted, links->count, rows, scores};
     KITH_TRY(kith_describe_links(&job.model->evidence, links, rows, context));
-    const kith_tasks tasks = {kith_pieces(links->count, BLOCK), score_block, &job};
+    const kith_tasks tasks = {kith_pieces(links->count, BLOCK), score_block, &job,
+                              sizeof(float) * WIDTH * BLOCK};
     return kith_run_tasks(&tasks, context.monitor, context.error);
 }
 
@@ -94,19 +97,19 @@ static void choose_cuts(const kith_matrix *columns, kith_lesson *lesson, uint64_
 }
 
 /* Adds the latest tree, if there is one, to the sums, and finds what is left for the next. */
-static void update_efforts(const kith_regression *line, float doubt, const kith_node *latest,
-                           kith_effort *efforts) {
+static void update_efforts(const kith_regression *line, float doubt, const kith_grower *grower) {
     const int32_t rows = line->columns.columns;
 #pragma omp parallel for if (rows > ROWS_FOR_THREADS)
     for (int32_t first = 0; first < rows; first += BLOCK) {
         const int32_t count = (int32_t)kith_min(BLOCK, rows - first);
-        if (latest)
-            kith_add_tree(latest, line->columns.values + first, 1, line->columns.stride, count,
-                          line->sums + first);
+        const kith_matrix block = {WIDTH, count, line->columns.stride,
+                                   line->columns.values + first};
+        if (grower->node_count)
+            kith_trees()->add_tree(grower->nodes, grower->node_count, &block, line->sums + first);
         for (int32_t i = first; i < first + count; i++) {
             const kith_response at = kith_respond(line->sums[i], doubt, line->factors[i]);
-            efforts[i] = (kith_effort){(line->targets[i] - at.chance) * at.slope,
-                                       at.chance * (1 - at.chance) * at.slope * at.slope};
+            grower->efforts[i] = (kith_effort){(line->targets[i] - at.chance) * at.slope,
+                                               at.chance * (1 - at.chance) * at.slope * at.slope};
         }
     }
 }
@@ -135,7 +138,7 @@ static kith_status boost(const kith_regression *line, float doubt, int32_t links
 
     for (int32_t t = 0; t < trees; t++) {
         KITH_TRY(kith_progress(context.monitor, "blending", (double)t / trees, context.error));
-        update_efforts(line, doubt, t ? grower.nodes : NULL, grower.efforts);
+        update_efforts(line, doubt, &grower);
         KITH_TRY(kith_grow_tree(&grower, (rows + 1) / 2, formula, context.error));
     }
     return KITH_OK;
@@ -161,6 +164,7 @@ static kith_status learn(const kith_network *network, uint64_t key, float *weigh
 static void keep_trees(const kith_formula *formula, kith_link_rule *rule) {
     for (size_t root = 0, next; root < formula->node_count; root = next) {
         next = kith_next_root(formula, root);
+        rule->tree_sizes[rule->tree_count] = (int32_t)(next - root);
         memcpy(rule->trees[rule->tree_count++], formula->nodes + root,
                (next - root) * sizeof(kith_node));
     }

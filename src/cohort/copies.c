@@ -39,8 +39,10 @@ static float value_at(const kith_originals *self, int32_t feature, int64_t place
 static double rounding_of(double value, double error) {
     double step = 1;
     while (step * 100 <= fabs(value) + error && step < FLT_MAX) step *= 10;
-    for (; step > fmax(8 * error, FLT_MIN); step /= 10)
+    while (step > fmax(8 * error, FLT_MIN)) {
         if (fabs(value - rint(value / step) * step) <= error) return step;
+        step /= 10;
+    }
     return 0;
 }
 

@@ -22,15 +22,14 @@ typedef struct {
 
 /* For a table of so many kept rows. */
 kith_status kith_start_recognition(kith_run *run, const kith_predictor *predictor, int32_t rows,
-                                   kith_recognition *recognition);
+                                   kith_recognition *self);
 
 /* Looks at the table's next rows. They need be placed only if the graph is the user's. */
-kith_status kith_recognise_rows(kith_run *run, const kith_results *part,
-                                kith_recognition *recognition);
+kith_status kith_recognise_rows(kith_run *run, const kith_results *part, kith_recognition *self);
 
 /* Then marks each row that is such a patient's, or in one's group, and tells the summary. `all`
  * needs only its classes and groups. */
-kith_status kith_find_learned(kith_run *run, const kith_cohort *all,
-                              const kith_recognition *recognition, bool **learned);
+kith_status kith_find_learned(kith_run *run, const kith_cohort *all, const kith_recognition *self,
+                              bool **learned);
 
 #endif

@@ -132,10 +132,11 @@ static kith_status group_sample(kith_sampled_table *self) {
 /* The sample may hold few rows that have a label, so these get one of their own. */
 static kith_status group_correct_rows(kith_sampled_table *self) {
     kith_run *run = self->run;
-    int32_t *rows = self->roster.correct;
     const int32_t all = self->roster.correct_count,
                   count = (int32_t)kith_min(all, self->sample->cohort.rows);
-    draw_rows(run, rows, all, count, rows);
+    int32_t *rows = KITH_NEW(&run->arena, int32_t, count);
+    if (!rows) return kith_out_of_memory(run->error);
+    draw_rows(run, self->roster.correct, all, count, rows);
     KITH_TRY(fetch_rows(self, rows, count, &self->correct));
     self->correct.sampled_from = self->whole.rows;
     KITH_TRY(kith_give_reasons(run, &self->correct, NULL));

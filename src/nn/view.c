@@ -72,8 +72,9 @@ kith_view kith_view_around_guests(kith_arena *arena, const kith_population *popu
     const int32_t guests = population->guests->rows;
     int32_t *members = KITH_NEW(arena, int32_t, kith_max(guests, most_rows));
     kith_view view = {*population, guests, guests, guests, members, places};
-    for (int32_t guest = 0; members && guest < guests; guest++) members[guest] = -1;
-    for (int32_t hop = 0, next = 0; hop < hops && !arena->failed; hop++)
+    if (!members) return view;
+    for (int32_t guest = 0; guest < guests; guest++) members[guest] = -1;
+    for (int32_t hop = 0, next = 0; hop < hops; hop++)
         for (const int32_t end = view.rows; next < end; next++) {
             const neighborhood near =
                 neighbors_at(&view, population->graph, population->guest_links, next);

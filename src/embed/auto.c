@@ -79,7 +79,7 @@ static kith_status map_all_nodes(factorisation *f, const kith_matrix *out) {
         for (int32_t node = 0; node < out->rows; node += BLOCK) {
             const kith_matrix rows = kith_some_rows(&panel, node, BLOCK),
                               sums = kith_some_rows(out, node, BLOCK);
-            kith_add_product(&rows, &map, &sums);
+            kith_multiply(rows, map, NULL, sums, KITH_ADD);
             for (int32_t r = 0; r < rows.rows; r++)
                 squares[node + r] +=
                     kith_dense()->dot(KITH_PAD, kith_row(&rows, r), kith_row(&rows, r));

@@ -68,7 +68,7 @@ static kith_status test(const split *s, kith_arena *arena, kith_f1 *out, double 
         for (int32_t i = 0; i < rows.rows; i++)
             memcpy(kith_row(&rows, i), kith_row(s->vectors, s->order[first + i]),
                    (size_t)x.columns * sizeof(float));
-        kith_multiply_rows(&rows, &fit.weights, fit.bias, &logits);
+        kith_multiply(rows, fit.weights, fit.bias, logits, KITH_REPLACE);
         for (int32_t i = 0; i < rows.rows; i++)
             guess(kith_sparse_row_of(s->labels, s->order[first + i]), labels, kith_row(&logits, i),
                   tallies);

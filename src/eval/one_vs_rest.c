@@ -92,8 +92,8 @@ static void multiply_forward(const batch *b) {
     float part[CHUNK * KITH_PAD];
     for (int32_t first = 0; first < x->rows; first += CHUNK) {
         const kith_matrix rows = kith_some_rows(x, first, CHUNK);
-        kith_multiply_rows(&rows, &b->directions, kith_row(&b->directions, x->columns),
-                           &(kith_matrix){rows.rows, KITH_PAD, KITH_PAD, part});
+        kith_multiply(rows, b->directions, kith_row(&b->directions, x->columns),
+                      (kith_matrix){rows.rows, KITH_PAD, KITH_PAD, part}, KITH_REPLACE);
         kith_dense()->transpose(rows.rows, KITH_PAD, part, KITH_PAD, b->changes.values + first,
                                 b->changes.stride);
     }
@@ -214,7 +214,7 @@ kith_status kith_fit_one_vs_rest(const kith_matrix *x, const kith_sparse_matrix 
     if (arena->failed) return kith_out_of_memory(error);
     for (int32_t first = 0; first < x->rows; first += CHUNK) {
         const kith_matrix rows = kith_some_rows(x, first, CHUNK);
-        kith_multiply_rows(&rows, &of.axes, NULL, &turned);
+        kith_multiply(rows, of.axes, NULL, turned, KITH_REPLACE);
         memcpy(rows.values, turned.values, (size_t)rows.rows * rows.stride * sizeof(float));
     }
     const kith_tasks tasks = {kith_pieces(members->rows, KITH_PAD), fit_batch, &of};

@@ -31,7 +31,7 @@ static void start(const kith_matrix *rows, const plane *on, kith_arena *arena) {
     double *squares;
     const kith_matrix axes = kith_principal_axes(arena, rows, 2, &squares);
     if (arena->failed) return;
-    kith_multiply_rows(rows, &axes, NULL, &along);
+    kith_multiply(*rows, axes, NULL, along, KITH_REPLACE);
     const double spread = sqrt(squares[0] / rows->rows) + 1e-20;
     kith_random random = {0};
     for (int32_t i = 0; i < on->count; i++)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "kernels/dense.h"
+#include "kernels/products.h"
 #include "kernels/rowwise.h"
 
 /* Columns taken at once, so that they stay in cache. */
@@ -12,30 +12,20 @@ enum { PANEL = 256, BAND = 64 };
 static void add_lower_product(const kith_matrix *a, int32_t first, const kith_matrix *panel,
                               const kith_matrix *sum) {
     for (int32_t band = 0; band < a->rows; band += BAND) {
-        const kith_product product = {.rows = a->rows - band,
-                                      .columns = (int32_t)kith_min(BAND, sum->stride - band),
-                                      .depth = panel->rows,
-                                      .a = kith_row(a, band) + first,
-                                      .a_row_step = a->stride,
-                                      .a_depth_step = 1,
-                                      .b = panel->values + band,
-                                      .b_stride = panel->stride,
-                                      .c = kith_row(sum, band) + band,
-                                      .c_stride = sum->stride,
-                                      .accumulate = true};
-        kith_dense()->multiply(&product);
+        const int32_t height = a->rows - band, width = (int32_t)kith_min(BAND, height);
+        kith_multiply(kith_columns_of(kith_rows_of(*a, band, height), first, panel->rows),
+                      kith_columns_of(*panel, band, width), NULL,
+                      kith_columns_of(kith_rows_of(*sum, band, height), band, width), KITH_ADD);
     }
 }
 
 kith_matrix kith_gram(kith_arena *arena, const kith_matrix *a, const float *weights) {
-    const kith_dense_kernels *dense = kith_dense();
     const kith_matrix sum = kith_new_matrix(arena, a->rows, a->rows);
     kith_matrix panel = kith_new_matrix(arena, (int32_t)kith_min(PANEL, a->columns), a->rows);
     if (arena->failed) return sum;
     for (int32_t first = 0; first < a->columns; first += PANEL) {
         panel.rows = (int32_t)kith_min(PANEL, a->columns - first);
-        dense->transpose(a->rows, panel.rows, a->values + first, a->stride, panel.values,
-                         panel.stride);
+        kith_transpose(kith_columns_of(*a, first, panel.rows), panel);
         for (int32_t r = 0; weights && r < panel.rows; r++)
             kith_scale(a->rows, weights[first + r], kith_row(&panel, r));
         add_lower_product(a, first, &panel, &sum);
@@ -47,18 +37,16 @@ kith_matrix kith_gram(kith_arena *arena, const kith_matrix *a, const float *weig
 
 kith_matrix kith_transposed(kith_arena *arena, const kith_matrix *a) {
     const kith_matrix out = kith_new_matrix(arena, a->columns, a->rows);
-    if (!arena->failed)
-        kith_dense()->transpose(a->rows, a->columns, a->values, a->stride, out.values, out.stride);
+    if (!arena->failed) kith_transpose(*a, out);
     return out;
 }
 
 void kith_scale(int32_t count, float factor, float *values) {
-    kith_rowwise()->mix(count, factor, values, 0, values, values);
+    kith_copy_scaled(count, factor, values, values);
 }
 
 void kith_copy_scaled(int64_t count, float factor, const float *from, float *to) {
-#pragma omp simd
-    for (int64_t i = 0; i < count; i++) to[i] = factor * from[i];
+    kith_rowwise()->mix(count, factor, from, 0, from, to);
 }
 
 float kith_centre(int32_t count, float *values) {
@@ -71,22 +59,14 @@ float kith_centre(int32_t count, float *values) {
 
 /* Works on the transpose, a row at a time, so that each step is one product of long vectors. */
 void kith_cholesky(const kith_matrix *a, float ridge) {
-    const kith_dense_kernels *dense = kith_dense();
     for (int32_t r = 0; r < a->rows; r++) {
         float *row = kith_row(a, r);
         const int32_t start = r / KITH_PAD * KITH_PAD;
         for (int32_t c = 0; c < r; c++) row[c] = 0;
         kith_scale(a->stride - start, -1, row + start);
-        const kith_product earlier = {.rows = 1,
-                                      .columns = a->stride - start,
-                                      .depth = r,
-                                      .a = a->values + r,
-                                      .a_depth_step = a->stride,
-                                      .b = a->values + start,
-                                      .b_stride = a->stride,
-                                      .c = row + start,
-                                      .accumulate = true};
-        dense->multiply(&earlier);
+        const kith_matrix right = kith_columns_of(*a, start, a->stride - start);
+        kith_multiply(kith_columns_of(kith_rows_of(*a, 0, r), r, 1), right, NULL,
+                      kith_rows_of(right, r, 1), KITH_TRANSPOSE_A | KITH_ADD);
         /* Only rounding can take a pivot below the ridge. */
         const float pivot = sqrtf(fmaxf(-row[r], 0) + ridge);
         kith_scale(a->stride - start, -1 / pivot, row + start);
@@ -100,22 +80,14 @@ void kith_cholesky(const kith_matrix *a, float ridge) {
 }
 
 void kith_solve_lower(const kith_matrix *lower, const kith_matrix *b) {
-    const kith_dense_kernels *dense = kith_dense();
     for (int32_t first = 0; first < b->stride; first += PANEL) {
         const int32_t width = (int32_t)kith_min(PANEL, b->stride - first);
+        const kith_matrix panel = kith_columns_of(*b, first, width);
         for (int32_t r = 0; r < b->rows; r++) {
-            float *row = kith_row(b, r) + first;
+            float *row = kith_row(&panel, r);
             kith_scale(width, -1, row);
-            const kith_product earlier = {.rows = 1,
-                                          .columns = width,
-                                          .depth = r,
-                                          .a = kith_row(lower, r),
-                                          .a_depth_step = 1,
-                                          .b = b->values + first,
-                                          .b_stride = b->stride,
-                                          .c = row,
-                                          .accumulate = true};
-            dense->multiply(&earlier);
+            kith_multiply(kith_columns_of(kith_rows_of(*lower, r, 1), 0, r), panel, NULL,
+                          kith_rows_of(panel, r, 1), KITH_ADD);
             kith_scale(width, -1 / kith_row(lower, r)[r], row);
         }
     }

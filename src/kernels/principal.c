@@ -4,36 +4,9 @@
 
 #include "base/random.h"
 #include "kernels/algebra.h"
-#include "kernels/dense.h"
 #include "kernels/symmetric.h"
 
 enum { CHUNK = 256, BAND = 48, STRIP = 64 };
-
-static kith_product product_of(const kith_matrix *a, const kith_matrix *b, const kith_matrix *c) {
-    return (kith_product){.rows = a->rows,
-                          .columns = kith_padded(b->columns),
-                          .depth = a->columns,
-                          .a = a->values,
-                          .a_row_step = a->stride,
-                          .a_depth_step = 1,
-                          .b = b->values,
-                          .b_stride = b->stride,
-                          .c = c->values,
-                          .c_stride = c->stride};
-}
-
-void kith_multiply_rows(const kith_matrix *a, const kith_matrix *b, const float *bias,
-                        const kith_matrix *c) {
-    kith_product product = product_of(a, b, c);
-    product.bias = bias;
-    kith_dense()->multiply(&product);
-}
-
-void kith_add_product(const kith_matrix *a, const kith_matrix *b, const kith_matrix *c) {
-    kith_product product = product_of(a, b, c);
-    product.accumulate = true;
-    kith_dense()->multiply(&product);
-}
 
 void kith_multiply_tall(const kith_matrix *a, bool transposed, const kith_matrix *b,
                         const kith_matrix *c) {
@@ -50,9 +23,7 @@ void kith_multiply_tall(const kith_matrix *a, bool transposed, const kith_matrix
                                         turned, DEPTH);
             else
                 left = (kith_matrix){sums.rows, right.rows, a->stride, kith_row(a, first) + deep};
-            kith_product product = product_of(&left, &right, &sums);
-            product.accumulate = deep > 0;
-            kith_dense()->multiply(&product);
+            kith_multiply(left, right, NULL, sums, deep > 0 ? KITH_ADD : KITH_REPLACE);
         }
     }
 }
@@ -85,17 +56,10 @@ static void add_band(const kith_matrix *a, int32_t band, double *gram) {
     for (int32_t first = 0; first < a->rows; first += CHUNK)
         for (int32_t strip = 0; strip < end; strip += STRIP) {
             const int32_t width = (int32_t)kith_min(STRIP, end - strip);
-            kith_dense()->multiply(
-                &(kith_product){.rows = height,
-                                .columns = kith_padded(width),
-                                .depth = (int32_t)kith_min(CHUNK, a->rows - first),
-                                .a = kith_row(a, first) + band,
-                                .a_row_step = 1,
-                                .a_depth_step = a->stride,
-                                .b = kith_row(a, first) + strip,
-                                .b_stride = a->stride,
-                                .c = part,
-                                .c_stride = STRIP});
+            const kith_matrix chunk = kith_some_rows(a, first, CHUNK);
+            kith_multiply(kith_columns_of(chunk, band, height),
+                          kith_columns_of(chunk, strip, width), NULL,
+                          (kith_matrix){height, width, STRIP, part}, KITH_TRANSPOSE_A);
             for (int64_t r = 0; r < height; r++)
                 for (int32_t c = 0; c < width; c++)
                     gram[(band + r) * a->columns + strip + c] += part[r * STRIP + c];
@@ -124,9 +88,7 @@ kith_matrix kith_principal_axes(kith_arena *arena, const kith_matrix *a, int32_t
     return axes;
 }
 
-/* Writes the left singular vectors of `from`, as many as `to` has columns, and returns their
- * values.
- */
+/* Fills `to` with the leading left singular vectors of `from`, and returns their values. */
 static double *orthonormalise(kith_arena *arena, const kith_matrix *from, const kith_matrix *to) {
     double *values;
     const kith_matrix axes = kith_principal_axes(arena, from, to->columns, &values);

@@ -3,20 +3,7 @@
 #ifndef KITH_KERNELS_PRINCIPAL_H
 #define KITH_KERNELS_PRINCIPAL_H
 
-#include "base/matrix.h"
-
-/* At most `count` rows from `first` on. */
-static inline kith_matrix kith_some_rows(const kith_matrix *a, int64_t first, int32_t count) {
-    return (kith_matrix){(int32_t)kith_min(count, a->rows - first), a->columns, a->stride,
-                         kith_row(a, first)};
-}
-
-/* C = A B + bias, which may be NULL. */
-void kith_multiply_rows(const kith_matrix *a, const kith_matrix *b, const float *bias,
-                        const kith_matrix *c);
-
-/* C += A B. */
-void kith_add_product(const kith_matrix *a, const kith_matrix *b, const kith_matrix *c);
+#include "kernels/products.h"
 
 /* C = A B, or A'B, of any depth and on all threads. */
 void kith_multiply_tall(const kith_matrix *a, bool transposed, const kith_matrix *b,

@@ -80,12 +80,8 @@ static kith_status prepare(const kith_model_data *data, const kith_model_setting
     const kith_recipe *recipe = data->sparse && !settings->paper ? &published : &on_tables;
     const kith_network network = {record, .hidden = recipe->hidden};
     const kith_population cohort = {data->features, data->graph, .sparse = data->sparse};
-    kith_training training = data->features->rows > MANY_ROWS ? for_many_rows : for_few_rows;
-    training.seed = settings->seed;
-    if (settings->epochs > 0) {
-        training.epochs = settings->epochs;
-        training.patience = 0;
-    }
+    const kith_training training =
+        kith_as_asked(data->features->rows > MANY_ROWS ? for_many_rows : for_few_rows, settings);
     return kith_train(&network, &cohort, &(kith_labels){0}, &training, prepared, &(kith_trained){0},
                       monitor, error);
 }

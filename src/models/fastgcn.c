@@ -12,9 +12,8 @@ static kith_tensor *record(kith_tape *tape, const kith_network *network) {
     for (int32_t layer = 1; layer < network->layers; layer++) {
         kith_tensor *weights =
             kith_glorot_weights(tape, kith_layer_name(tape, layer), z->columns, network->hidden);
-        z = z->entries ? kith_spread(tape, links, kith_linear(tape, z, weights))
-                       : kith_linear(tape, kith_spread(tape, links, z), weights);
-        z = kith_activate(tape, z, KITH_RELU, network->dropout);
+        z = kith_activate(tape, kith_convolve(tape, links, z, weights), KITH_RELU,
+                          network->dropout);
     }
     if (tape->training)
         links = kith_sample_links(tape, kith_max(DRAWS, DRAWS_PER_ROW * tape->view.targets));

@@ -2,15 +2,12 @@
  * with batch normalisation for tables. */
 #include "models/neural.h"
 
-/* Spreading comes before the weights, which makes the first layer's spread a constant. Sparse
- * features would have to be written out for that, so they are multiplied first. */
 static kith_tensor *convolve(kith_tape *tape, const char *name, kith_tensor *z, int32_t outputs) {
     const int32_t inputs = z->columns;
     kith_tensor *links = kith_link_weights(tape, kith_tape_links(tape));
     const kith_start start = kith_glorot(inputs, inputs, outputs);
     kith_tensor *weights = kith_parameter(tape, name, inputs + 1, outputs, start);
-    return z->entries ? kith_spread(tape, links, kith_linear(tape, z, weights))
-                      : kith_linear(tape, kith_spread(tape, links, z), weights);
+    return kith_convolve(tape, links, z, weights);
 }
 
 static kith_tensor *record(kith_tape *tape, const kith_network *network) {
@@ -29,11 +26,9 @@ static kith_tensor *record_published(kith_tape *tape, const kith_network *networ
     for (int32_t layer = 1; layer <= network->layers; layer++) {
         const int32_t outputs = layer < network->layers ? network->hidden : network->classes;
         kith_tensor *weights =
-            kith_parameter(tape, kith_layer_name(tape, layer), z->columns, outputs,
-                           kith_glorot(z->columns, z->columns, outputs));
+            kith_glorot_weights(tape, kith_layer_name(tape, layer), z->columns, outputs);
         z = kith_activate(tape, z, layer == 1 ? KITH_IDENTITY : KITH_RELU, network->dropout);
-        z = layer == 1 ? kith_spread(tape, links, kith_linear(tape, z, weights))
-                       : kith_linear(tape, kith_spread(tape, links, z), kith_undecayed(weights));
+        z = kith_convolve(tape, links, z, layer == 1 ? weights : kith_undecayed(weights));
     }
     return z;
 }

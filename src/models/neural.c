@@ -44,6 +44,15 @@ static const kith_recipe *recipe_of(const kith_model *model, const kith_store *f
     return architecture->on_tables ? architecture->on_tables : &paper_recipe;
 }
 
+kith_training kith_as_asked(kith_training training, const kith_model_settings *settings) {
+    if (settings->epochs > 0) {
+        training.epochs = settings->epochs;
+        training.patience = 0;
+    }
+    training.seed = settings->seed;
+    return training;
+}
+
 static kith_training choose_training(const kith_architecture *architecture,
                                      const kith_recipe *recipe, const kith_model_settings *settings,
                                      int32_t features, int32_t labels) {
@@ -60,12 +69,7 @@ static kith_training choose_training(const kith_architecture *architecture,
         training.epochs = 500;
         training.rate = 0.02f;
     }
-    if (settings->epochs > 0) {
-        training.epochs = settings->epochs;
-        training.patience = 0;
-    }
-    training.seed = settings->seed;
-    return training;
+    return kith_as_asked(training, settings);
 }
 
 /* The network that a store describes. */

@@ -31,6 +31,9 @@ kith_status kith_neural_attribute(const kith_model *model, const kith_model_data
                                   const kith_monitor *monitor, kith_error *error);
 json_t *kith_neural_describe(const kith_store *fitted);
 
+/* A training with the seed and any exact count of epochs that the settings ask for. */
+kith_training kith_as_asked(kith_training training, const kith_model_settings *settings);
+
 /* A fitted model, ready for probes. Start `frozen` from {0}. */
 kith_status kith_neural_freeze(const kith_model *model, const kith_model_data *data,
                                const kith_store *fitted, int32_t class_count, kith_frozen *frozen,
@@ -53,7 +56,15 @@ static inline kith_tensor *kith_dense_layer(kith_tape *tape, const char *name, k
     return kith_linear(tape, x, kith_affine(tape, name, x->columns, outputs));
 }
 
-/* The same of smooth(x), for a `smooth` that is linear. Sparse features are mostly multiplied
+/* x spread along the links, times `weights`. Spreading comes first, which makes a first layer's
+ * spread a constant. Sparse features would have to be written out for that, so they do not. */
+static inline kith_tensor *kith_convolve(kith_tape *tape, kith_tensor *links, kith_tensor *x,
+                                         kith_tensor *weights) {
+    return x->entries ? kith_spread(tape, links, kith_linear(tape, x, weights))
+                      : kith_linear(tape, kith_spread(tape, links, x), weights);
+}
+
+/* A dense layer of smooth(x), for a `smooth` that is linear. Sparse features are mostly multiplied
  * first, so that only the outputs are smoothed. Dense ones are smoothed first, which is then done
  * once. */
 kith_tensor *kith_smoothed_layer(kith_tape *tape, const char *name, kith_tensor *x,

@@ -10,10 +10,6 @@
 /* Rows one step apart, and rows up to two. */
 enum { ORDERS = 2 };
 
-static kith_tensor *row_of(kith_tape *tape, kith_tensor *x, int32_t row) {
-    return kith_mean_heads(tape, x, 1, row, 1);
-}
-
 /* Without the bias of `values`. */
 static kith_tensor *attend(kith_tape *tape, const kith_network *network, const char *name,
                            kith_tensor *z, kith_tensor *values) {
@@ -41,14 +37,15 @@ static kith_tensor *layer(kith_tape *tape, const kith_network *network, const ch
                                             (kith_start){.drawn_rows = ORDERS, .centre = 0.1});
     kith_tensor *values = kith_head_product(tape, value, KITH_BESIDE, merge, KITH_STACKED, heads);
     /* A row's attention sums to 1, so the value map's bias passes through it unchanged. */
-    kith_tensor *value_bias =
-        kith_shared_product(tape, row_of(tape, value, d), kith_mean_heads(tape, merge, 1, 0, wide));
+    kith_tensor *value_bias = kith_shared_product(tape, kith_shared_rows(tape, value, d, 1),
+                                                  kith_shared_rows(tape, merge, 0, wide));
     kith_tensor *out = kith_add_bias(tape, attend(tape, network, name, z, values), value_bias);
     for (int32_t order = 0; order < ORDERS; order++) {
-        kith_tensor *gated = kith_gate_heads(tape, values, row_of(tape, relations, order));
+        kith_tensor *gated =
+            kith_gate_heads(tape, values, kith_shared_rows(tape, relations, order, 1));
         out = kith_add(tape, out, kith_spread_values(tape, link_weights[order], z, gated, heads));
     }
-    return kith_add_bias(tape, out, row_of(tape, merge, wide));
+    return kith_add_bias(tape, out, kith_shared_rows(tape, merge, wide, 1));
 }
 
 static kith_tensor *record(kith_tape *tape, const kith_network *network) {

@@ -78,12 +78,18 @@ void kith_record(kith_tape *tape, const kith_op *op);
 
 kith_tensor *kith_row_tensor(kith_tape *tape, int32_t columns);
 kith_tensor *kith_link_tensor(kith_tape *tape, const kith_links *links, int32_t columns);
+kith_tensor *kith_link_column(kith_tape *tape, const kith_links *links); /* without padding */
 kith_tensor *kith_shared_tensor(kith_tape *tape, int32_t rows, int32_t columns);
 kith_tensor *kith_tensor_like(kith_tape *tape, const kith_tensor *model);
 
 /* How many rows of its memory the first `rows` of the view take in a tensor. */
 static inline int64_t kith_stored_rows(const kith_tensor *tensor, int32_t rows) {
     return tensor->layout == KITH_PER_LINK ? tensor->links->offsets[rows] : rows;
+}
+
+/* What each member counts for in a mean over them. */
+static inline float kith_member_share(const kith_call *call) {
+    return 1.0f / (float)kith_member_count(call->view);
 }
 
 /* The floats of a block, padding included. */

@@ -2,8 +2,8 @@
 #ifndef KITH_NN_OPS_H
 #define KITH_NN_OPS_H
 
+#include "kernels/products.h"
 #include "kernels/rowwise.h"
-#include "nn/products.h"
 #include "nn/tape.h"
 
 /* ---- Inputs and parameters (ops/inputs.c, ops/parameters.c) ---- */
@@ -151,6 +151,12 @@ kith_tensor *kith_mean_heads(kith_tape *tape, kith_tensor *x, int32_t heads, int
                              int32_t count);
 kith_tensor *kith_stack_heads(kith_tape *tape, kith_tensor *x, int32_t heads, int32_t first,
                               int32_t count);
+
+/* Some rows of a shared tensor. */
+static inline kith_tensor *kith_shared_rows(kith_tape *tape, kith_tensor *x, int32_t first,
+                                            int32_t count) {
+    return kith_mean_heads(tape, x, 1, first, count);
+}
 
 /* The mean over heads of every member's value, weighted by 1 + q . k, where Q and K are divided by
  * their Frobenius norms. The three maps are affine, with heads as wide as z side by side. */

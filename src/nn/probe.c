@@ -34,8 +34,7 @@ static void add_scales(kith_probe *probe, const kith_question *question) {
         probe->own_scales.values = ones(tape, kith_floats(&probe->own_slopes));
     }
     if (question->scale_links && kith_tape_links(tape)) {
-        probe->links = kith_link_tensor(tape, tape->links, 1);
-        probe->links->stride = 1;
+        probe->links = kith_link_column(tape, tape->links);
         probe->links->value.memory = ones(tape, tape->links->offsets[tape->view.rows]);
         probe->links->learned = true;
     }
@@ -135,8 +134,7 @@ kith_tensor *kith_scaled_entries(kith_tape *tape, kith_tensor *entries) {
         .forward = {{scale_entries, .reads = VALUE(SCALES) | VALUE(WEIGHTS), .writes = VALUE(OUT)}},
         .backward = {{scale_entries_backward, .reads = GRADIENT(OUT), .writes = GRADIENT(SCALES)}}};
     const kith_probe *probe = tape->probe;
-    kith_tensor *out = kith_tensor_like(tape, entries);
-    out->stride = 1;
+    kith_tensor *out = kith_link_column(tape, entries->links);
     kith_record(
         tape,
         &(kith_op){&type, {out, probe->features, entries}, .settings = &probe, sizeof(void *)});

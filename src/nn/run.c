@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/monitor.h"
 #include "base/random.h"
-#include "nn/products.h"
+#include "kernels/products.h"
 #include "nn/schedule.h"
 
 typedef struct {

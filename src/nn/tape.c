@@ -28,6 +28,11 @@ kith_tensor *kith_link_tensor(kith_tape *tape, const kith_links *links, int32_t 
     return add_tensor(tape, shape);
 }
 
+kith_tensor *kith_link_column(kith_tape *tape, const kith_links *links) {
+    const kith_tensor shape = {.layout = KITH_PER_LINK, .columns = 1, .stride = 1, .links = links};
+    return add_tensor(tape, shape);
+}
+
 kith_tensor *kith_shared_tensor(kith_tape *tape, int32_t rows, int32_t columns) {
     kith_tensor shape = {
         .layout = KITH_SHARED, .rows = rows, .columns = columns, .stride = kith_padded(columns)};

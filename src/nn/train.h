@@ -21,8 +21,7 @@ typedef struct {
     int32_t epochs; /* that were run */
 } kith_trained;
 
-/* Leaves in `parameters` the weights that the stopping rule keeps. Reports each epoch as progress.
- */
+/* Leaves in `parameters` the weights that the stopping rule keeps. Each epoch is progress. */
 kith_status kith_train(const kith_network *network, const kith_population *population,
                        const kith_labels *labels, const kith_training *training,
                        kith_store *parameters, kith_trained *trained, const kith_monitor *monitor,

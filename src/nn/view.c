@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "kernels/sparse.h"
-
 typedef struct {
     int32_t count;
     const int32_t *members;
@@ -84,23 +82,30 @@ kith_view kith_view_around_guests(kith_arena *arena, const kith_population *popu
     return view;
 }
 
-static void list_readers(kith_arena *arena, kith_links *links, int32_t rows) {
+kith_link_block kith_links_by_source(kith_arena *arena, const kith_links *links, int32_t rows,
+                                     int32_t sources) {
     const int64_t count = links->offsets[rows];
-    links->reader_offsets = KITH_NEW(arena, int64_t, rows + 2);
-    links->readers = KITH_NEW(arena, int32_t, count + KITH_LINKS_AHEAD);
-    links->reader_links = KITH_NEW(arena, int32_t, count);
-    links->reader_weights = KITH_NEW(arena, float, count);
-    if (arena->failed) return;
-    int64_t *offsets = links->reader_offsets; /* shifted by one while it serves as the cursors */
+    int64_t *offsets = KITH_NEW(arena, int64_t, sources + 2); /* one on while they are cursors */
+    int32_t *readers = KITH_NEW(arena, int32_t, count + KITH_LINKS_AHEAD);
+    int32_t *numbers = KITH_NEW(arena, int32_t, count);
+    if (arena->failed) return (kith_link_block){0};
     for (int64_t link = 0; link < count; link++) offsets[links->sources[link] + 2]++;
-    for (int32_t row = 0; row < rows; row++) offsets[row + 2] += offsets[row + 1];
+    for (int32_t source = 0; source < sources; source++) offsets[source + 2] += offsets[source + 1];
     for (int32_t row = 0; row < rows; row++)
         for (int64_t link = links->offsets[row]; link < links->offsets[row + 1]; link++) {
             const int64_t slot = offsets[links->sources[link] + 1]++;
-            links->readers[slot] = row;
-            links->reader_links[slot] = (int32_t)link;
-            links->reader_weights[slot] = links->weights[link];
+            readers[slot] = row;
+            numbers[slot] = (int32_t)link;
         }
+    return (kith_link_block){sources, offsets, readers, numbers};
+}
+
+static void list_readers(kith_arena *arena, kith_links *links, int32_t rows) {
+    const int64_t count = links->offsets[rows];
+    links->readers = kith_links_by_source(arena, links, rows, rows);
+    links->reader_weights = KITH_NEW(arena, float, count);
+    for (int64_t slot = 0; !arena->failed && slot < count; slot++)
+        links->reader_weights[slot] = links->weights[links->readers.numbers[slot]];
 }
 
 kith_links kith_make_links(kith_arena *arena, const kith_view *view, const kith_csr *graph,

@@ -7,6 +7,7 @@
 
 #include "base/sparse_matrix.h"
 #include "graph/csr.h"
+#include "kernels/sparse.h"
 
 typedef struct {
     const kith_matrix *features;
@@ -33,16 +34,18 @@ typedef struct {
     int32_t *place;  /* the inverse, for each row of the cohort; -1 outside a local view */
 } kith_view;
 
+static inline int32_t kith_member_count(const kith_view *view) {
+    return view->rows - view->guests;
+}
+
 /* A graph in a view's order, with a link from each row to itself. */
 typedef struct {
     int64_t *offsets; /* rows + 1: the links that each row reads */
     int32_t *sources;
     float *weights; /* w / sqrt(deg(row) deg(source)), where a degree is 1 + the sum of w */
     int32_t *reach; /* rows + 1: the first r rows read only the first reach[r] */
-    /* The same links by source, earliest reader first, so that gradients are gathered in a fixed
-     * order instead of scattered. NULL without a backward pass. */
-    int64_t *reader_offsets;
-    int32_t *readers, *reader_links;
+    /* For a backward pass, which gathers gradients in a fixed order instead of scattering them. */
+    kith_link_block readers;
     float *reader_weights;
 } kith_links;
 
@@ -76,5 +79,9 @@ static inline kith_sparse_row kith_sparse_features_at(const kith_view *view, int
 /* `graph` is over the members; NULL leaves the self-links alone. */
 kith_links kith_make_links(kith_arena *arena, const kith_view *view, const kith_csr *graph,
                            const kith_csr *guest_links, bool with_readers);
+
+/* The links of the first `rows` rows by their source, earliest reader first. */
+kith_link_block kith_links_by_source(kith_arena *arena, const kith_links *links, int32_t rows,
+                                     int32_t sources);
 
 #endif

@@ -2,10 +2,6 @@
 
 #include "kernels/simd/vector.h"
 
-static inline vector logistic(vector score) {
-    return 1 / (1 + bounded_exp(-score));
-}
-
 static void weigh(const kith_matrix *scores, const float *present, const kith_matrix *sums) {
     const kith_matrix tile = *scores, totals = *sums;
     for (int32_t r = 0; r < tile.rows; r++) {

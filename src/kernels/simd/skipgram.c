@@ -5,14 +5,6 @@
 /* The outputs whose scores, and the vectors of a row whose steps, fit the registers together. */
 enum { INPUTS = KITH_TILE_INPUTS, OUTPUTS = LANES == 16 ? 4 : 3, SLAB = LANES == 16 ? 4 : 2 };
 
-/* The sum of the lanes of each of four vectors. */
-static inline quad sum_each(const vector sums[INPUTS]) {
-    const quad a = fold(sums[0]), b = fold(sums[1]), c = fold(sums[2]), d = fold(sums[3]);
-    const quad ab = (quad){a[0], b[0], a[1], b[1]} + (quad){a[2], b[2], a[3], b[3]};
-    const quad cd = (quad){c[0], d[0], c[1], d[1]} + (quad){c[2], d[2], c[3], d[3]};
-    return (quad){ab[0], ab[1], cd[0], cd[1]} + (quad){ab[2], ab[3], cd[2], cd[3]};
-}
-
 SPECIALISED void score(const kith_pair_tile *t, int32_t first, const int outputs) {
     vector sums[OUTPUTS][INPUTS];
     UNROLLED for (int o = 0; o < outputs; o++) {
@@ -27,7 +19,7 @@ SPECIALISED void score(const kith_pair_tile *t, int32_t first, const int outputs
         }
     }
     UNROLLED for (int o = 0; o < outputs; o++) {
-        const quad scores = sum_each(sums[o]);
+        const quad scores = sum_four(sums[o]);
         memcpy(t->scratch + (ptrdiff_t)(first + o) * INPUTS, &scores, sizeof scores);
     }
 }

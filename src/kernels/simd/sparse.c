@@ -173,14 +173,6 @@ static void gather(const kith_link_block *links, const kith_heads *heads,
             heads, weights, others, own, accumulate);
 }
 
-/* Four sums of lanes at once share their last two rounds of shuffles. */
-SPECIALISED quad sum_four(const vector values[4]) {
-    const quad a = fold(values[0]), b = fold(values[1]), c = fold(values[2]), d = fold(values[3]);
-    const quad ab = (quad){a[0], b[0], a[1], b[1]} + (quad){a[2], b[2], a[3], b[3]};
-    const quad cd = (quad){c[0], d[0], c[1], d[1]} + (quad){c[2], d[2], c[3], d[3]};
-    return (quad){ab[0], ab[1], cd[0], cd[1]} + (quad){ab[2], ab[3], cd[2], cd[3]};
-}
-
 SPECIALISED vector multiply_lanes(int32_t width, const float *own, const float *other) {
     vector sum = splat(0);
     UNROLLED for (int32_t c = 0; c < width; c += LANES) {

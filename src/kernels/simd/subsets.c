@@ -34,7 +34,7 @@ static void span(const kith_window *window, float *low, float *high) {
         vector least = values_at(window, 0, c), greatest = least;
         for (int32_t i = 1; i < window->count; i++) {
             const vector values = values_at(window, i, c);
-            least = choose(values < least, values, least);
+            least = smaller(values, least);
             greatest = larger(values, greatest);
         }
         store(low + c, least);

@@ -50,7 +50,7 @@ static void reconstruct(kith_sparse_row x, const float *code, const kith_matrix 
             wanted[e] = x.values[first + e];
         }
         for (int32_t e = 0; e < count; e += LANES) {
-            const vector y = 1 / (1 + bounded_exp(-load(group + e)));
+            const vector y = logistic(load(group + e));
             store(group + e, 2 * scale * (y - load(wanted + e)) * (y - y * y));
         }
         for (int32_t e = 0; e < count; e++) slopes[first + e] = group[e];

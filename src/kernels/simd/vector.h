@@ -132,6 +132,14 @@ static inline float sum_lanes(vector value) {
     return (folded[0] + folded[2]) + (folded[1] + folded[3]);
 }
 
+/* Four sums of lanes at once share their last two rounds of shuffles. */
+SPECIALISED quad sum_four(const vector values[4]) {
+    const quad a = fold(values[0]), b = fold(values[1]), c = fold(values[2]), d = fold(values[3]);
+    const quad ab = (quad){a[0], b[0], a[1], b[1]} + (quad){a[2], b[2], a[3], b[3]};
+    const quad cd = (quad){c[0], d[0], c[1], d[1]} + (quad){c[2], d[2], c[3], d[3]};
+    return (quad){ab[0], ab[1], cd[0], cd[1]} + (quad){ab[2], ab[3], cd[2], cd[3]};
+}
+
 /* Transposes 4 x 4 floats. */
 static inline void transpose_quads(const float *from, ptrdiff_t from_stride, float *to,
                                    ptrdiff_t to_stride) {
@@ -163,6 +171,10 @@ static inline vector bounded_exp(vector value) {
     power =
         (((((power * r + 1.0f / 120) * r + 1.0f / 24) * r + 1.0f / 6) * r + 0.5f) * r + 1) * r + 1;
     return (vector)((bit_vector)power + ((bit_vector)rounded << 23));
+}
+
+static inline vector logistic(vector score) {
+    return 1 / (1 + bounded_exp(-score));
 }
 
 /* Random bits for the entries numbered from `number`: a hash of the key and each one's number. */

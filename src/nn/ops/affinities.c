@@ -1,9 +1,9 @@
 /* AdaLanczosNet's learned matrix. It is a summary of the cohort, so guests take no part in it. */
 #include <math.h>
 
+#include "kernels/products.h"
 #include "nn/op.h"
 #include "nn/ops/lanczos.h"
-#include "nn/products.h"
 
 /* KERNEL is for each link, and SCALES, one over the root of the degree, for each row. CENTRE holds
  * the mean of x above the kernel's squared width. */
@@ -30,7 +30,7 @@ static void add_difference(float factor, const float *a, const float *b, float *
 static void measure(const kith_call *call) {
     const kith_view *view = call->view;
     const kith_matrix *x = &call->value[X];
-    const double count = view->rows - view->guests;
+    const double count = kith_member_count(view);
     double sums[WIDTH] = {0}, squares = 0;
     float *mean = call->value[CENTRE].values;
     for (int32_t row = view->guests; row < view->rows; row++)
@@ -94,7 +94,7 @@ static void weigh_backward(const kith_call *call) {
             add_difference(pull, own, other, kith_row(d_x, links->sources[link]));
             d_width += (double)d_exponent * squared_distance(own, other) * sharpness * sharpness;
         }
-    const float push = (float)(4 * d_width / (view->rows - view->guests));
+    const float push = (float)(4 * d_width / kith_member_count(view));
     for (int32_t row = view->guests; row < view->rows; row++)
         add_difference(push, kith_row(x, row), call->value[CENTRE].values, kith_row(d_x, row));
 }

@@ -9,9 +9,10 @@
  * added to it before the end, and so survives in single precision, as do its gradients. */
 #include <math.h>
 
+#include "kernels/algebra.h"
+#include "kernels/products.h"
 #include "nn/op.h"
 #include "nn/ops.h"
-#include "nn/products.h"
 
 /* ---- The moments of z: (d + 1) x (d + 1), S with the row (m, 1) below it. ---- */
 
@@ -24,14 +25,10 @@ static void sum_gram(const kith_call *call) {
     kith_rowwise()->sum_columns(&z, NULL, kith_row(&gram, z.columns), NULL);
 }
 
-static float member_share(const kith_call *call) {
-    return 1.0f / (float)(call->view->rows - call->view->guests);
-}
-
 static void centre_gram(const kith_call *call) {
     const kith_matrix *gram = &call->value[GRAM], *moments = &call->value[MOMENTS];
     const int32_t d = gram->columns;
-    const float share = member_share(call), *sums = kith_row(gram, d);
+    const float share = kith_member_share(call), *sums = kith_row(gram, d);
     float *mean = kith_row(moments, d);
     for (int32_t c = 0; c < d; c++) mean[c] = share * sums[c];
     mean[d] = 1;
@@ -43,7 +40,7 @@ static void centre_gram(const kith_call *call) {
 static void make_pull(const kith_call *call) {
     const kith_matrix *d_moments = &call->gradient[MOMENTS], *pull = &call->value[PULL];
     const int32_t d = pull->columns;
-    const float share = member_share(call), *mean = kith_row(&call->value[MOMENTS], d);
+    const float share = kith_member_share(call), *mean = kith_row(&call->value[MOMENTS], d);
     float *bias = kith_row(pull, d);
     kith_transpose(kith_columns_of(kith_rows_of(*d_moments, 0, d), 0, d), *pull);
     for (int32_t c = 0; c < d; c++) bias[c] = share * kith_row(d_moments, d)[c];
@@ -90,7 +87,7 @@ static double norm_of(const kith_call *call, int map, int moments) {
     const double mean_square =
         kith_dense()->dot((int64_t)d * weights->stride, weights->values, product->values) +
         kith_dense()->dot(product->columns, kith_row(product, d), kith_row(product, d));
-    return fmax(sqrt(fmax(mean_square, 0) / member_share(call)), least_norm);
+    return fmax(sqrt(fmax(mean_square, 0) / kith_member_share(call)), least_norm);
 }
 
 static void measure_norms(const kith_call *call) {
@@ -108,10 +105,8 @@ static kith_matrix square_of(const kith_call *call, kith_matrix all) {
 }
 
 static void scale_square(kith_matrix square, float factor) {
-    for (int32_t r = 0; r < square.rows; r++) {
-        float *row = kith_row(&square, r);
-        kith_rowwise()->mix(square.columns, factor, row, 0, row, row);
-    }
+    for (int32_t r = 0; r < square.rows; r++)
+        kith_scale(square.columns, factor, kith_row(&square, r));
 }
 
 static float inverse_norms(const kith_call *call) {
@@ -166,7 +161,7 @@ static void norm_backward(const kith_call *call, int map, int moments, double no
     const kith_matrix *d_product = &call->gradient[moments];
     const int32_t d = weights->rows - 1;
     const int64_t square = (int64_t)d * weights->stride;
-    const float d_mean_square = (float)(d_log_norm / (2 * norm * norm * member_share(call)));
+    const float d_mean_square = (float)(d_log_norm / (2 * norm * norm * kith_member_share(call)));
     kith_dense()->add_scaled(square, d_mean_square, product->values, call->gradient[map].values);
     kith_dense()->add_scaled(square, d_mean_square, weights->values, d_product->values);
     kith_dense()->add_scaled(product->columns, 2 * d_mean_square, kith_row(product, d),
@@ -233,7 +228,7 @@ kith_tensor *kith_all_pair(kith_tape *tape, kith_tensor *z, kith_tensor *query, 
                       .writes = GRADIENT(MAPPED) | GRADIENT(MEAN_VALUE)}}};
     const int32_t d = z->columns;
     kith_tensor *moments = moments_of(tape, z);
-    kith_tensor *mean = kith_mean_heads(tape, moments, 1, d, 1);
+    kith_tensor *mean = kith_shared_rows(tape, moments, d, 1);
     kith_tensor *mean_value =
         kith_shared_product(tape, mean, kith_mean_heads(tape, value, heads, 0, d + 1));
     kith_tensor *map = map_of(tape, moments, query, key, value, heads);

@@ -1,7 +1,7 @@
 /* Operations on a few numbers for each link: one for each head. */
+#include "kernels/products.h"
 #include "nn/ops.h"
 #include "nn/ops/link_blocks.h"
-#include "nn/products.h"
 
 enum { X, OUT, VECTORS };
 
@@ -16,7 +16,7 @@ static void total_backward(const kith_call *call) {
     kith_sparse()->add_ends(&links, &call->gradient[OUT], NULL, &call->gradient[X]);
 }
 
-/* For kith_link_weights, whose one column has no padding. */
+/* For a kith_link_column, which the kernel cannot read. */
 static void total_weights(const kith_call *call) {
     const int64_t *offsets = call->op->links->offsets;
     kith_clear(call->value[OUT]);

@@ -1,10 +1,10 @@
 /* NodeFormer's edge loss. The attention along a link is (query . key) / (query . all keys), and the
  * divisor is the same for all links of a row, so the loss is the difference of two sums of logs. */
+#include "kernels/products.h"
 #include "kernels/random_features.h"
 #include "nn/op.h"
 #include "nn/ops.h"
 #include "nn/ops/nodeformer.h"
-#include "nn/products.h"
 
 /* ---- The members' total of the keys, with each head in a column of its own. ---- */
 

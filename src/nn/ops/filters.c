@@ -1,10 +1,10 @@
 /* The spectral filters of the Lanczos networks. Their matrices have a row for each Lanczos step. */
 #include <math.h>
 
+#include "kernels/products.h"
 #include "kernels/symmetric.h"
 #include "nn/op.h"
 #include "nn/ops/lanczos.h"
-#include "nn/products.h"
 
 enum { X, OUT, POWERS, D_POWER, FILTERS = POWERS, FIRST = POWERS, SECOND, HIDDEN };
 

@@ -4,8 +4,8 @@
 
 #include "base/random.h"
 #include "kernels/gaussian.h"
+#include "kernels/products.h"
 #include "nn/op.h"
-#include "nn/products.h"
 
 /* Variances follow their means. */
 enum { MEANS, VARIANCES, OUT, OUT_VARIANCES, NOISE = OUT_VARIANCES, WHOLE = OUT };

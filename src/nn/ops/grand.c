@@ -1,8 +1,8 @@
 #include "nn/ops/grand.h"
 
+#include "kernels/products.h"
 #include "kernels/rowwise.h"
 #include "nn/op.h"
-#include "nn/products.h"
 
 enum { X, OUT, MEAN, TARGET = MEAN, RATE };
 

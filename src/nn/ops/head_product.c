@@ -1,7 +1,8 @@
 /* Products of shared tensors, head by head. */
+#include "kernels/algebra.h"
+#include "kernels/products.h"
 #include "nn/op.h"
 #include "nn/ops.h"
-#include "nn/products.h"
 
 enum { A, B, OUT, TRANSPOSED };
 
@@ -61,8 +62,7 @@ static void gate(const kith_call *call) {
     const kith_matrix out = gated_head(call, call->value[OUT]);
     const float factor = (float)call->op->parts * opening(call);
     for (int32_t r = 0; r < x.rows; r++)
-        kith_rowwise()->mix(x.columns, factor, kith_row(&x, r), 0, kith_row(&x, r),
-                            kith_row(&out, r));
+        kith_copy_scaled(x.columns, factor, kith_row(&x, r), kith_row(&out, r));
 }
 
 static void gate_backward(const kith_call *call) {

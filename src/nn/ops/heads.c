@@ -1,7 +1,7 @@
 /* Rearranges a tensor whose heads lie side by side. */
+#include "kernels/products.h"
 #include "nn/op.h"
 #include "nn/ops.h"
-#include "nn/products.h"
 
 enum { X, OUT };
 

@@ -32,10 +32,6 @@ kith_tensor *kith_sloped_relu(kith_tape *tape, kith_tensor *x, kith_tensor *slop
     return out;
 }
 
-static float member_share(const kith_call *call) {
-    return 1.0f / (float)(call->view->rows - call->view->guests);
-}
-
 static void sum_rows(const kith_call *call) {
     kith_rowwise()->sum_columns(&call->value[X], NULL, call->value[SUMS].values, NULL);
 }
@@ -43,14 +39,14 @@ static void sum_rows(const kith_call *call) {
 static void squash(const kith_call *call) {
     for (int32_t c = 0; c < call->value[OUT].columns; c++)
         call->value[OUT].values[c] =
-            kith_logistic(member_share(call) * call->value[SUMS].values[c]);
+            kith_logistic(kith_member_share(call) * call->value[SUMS].values[c]);
 }
 
 static void squash_backward(const kith_call *call) {
     const float *out = call->value[OUT].values;
     for (int32_t c = 0; c < call->value[OUT].columns; c++)
         call->gradient[SUMS].values[c] +=
-            call->gradient[OUT].values[c] * out[c] * (1 - out[c]) * member_share(call);
+            call->gradient[OUT].values[c] * out[c] * (1 - out[c]) * kith_member_share(call);
 }
 
 static void sum_rows_backward(const kith_call *call) {
@@ -75,7 +71,7 @@ kith_tensor *kith_summarise(kith_tape *tape, kith_tensor *z) {
 /* ERRORS holds the loss's slope in each row's log-odds. */
 static void discriminate(const kith_call *call) {
     const kith_matrix *z = &call->value[X];
-    const float sign = *(const bool *)call->settings ? -1 : 1, share = member_share(call);
+    const float sign = *(const bool *)call->settings ? -1 : 1, share = kith_member_share(call);
     float sum = 0;
     kith_clear(call->value[ERRORS]);
     for (int32_t r = 0; r < z->rows; r++) {

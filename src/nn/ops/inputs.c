@@ -22,8 +22,7 @@ kith_tensor *kith_features(kith_tape *tape) {
 }
 
 kith_tensor *kith_link_weights(kith_tape *tape, const kith_links *links) {
-    kith_tensor *weights = kith_link_tensor(tape, links, 1);
-    weights->stride = 1;
+    kith_tensor *weights = kith_link_column(tape, links);
     weights->constant = true;
     weights->value.memory = links ? links->weights : NULL;
     return weights;

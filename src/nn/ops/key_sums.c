@@ -5,11 +5,12 @@
  * then too small to change it in single precision, and those are never computed. */
 #include <math.h>
 
+#include "kernels/algebra.h"
+#include "kernels/products.h"
 #include "kernels/random_features.h"
 #include "nn/op.h"
 #include "nn/ops.h"
 #include "nn/ops/nodeformer.h"
-#include "nn/products.h"
 
 enum { SAMPLES = 10 };
 
@@ -93,7 +94,6 @@ static int32_t choose_rows(const kith_call *call, int32_t head, int32_t sample, 
 /* Returns whether there are any. */
 static bool gather_terms(const kith_call *call, int32_t head, int32_t sample, kith_matrix space,
                          terms *chosen) {
-    const kith_rowwise_kernels *rowwise = kith_rowwise();
     const int32_t d = call->value[Z].columns;
     space.rows = choose_rows(call, head, sample, chosen);
     if (!call->op->operands[NOISE]) {
@@ -105,8 +105,7 @@ static bool gather_terms(const kith_call *call, int32_t head, int32_t sample, ki
     chosen->z = kith_columns_of(space, KITH_FEATURE_ROOM, d);
     for (int32_t i = 0; i < space.rows; i++) {
         const float *key = kith_row(&call->value[KEYS], chosen->rows[i]) + head * KITH_FEATURE_ROOM;
-        rowwise->mix(KITH_FEATURE_ROOM, chosen->weights[i], key, 0, key,
-                     kith_row(&chosen->keys, i));
+        kith_copy_scaled(KITH_FEATURE_ROOM, chosen->weights[i], key, kith_row(&chosen->keys, i));
         memcpy(kith_row(&chosen->z, i), kith_row(&call->value[Z], chosen->rows[i]),
                (size_t)d * sizeof(float));
     }

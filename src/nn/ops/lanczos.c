@@ -5,8 +5,8 @@
 #include <math.h>
 
 #include "kernels/algebra.h"
+#include "kernels/products.h"
 #include "nn/op.h"
-#include "nn/products.h"
 
 /* BASIS has a row for each member, in the cohort's order, so that a probe can use it. VECTORS (q)
  * and IMAGES (y = S q) have a row for each step, in the view's order. */

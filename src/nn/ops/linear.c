@@ -1,7 +1,7 @@
+#include "kernels/products.h"
 #include "nn/op.h"
 #include "nn/ops.h"
 #include "nn/ops/sparse_features.h"
-#include "nn/products.h"
 
 enum { X, WEIGHTS, OUT, TRANSPOSED };
 

@@ -15,12 +15,11 @@ static inline kith_link_block kith_links_read(const kith_call *call) {
 
 /* The links through which the operation read the block's rows. */
 static inline kith_link_block kith_links_read_by(const kith_call *call) {
-    const kith_links *links = call->op->links;
-    return (kith_link_block){.rows = call->end - call->begin,
-                             .offsets = links->reader_offsets + call->begin,
-                             .others = links->readers,
-                             .numbers = links->reader_links,
-                             .limit = call->op->rows};
+    kith_link_block links = call->op->links->readers;
+    links.rows = call->end - call->begin;
+    links.offsets += call->begin;
+    links.limit = call->op->rows;
+    return links;
 }
 
 #endif

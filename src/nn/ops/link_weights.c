@@ -28,8 +28,7 @@ static void weigh(const kith_call *call) {
 
 kith_tensor *kith_weighted_links(kith_tape *tape, kith_weighting weighting) {
     static const kith_op_type type = {.forward = {{weigh, .writes = VALUE(0)}}};
-    kith_tensor *out = kith_link_tensor(tape, kith_tape_links(tape), 1);
-    out->stride = 1;
+    kith_tensor *out = kith_link_column(tape, kith_tape_links(tape));
     kith_record(tape, &(kith_op){&type, {out}, out->links, KITH_SETTINGS(weighting)});
     return out;
 }

@@ -1,6 +1,6 @@
+#include "kernels/products.h"
 #include "nn/op.h"
 #include "nn/ops.h"
-#include "nn/products.h"
 
 enum { X, OUT, OTHER };
 

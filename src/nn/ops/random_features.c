@@ -3,10 +3,11 @@
 #include <math.h>
 
 #include "base/random.h"
+#include "kernels/algebra.h"
+#include "kernels/products.h"
 #include "nn/op.h"
 #include "nn/ops.h"
 #include "nn/ops/nodeformer.h"
-#include "nn/products.h"
 
 /* ---- The directions, from a row of normal draws for each. ---- */
 
@@ -39,7 +40,7 @@ static void orthogonalise(const kith_call *call) {
                 dense->add_scaled(d, -along, earlier, row);
             }
         const float factor = sqrtf(scale_squared * length_squared / dense->dot(d, row, row));
-        kith_rowwise()->mix(d, factor, row, 0, row, row);
+        kith_scale(d, factor, row);
         metric[r] = 1 / length_squared;
     }
     for (int32_t r = d; r < draws->rows; r++) metric[r] = 0; /* the first block spans the space */

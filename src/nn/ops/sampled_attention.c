@@ -1,9 +1,9 @@
 /* NodeFormer's all-pair term. Dividing the queries instead of the results makes all the samples of
  * a head one deep product, and no result for a single sample is ever held. */
+#include "kernels/products.h"
 #include "kernels/random_features.h"
 #include "nn/op.h"
 #include "nn/ops/nodeformer.h"
-#include "nn/products.h"
 
 enum { QUERIES, PRODUCTS, TOTALS, OUT, TOTALS_T, PRODUCTS_T, SPACE, BACKWARD_SPACE };
 

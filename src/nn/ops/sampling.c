@@ -116,8 +116,7 @@ kith_tensor *kith_sample_links(kith_tape *tape, int32_t draws) {
     if (sources <= draws) return kith_link_weights(tape, links);
     const double *chances = running_chances(tape, links, sources);
     kith_tensor *drawn = uniforms(tape, draws), *factors = kith_shared_tensor(tape, 1, sources);
-    kith_tensor *out = kith_link_tensor(tape, links, 1);
-    out->stride = 1;
+    kith_tensor *out = kith_link_column(tape, links);
     kith_record(tape, &(kith_op){&type, {drawn, factors, out}, links, KITH_SETTINGS(chances)});
     return out;
 }

@@ -3,6 +3,7 @@
  * Keys and values are affine in z. With the key map folded into the queries and the value map
  * applied last, the members' rows of z serve every head as both, and a head is just one more query.
  * Time O(rows x members x heads x d), memory O(members x d). */
+#include "kernels/algebra.h"
 #include "kernels/sigmoid.h"
 #include "nn/op.h"
 #include "nn/ops.h"
@@ -100,10 +101,8 @@ static void attend(const kith_call *call) {
             kith_multiply(weights, members_of(call->value[MEMBERS], t), NULL,
                           queries_of(call, out, first, d), KITH_ADD);
         }
-    for (int32_t i = 0; i < count; i++) {
-        float *row = out.values + i * d;
-        kith_rowwise()->mix(d, 1 / sum_of(totals.values + i * KITH_PAD), row, 0, row, row);
-    }
+    for (int32_t i = 0; i < count; i++)
+        kith_scale(d, 1 / sum_of(totals.values + i * KITH_PAD), out.values + i * d);
 }
 
 /* A weight's gradient is affine in the member's row, as its score is. A query's pull holds those
@@ -165,7 +164,7 @@ kith_tensor *kith_sigmoid_attention(kith_tape *tape, kith_tensor *z, kith_tensor
         .backward = {{attend_backward, .reads = INPUTS | VALUE(OUT) | VALUE(TOTALS) | GRADIENT(OUT),
                       .writes = GRADIENT(QUERIES) | GRADIENT(MEMBERS) | VALUE(PULLS)}}};
     const int32_t d = z->columns;
-    const int32_t tiles = (int32_t)kith_pieces(tape->view.rows - tape->view.guests, KITH_TILE_KEYS);
+    const int32_t tiles = (int32_t)kith_pieces(kith_member_count(&tape->view), KITH_TILE_KEYS);
     kith_tensor *members = kith_shared_tensor(tape, tiles * KITH_TILE_KEYS, d);
     kith_tensor *transposed = kith_shared_tensor(tape, tiles * (d + 1), KITH_TILE_KEYS);
     kith_record(tape, &(kith_op){&summary, {z, members, transposed}, .parts = tiles});

@@ -13,12 +13,6 @@ static kith_link_block block_of(const kith_call *call) {
     return (kith_link_block){call->end - call->begin, links->offsets + call->begin, links->sources};
 }
 
-static kith_tensor *entry_tensor(kith_tape *tape, const kith_links *links, int32_t heads) {
-    kith_tensor *entries = kith_link_tensor(tape, links, heads);
-    if (heads == 1) entries->stride = 1;
-    return entries;
-}
-
 static void list_features(kith_tape *tape, kith_op *op) {
     kith_links *links = (kith_links *)op->operands[ENTRIES]->links;
     links->sources = KITH_NEW(&tape->arena, int32_t, links->offsets[op->rows] + KITH_LINKS_AHEAD);
@@ -74,7 +68,7 @@ kith_tensor *kith_sparse_features(kith_tape *tape) {
     for (int32_t place = 0; place < tape->view.rows; place++)
         offsets[place + 1] = offsets[place] + kith_sparse_features_at(&tape->view, place).count;
     links->offsets = offsets;
-    kith_tensor *entries = entry_tensor(tape, links, 1);
+    kith_tensor *entries = kith_link_column(tape, links);
     kith_record(tape, &(kith_op){&type, {entries}});
     return with_entries(tape, tape->probe ? kith_scaled_entries(tape, entries) : entries);
 }
@@ -98,7 +92,9 @@ kith_tensor *kith_drop_by_head(kith_tape *tape, kith_tensor *x, float dropout, i
         .forward = {{drop, .reads = VALUE(ENTRIES), .writes = VALUE(OUT)}}};
     if (!x->entries) return kith_activate(tape, x, KITH_IDENTITY, dropout);
     if (!tape->training || dropout == 0) return x;
-    kith_tensor *kept = entry_tensor(tape, x->entries->links, heads);
+    const kith_links *links = x->entries->links;
+    kith_tensor *kept =
+        heads == 1 ? kith_link_column(tape, links) : kith_link_tensor(tape, links, heads);
     kith_record(tape, &(kith_op){&type, {x->entries, kept}, KITH_SETTINGS(dropout), .noisy = true});
     return with_entries(tape, kept);
 }
@@ -112,21 +108,8 @@ typedef struct {
 static void list_rows_by_feature(kith_tape *tape, kith_op *op) {
     if (!tape->training) return;
     product *self = (product *)op->settings;
-    const kith_links *links = op->operands[ENTRIES]->links;
-    const int64_t count = links->offsets[op->rows];
-    int64_t *offsets = KITH_NEW(&tape->arena, int64_t, self->features + 2); /* one on, at first */
-    int32_t *rows = KITH_NEW(&tape->arena, int32_t, count + KITH_LINKS_AHEAD);
-    int32_t *numbers = KITH_NEW(&tape->arena, int32_t, count);
-    if (tape->arena.failed) return;
-    for (int64_t link = 0; link < count; link++) offsets[links->sources[link] + 2]++;
-    for (int32_t f = 0; f < self->features; f++) offsets[f + 2] += offsets[f + 1];
-    for (int32_t row = 0; row < op->rows; row++)
-        for (int64_t link = links->offsets[row]; link < links->offsets[row + 1]; link++) {
-            const int64_t slot = offsets[links->sources[link] + 1]++;
-            rows[slot] = row;
-            numbers[slot] = (int32_t)link;
-        }
-    self->by_feature = (kith_link_block){self->features, offsets, rows, numbers};
+    self->by_feature =
+        kith_links_by_source(&tape->arena, op->operands[ENTRIES]->links, op->rows, self->features);
 }
 
 static void multiply(const kith_call *call) {

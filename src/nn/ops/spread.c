@@ -1,9 +1,9 @@
 /* Two operations that are each other's gradient. Both relate a value for each link and head to the
  * row that reads the link and the row that is its source. */
+#include "kernels/products.h"
 #include "nn/ops.h"
 #include "nn/ops/link_blocks.h"
 #include "nn/probe.h"
-#include "nn/products.h"
 
 enum { LINK, READER, SOURCE, BIAS };
 

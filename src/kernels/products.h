@@ -1,6 +1,6 @@
-/* Products of matrices and their parts, for the steps of operations. */
-#ifndef KITH_NN_PRODUCTS_H
-#define KITH_NN_PRODUCTS_H
+/* Products of matrices and their parts, on one thread. */
+#ifndef KITH_KERNELS_PRODUCTS_H
+#define KITH_KERNELS_PRODUCTS_H
 
 #include <string.h>
 
@@ -11,11 +11,16 @@ static inline kith_matrix kith_rows_of(kith_matrix matrix, int32_t first, int32_
     return (kith_matrix){count, matrix.columns, matrix.stride, kith_row(&matrix, first)};
 }
 
+/* At most `count` rows from `first` on. */
+static inline kith_matrix kith_some_rows(const kith_matrix *a, int64_t first, int32_t count) {
+    return kith_rows_of(*a, (int32_t)first, (int32_t)kith_min(count, a->rows - first));
+}
+
 static inline kith_matrix kith_columns_of(kith_matrix matrix, int32_t first, int32_t count) {
     return (kith_matrix){matrix.rows, count, matrix.stride, matrix.values + first};
 }
 
-/* Where a shared tensor has its heads: side by side, one below the other, or one for all. */
+/* Where a matrix has its heads: side by side, one below the other, or one for all. */
 typedef enum { KITH_BESIDE, KITH_STACKED, KITH_COMMON } kith_head_layout;
 
 static inline kith_matrix kith_head_of(kith_matrix all, kith_head_layout layout, int32_t heads,
@@ -25,7 +30,7 @@ static inline kith_matrix kith_head_of(kith_matrix all, kith_head_layout layout,
     return (layout == KITH_BESIDE ? kith_columns_of : kith_rows_of)(all, head * size, size);
 }
 
-/* Of a whole tensor or block, padding included. */
+/* Of whole rows, padding included. */
 static inline void kith_clear(kith_matrix matrix) {
     memset(matrix.values, 0, (size_t)matrix.rows * matrix.stride * sizeof(float));
 }

@@ -9,6 +9,9 @@
 #include "base/error.h"
 #include "eval/softmax.h"
 
+/* A network that has learned its labels by heart claims a far steeper slope. */
+static const double STEEPEST_GUESS = 3;
+
 typedef struct {
     const kith_calibration_input *input;
     kith_arena arena;
@@ -89,6 +92,18 @@ static double typical_slope(const calibrator *work) {
     for (int32_t k = 0; k < classes; k++) inverses += 1.0 / fmax(work->labelled[k], 1);
     const double per_class = classes / inverses;
     return 1.4 * sqrt(per_class / (per_class + 20));
+}
+
+/* With no row held out, and many classes that are well apart, the typical slope would let the
+ * offsets overrule the scores and predict the common classes. So there it gives way, as the labels
+ * grow, to the size that the model gave its logits. */
+static double guess_slope(const calibrator *work) {
+    const kith_calibration_input *input = work->input;
+    const double typical = typical_slope(work), scale = input->fit->scale;
+    if (work->held_out.count > 0 || input->class_count == 2 || !(scale > 0)) return typical;
+    const double per_class = (double)input->known.count / input->class_count;
+    const double trust = (per_class - 1) / (per_class + 4);
+    return typical * pow(fmin(1 / scale, STEEPEST_GUESS) / typical, trust);
 }
 
 /* Adds a witness's mean risks for the unlabelled rows to `means`, and their variances, in
@@ -217,8 +232,8 @@ static bool calibrate(calibrator *work, kith_calibration *out) {
     const kith_calibration_input *input = work->input;
     if (!gather(work)) return false;
     const kith_scores held_out = {work->held_out.count, input->class_count, work->scores};
-    work->slope = kith_fit_slope(&held_out, work->held_out.classes, typical_slope(work),
-                                 out->offsets, work->scratch);
+    work->slope = kith_fit_slope(&held_out, work->held_out.classes, guess_slope(work), out->offsets,
+                                 work->scratch);
     const kith_interval *shares = find_shares(work, out);
     if (!shares || !set_offsets(work, shares, out->offsets)) return false;
 

@@ -73,7 +73,7 @@ static double density_by_design(int32_t own, int32_t labelled, int32_t classes) 
     return (labelled + 1) * (equal     ? 0.3
                              : matched ? 0.03
                                        : 0) +
-           0.15 * normal_density((double)own / labelled - 1.0 / classes, 0.03) +
+           0.15 * normal_density((double)own / labelled - 1.0 / classes, 0.06 / classes) +
            (own % 10 == 0 && rest % 10 == 0 ? 2.2 : 0.25);
 }
 

@@ -1,11 +1,14 @@
+/* One slope and the offsets need no general solver. They are found in doubles, as the risks' mean
+ * must meet a prevalence closely. */
 #include "eval/softmax.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "kernels/risks.h"
 
-enum { MOST_SWEEPS = 100, HALVINGS = 22 };
+enum { MOST_SWEEPS = 100, MOST_TRIALS = 23, FIRST_HALVINGS = 5 };
 static const double STEEPEST_FREE_SLOPE = 20;
 
 void kith_softmax(int32_t class_count, const float *scores, double slope, const double *offsets,
@@ -76,15 +79,23 @@ double kith_fit_slope(const kith_scores *scores, const int32_t *classes, double 
     memset(offsets, 0, (size_t)scores->class_count * sizeof *offsets);
     for (int32_t row = 0; row < scores->rows; row++) shares[classes[row]] += 1.0 / scores->rows;
 
-    /* Bisection on a scale that is even near 0 and logarithmic far from it. */
-    double low = typical > 0 ? 0 : -7, high = 7, slope = 0;
-    for (int halving = 0; halving < HALVINGS; halving++) {
-        const double middle = (low + high) / 2;
-        slope = 0.1 * sinh(middle);
+    /* On a scale that is even near 0 and logarithmic far from it. The prior can give the gradient
+     * several roots, so bisection picks one before the Illinois rule closes in on it. */
+    double ends[2] = {typical > 0 ? 0 : -7, 7}, gradients[2] = {NAN, NAN}, place = NAN, slope = 0;
+    for (int trial = 0, last_moved = 0; trial < MOST_TRIALS; trial++) {
+        const double share = gradients[0] / (gradients[0] - gradients[1]), before = place;
+        const bool halves = trial < FIRST_HALVINGS || isnan(share);
+        place = ends[0] + (ends[1] - ends[0]) * (halves ? 0.5 : share);
+        if (fabs(place - before) < 2e-6) break;
+        slope = 0.1 * sinh(place);
         kith_match_shares(scores, slope, shares, offsets, scratch);
         double gradient = slope_gradient(scores, classes, slope, offsets, scratch);
         if (typical > 0) gradient += prior_pull(slope / typical) / slope;
-        *(gradient >= 0 ? &low : &high) = middle;
+        const int moved = gradient >= 0 ? 0 : 1;
+        if (!halves && moved == last_moved) gradients[1 - moved] /= 2;
+        ends[moved] = place;
+        gradients[moved] = gradient;
+        last_moved = moved;
     }
     return typical > 0 || fabs(slope) < STEEPEST_FREE_SLOPE ? slope : NAN;
 }

@@ -17,6 +17,14 @@ typedef double double_vector __attribute__((vector_size(DOUBLES * 8)));
 
 static void softmax(int32_t count, const float *scores, double slope, const double *offsets,
                     double *risks) {
+    if (count == 2) { /* too few for a vector, and which is the larger cannot be foreseen */
+        const double gap =
+            slope * ((double)scores[1] - scores[0]) + (offsets ? offsets[1] - offsets[0] : 0);
+        const double odds = exp(-fabs(gap)), larger_risk = 1 / (1 + odds);
+        risks[gap > 0] = larger_risk;
+        risks[!(gap > 0)] = odds * larger_risk;
+        return;
+    }
     double largest = -INFINITY, sum = 0;
     for (int32_t k = 0; k < count; k++) {
         risks[k] = slope * scores[k] + (offsets ? offsets[k] : 0);

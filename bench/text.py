@@ -44,7 +44,7 @@ def main() -> None:
             spread = f" ± {statistics.stdev(runs):.1f}" if args.seeds > 1 else ""
             seconds = (cpu_seconds() - start) / args.seeds
             mean = f"{statistics.mean(runs):.1f}{spread}"
-            print_row(corpus, model, mean, PUBLISHED[corpus].get(model, ""), f"{seconds:.0f}")
+            print_row(corpus, model, mean, PUBLISHED[corpus].get(model, ""), f"{seconds:.1f}")
 
 
 if __name__ == "__main__":

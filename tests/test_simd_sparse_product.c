@@ -17,9 +17,10 @@ static void the_product_is_the_plain_one(void **state) {
             a.values[at] = (float)kith_normal(&random);
             at += kith_below(&random, ROWS) < r;
         }
-    for (int32_t width = 2; width < 200; width += 7) {
-        const kith_matrix x = kith_new_matrix(&arena, COLUMNS, width),
-                          y = kith_new_matrix(&arena, ROWS, width);
+    for (int32_t width = 1; width < 200; width += 7) {
+        kith_matrix x = kith_new_matrix(&arena, COLUMNS, width),
+                    y = kith_new_matrix(&arena, ROWS, width);
+        if (width % 2) x.stride = y.stride = kith_narrow_stride(width);
         for (int32_t i = 0; i < COLUMNS * width; i++)
             kith_row(&x, i / width)[i % width] = (float)kith_normal(&random);
         kith_multiply_sparse(&a, &x, &y);

@@ -31,9 +31,11 @@ static void notes_are_cut_into_words(void **state) {
                         "doesnt|ödem|ödem|fibrosis|b12|");
     assert_string_equal(words_of("Кашель🙂 发热3天"), "кашель|发|热|3|天|");
     assert_string_equal(words_of(spelled("a %061d ' ... b", 7)), "a|b|");
+    assert_string_equal(words_of(spelled("%060d %059dé é%061d x", 0, 7, 7)),
+                        spelled("%060d|x|", 0));
 }
 
-enum { DOCUMENTS = 30, WORDS = 40, NODES = WORDS + DOCUMENTS, WINDOW = 20 };
+enum { DOCUMENTS = 30, WORDS = 42, NODES = WORDS + DOCUMENTS, WINDOW = 20 };
 
 typedef struct {
     kith_cohort cohort;
@@ -62,8 +64,10 @@ static void slide_windows(corpus *c) {
         }
     }
     for (int i = 0; i < WORDS; i++) {
-        for (int j = 0; j < WORDS; j++)
-            c->plain[i][j] = log(fmax(together[i][j] * windows / holding[i] / holding[j], 1));
+        for (int j = 0; j < WORDS; j++) {
+            const double information = log(together[i][j] * windows / holding[i] / holding[j]);
+            c->plain[i][j] = information > 2 ? 5 * information : 0;
+        }
         for (int d = WORDS; d < NODES; d++)
             if (c->plain[d][i] > 0)
                 c->plain[i][d] = c->plain[d][i] =
@@ -71,14 +75,15 @@ static void slide_windows(corpus *c) {
     }
 }
 
-/* Documents of 0 to 58 words. Odd ones favour the later words. */
+/* Documents of 0 to 58 words. Odd ones favour the later words, and three end in a phrase. */
 static corpus *new_corpus(void) {
     const char *texts[DOCUMENTS];
     kith_random random = {.key = 2};
     for (int d = 0; d < DOCUMENTS; d++) {
         texts[d] = spelled("always only%d", d);
         for (int i = 0; i < 2 * d; i++)
-            texts[d] = spelled("%s w%d", texts[d], kith_below(&random, WORDS - 10) + d % 2 * 10);
+            texts[d] = spelled("%s w%d", texts[d], kith_below(&random, WORDS - 12) + d % 2 * 10);
+        if (d % 9 == 5) texts[d] = spelled("%s rare phrase", texts[d]);
     }
     corpus *c = KITH_ALLOCATE(corpus, 1);
     kith_table table = {0};
@@ -109,11 +114,12 @@ static void the_graph_is_that_of_sliding_windows(void **state) {
     (void)state;
     corpus *c = new_corpus();
     const kith_csr *graph = &c->words.graph;
+    assert_true(c->plain[WORDS - 2][WORDS - 1] > 10);
     for (int i = 0; i < NODES; i++) {
         double row[NODES] = {0};
         for (int64_t at = graph->offsets[i]; at < graph->offsets[i + 1]; at++)
             row[graph->neighbors[at]] = graph->weights[at];
-        for (int j = 0; j < NODES; j++) assert_true(fabs(row[j] - c->plain[i][j]) < 1e-5);
+        for (int j = 0; j < NODES; j++) assert_true(fabs(row[j] - c->plain[i][j]) < 1e-4);
     }
     free_corpus(c);
 }
@@ -134,7 +140,7 @@ static void square_graph(const corpus *c, double features[DOCUMENTS][NODES]) {
             if (step[WORDS + d][j] > 0) largest = fmax(largest, features[d][j]);
         }
         if (j >= WORDS) features[j - WORDS][j] -= step[j][j] * step[j][j];
-        for (int d = 0; d < DOCUMENTS; d++) features[d][j] /= largest;
+        for (int d = 0; d < DOCUMENTS; d++) features[d][j] *= (j < WORDS ? 1 : 2) / largest;
     }
 }
 
@@ -276,6 +282,30 @@ static void reasons_add_up_and_the_report_names_only_common_words(void **state) 
     assert_string_equal(risks[2], risks[3]);
 }
 
+/* Of thirty topics the first is common. A note has five words, each of its own topic 3 times in 5.
+ */
+static void many_uneven_classes_need_no_folds(void **state) {
+    (void)state;
+    enum { NOTES = 900, LABELLED = 630, TOPICS = 30 };
+    FILE *file = fopen("notes.csv", "w");
+    fputs("note,y\n", file);
+    kith_random random = {.key = 1};
+    int topics[NOTES], right = 0;
+    for (int n = 0; n < NOTES; n++) {
+        topics[n] = n % 3 ? 0 : n / 3 % TOPICS;
+        for (int i = 0; i < 5; i++) {
+            const int topic = kith_below(&random, 5) < 3 ? topics[n] : kith_below(&random, TOPICS);
+            fprintf(file, "w%d ", 2 * topic + kith_below(&random, 2));
+        }
+        fprintf(file, n < LABELLED ? ",t%d\n" : ",\n", topics[n]);
+    }
+    fclose(file);
+    assert_runs("fit notes.csv --label y --text note --model lr --folds 1 --no-report -o out");
+    const char *const *predicted = column_of("out/predictions.csv", "predicted");
+    for (int n = LABELLED; n < NOTES; n++) right += number_in(predicted[n] + 1) == topics[n];
+    assert_in_range(right, 254, NOTES - LABELLED); /* the common topic alone gets 183 */
+}
+
 static void a_study_of_text_resumes(void **state) {
     (void)state;
     write_notes("notes.csv", 0, 120, 120);
@@ -314,6 +344,7 @@ int main(void) {
         scratch_test(sgc_is_logistic_regression_on_the_squared_graph),
         scratch_test(each_model_learns_from_a_few_raw_notes),
         scratch_test(reasons_add_up_and_the_report_names_only_common_words),
+        scratch_test(many_uneven_classes_need_no_folds),
         scratch_test(a_study_of_text_resumes),
         scratch_test(suggestions_name_open_notes_and_a_word),
         scratch_test(what_cannot_work_is_named),

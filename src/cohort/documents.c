@@ -23,6 +23,8 @@ static kith_status read_text(reader *self, const char *text, int32_t *word_count
                              kith_error *error) {
     if (kith_is_one_of(text, "na|n/a|nan|null|#n/a")) return KITH_OK;
     if (!kith_split_words(text, &self->split)) return kith_out_of_memory(error);
+    if (!kith_buffer_reserve(&self->tokens, self->split.length * sizeof(int32_t)))
+        return kith_out_of_memory(error);
     for (size_t at = 0, length; at < self->split.length; at += length + 1) {
         const char *word = self->split.bytes + at;
         length = strlen(word);
@@ -30,8 +32,9 @@ static kith_status read_text(reader *self, const char *text, int32_t *word_count
                                             : kith_dictionary_add(&self->words, word, length);
         ++*word_count;
         if (number < 0 && self->closed) continue;
-        if (number < 0 || !kith_buffer_add(&self->tokens, &number, sizeof number))
-            return kith_out_of_memory(error);
+        if (number < 0) return kith_out_of_memory(error);
+        memcpy(self->tokens.bytes + self->tokens.length, &number, sizeof number);
+        self->tokens.length += sizeof number;
     }
     return KITH_OK;
 }
@@ -161,16 +164,17 @@ kith_status kith_read_documents(const kith_table *table, const char *column, kit
 }
 
 void kith_weigh_commonest_words(kith_cohort *cohort, int32_t count) {
-    kith_sparse_matrix by_word = kith_transpose_sparse(&cohort->arena, &cohort->sparse);
-    if (cohort->arena.failed) return;
-    by_word.rows = (int32_t)kith_min(by_word.rows, count);
-    for (int32_t w = 0; w < by_word.rows; w++) {
-        const kith_sparse_row holders = kith_sparse_row_of(&by_word, w);
-        const float rarity = logf((float)cohort->rows / (float)holders.count);
-        for (int32_t i = 0; i < holders.count; i++)
-            holders.values[i] = kith_word_weight(holders.values[i], rarity);
-    }
-    cohort->sparse = kith_transpose_sparse(&cohort->arena, &by_word);
+    kith_sparse_matrix *matrix = &cohort->sparse;
+    const float *rarities = kith_find_rarities(matrix, &cohort->arena);
+    if (!rarities) return;
+    for (int64_t row = 0, at = 0, kept = 0; row < matrix->rows; matrix->offsets[++row] = kept)
+        for (; at < matrix->offsets[row + 1]; at++) {
+            const int32_t word = matrix->indices[at];
+            if (word >= count) continue;
+            matrix->indices[kept] = word;
+            matrix->values[kept++] = kith_word_weight(matrix->values[at], rarities[word]);
+        }
+    matrix->columns = (int32_t)kith_min(matrix->columns, count);
     cohort->documents.tokens = NULL;
 }
 

@@ -13,7 +13,7 @@
 #include "kernels/principal.h"
 #include "kernels/sigmoid.h"
 
-enum { CHUNK = 96, MOST_STEPS = 500, MOST_TRIALS = 30 };
+enum { CHUNK = 96, MOST_STEPS = 500 };
 static const double SETTLED = 1e-4; /* twice what a step would gain, in log-likelihood */
 
 typedef struct {
@@ -26,12 +26,14 @@ typedef struct {
     const kith_one_vs_rest *out;
 } problem;
 
-/* Its vectors are in units of `scales`, with the bias last. */
+/* The solver's vectors are in units of `scales`, with the bias last. */
 typedef struct {
     bool active;
-    float *scales, *point, *gradient, *direction;
-    kith_lbfgs memory;
+    float *scales;
+    kith_lbfgs solver;
+    int32_t rows;
     float *targets, *logits, *change, *residuals; /* for each row */
+    double cross, length; /* the penalty's slope along the direction, and its curvature */
 } label_fit;
 
 typedef struct {
@@ -48,10 +50,8 @@ static label_fit start_fit(const batch *b, int32_t label, kith_arena *arena) {
     const kith_sparse_row members = kith_sparse_row_of(b->of->members, label);
     label_fit fit = {members.count > 0 && members.count < rows,
                      KITH_NEW(arena, float, b->size),
-                     KITH_NEW(arena, float, b->size),
-                     KITH_NEW(arena, float, b->size),
-                     KITH_NEW(arena, float, b->size),
                      kith_new_lbfgs(arena, b->size),
+                     rows,
                      KITH_NEW(arena, float, rows),
                      KITH_NEW(arena, float, rows)};
     if (arena->failed) return fit;
@@ -62,7 +62,7 @@ static label_fit start_fit(const batch *b, int32_t label, kith_arena *arena) {
     for (int32_t f = 0; f < bias; f++)
         fit.scales[f] = (float)(1 / sqrt(1 + curvature * b->of->squares[f]));
     fit.scales[bias] = fit.active ? (float)(1 / sqrt(curvature * rows)) : 1;
-    fit.point[bias] = (float)(prior / fit.scales[bias]);
+    fit.solver.point[bias] = (float)(prior / fit.scales[bias]);
     for (int32_t i = 0; i < members.count; i++) fit.targets[members.indices[i]] = 1;
     for (int32_t r = 0; r < rows; r++) {
         fit.logits[r] = (float)prior;
@@ -101,61 +101,48 @@ static void multiply_forward(const batch *b) {
 
 /* From the slopes to the next direction; or the fit ends. */
 static void choose_direction(const batch *b, int32_t place, label_fit *fit) {
-    const int32_t bias = b->size - 1, rows = b->of->x->rows;
-    kith_lbfgs *memory = &fit->memory;
-    float *turn = memory->turns[(memory->remembered + KITH_LBFGS_MEMORY - 1) % KITH_LBFGS_MEMORY];
+    const int32_t bias = b->size - 1;
+    kith_lbfgs *solver = &fit->solver;
     float sum = 0;
 #pragma omp simd reduction(+ : sum) simdlen(16)
-    for (int32_t r = 0; r < rows; r++) sum += fit->residuals[r];
+    for (int32_t r = 0; r < fit->rows; r++) sum += fit->residuals[r];
     for (int32_t f = 0; f <= bias; f++) {
         const float scale = fit->scales[f];
-        const float slope =
-            scale * (f == bias ? sum : kith_row(&b->slopes, place)[f] + scale * fit->point[f]);
-        turn[f] = slope - fit->gradient[f];
-        fit->gradient[f] = slope;
+        solver->gradient[f] =
+            scale * (f == bias ? sum : kith_row(&b->slopes, place)[f] + scale * solver->point[f]);
     }
-    kith_lbfgs_direction(memory, fit->gradient, fit->direction);
-    fit->active = -kith_dense()->dot(b->size, fit->gradient, fit->direction) > SETTLED;
-    for (int32_t f = 0; f <= bias; f++)
-        kith_row(&b->directions, f)[place] = fit->scales[f] * fit->direction[f];
+    kith_lbfgs_aim(solver);
+    fit->active = -solver->slope > SETTLED;
+    fit->cross = fit->length = 0;
+    for (int32_t f = 0; f <= bias; f++) {
+        const double along = kith_row(&b->directions, f)[place] =
+            fit->scales[f] * solver->direction[f];
+        fit->cross += f == bias ? 0 : along * fit->scales[f] * solver->point[f];
+        fit->length += f == bias ? 0 : along * along;
+    }
 }
 
-/* The objective is convex, so its slope alone finds a step: one where that has about halved. */
-static void take_step(const batch *b, label_fit *fit) {
-    const kith_dense_kernels *dense = kith_dense();
-    const int32_t rows = b->of->x->rows;
-    const double start = dense->dot(b->size, fit->gradient, fit->direction);
-    double cross = 0, length = 0, step = 1, low = 0, high = INFINITY;
-    for (int32_t f = 0; f + 1 < b->size; f++) {
-        const double along = (double)fit->scales[f] * fit->scales[f] * fit->direction[f];
-        cross += along * fit->point[f];
-        length += along * fit->direction[f];
-    }
-    for (int32_t trial = 1;; trial++) {
-        const double slope = cross + step * length +
-                             kith_sigmoid()->residuals(rows, fit->logits, (float)step, fit->change,
-                                                       fit->targets, fit->residuals);
-        if (slope >= 0.7 * start && slope <= -0.5 * start) break;
-        if (trial == MOST_TRIALS) { /* rounding hides what is left to gain */
-            fit->active = false;
-            return;
-        }
-        *(slope < 0 ? &low : &high) = step;
-        step = isinf(high) ? 3 * step : (low + high) / 2;
-    }
-    float *taken = fit->memory.steps[fit->memory.remembered++ % KITH_LBFGS_MEMORY];
-    for (int32_t f = 0; f < b->size; f++)
-        fit->point[f] += taken[f] = (float)step * fit->direction[f];
-    dense->add_scaled(rows, (float)step, fit->change, fit->logits);
+static double slope_after(void *user, float step) {
+    const label_fit *fit = user;
+    return fit->cross + step * fit->length +
+           kith_sigmoid()->residuals(fit->rows, fit->logits, step, fit->change, fit->targets,
+                                     fit->residuals);
+}
+
+static void take_step(label_fit *fit) {
+    const float step = kith_lbfgs_step(&fit->solver, slope_after, fit);
+    kith_dense()->add_scaled(fit->rows, step, fit->change, fit->logits);
+    fit->active = step > 0;
 }
 
 static void hand_over(const batch *b, int32_t label, const label_fit *fit) {
     const problem *of = b->of;
     const int32_t features = b->size - 1;
-    for (int32_t f = 0; f <= features; f++) fit->point[f] *= fit->scales[f];
-    double bias = fit->point[features];
+    float *point = fit->solver.point;
+    for (int32_t f = 0; f <= features; f++) point[f] *= fit->scales[f];
+    double bias = point[features];
     for (int32_t f = 0; f < features; f++) {
-        const float weight = kith_dense()->dot(features, kith_row(&of->axes, f), fit->point);
+        const float weight = kith_dense()->dot(features, kith_row(&of->axes, f), point);
         kith_row(&of->out->weights, f)[label] = weight;
         bias -= weight * of->means[f];
     }
@@ -185,7 +172,7 @@ static kith_status solve(const problem *of, int32_t first, kith_arena *arena, ki
         if (!any) break;
         multiply_forward(&b);
         for (int32_t i = 0; i < count; i++)
-            if (b.fits[i].active) take_step(&b, &b.fits[i]);
+            if (b.fits[i].active) take_step(&b.fits[i]);
     }
     for (int32_t i = 0; i < count; i++) hand_over(&b, first + i, &b.fits[i]);
     return KITH_OK;

@@ -10,6 +10,10 @@
 
 enum { WINDOW = 20, WORDS_PER_TASK = 16 };
 
+/* Two words are linked if they meet e^2 times as often as by chance, where the authors ask for
+ * once. The weaker pairs are much of the work, and blur the topics. Those that stay weigh more. */
+static const float LEAST_RATIO = 7.389f, PAIR_WEIGHT = 5;
+
 typedef struct {
     int32_t document, place;
 } occurrence;
@@ -72,7 +76,7 @@ static void find_occurrences(linker *self, int64_t *counted) {
 
 /* Adds to each word's `together` the windows that it shares with `word`, by pairs of occurrences.
  */
-static void count_pairs(const linker *self, int32_t word, double *together, uint64_t *touched) {
+static void count_pairs(const linker *self, int32_t word, int64_t *together, uint64_t *touched) {
     for (int64_t at = self->offsets[word]; at < self->offsets[word + 1]; at++) {
         const occurrence own = self->occurrences[at];
         const int32_t length = length_of(self, own.document);
@@ -80,35 +84,41 @@ static void count_pairs(const linker *self, int32_t word, double *together, uint
         const window_run run = windows_at(own.place, length);
         for (int32_t place = run.first; place < kith_min(run.last + WINDOW, length); place++) {
             together[text[place]] +=
-                (double)(kith_min(run.last, place) - kith_max(run.first, place - WINDOW + 1) + 1);
+                kith_min(run.last, place) - kith_max(run.first, place - WINDOW + 1) + 1;
             touched[text[place] / 64] |= UINT64_C(1) << text[place] % 64;
         }
     }
 }
 
 /* Leaves `together` and `touched` zeroed. */
-static bool take_links(const linker *self, int32_t word, double *together, uint64_t *touched,
+static bool take_links(const linker *self, int32_t word, int64_t *together, uint64_t *touched,
                        link_list *list) {
     word_link *items =
         kith_grow(list->items, &list->capacity, list->count + (size_t)self->words, sizeof *items);
     if (!items) return false;
     list->items = items;
-    for (int32_t block = 0; block < kith_pieces(self->words, 64); block++)
-        for (; touched[block]; touched[block] &= touched[block] - 1) {
-            const int32_t other = 64 * block + __builtin_ctzll(touched[block]);
-            const float ratio = (float)(together[other] * self->windows /
+    items += list->count;
+    int32_t count = 0;
+    for (int32_t block = 0; block < kith_pieces(self->words, 64); block++) {
+        for (uint64_t bits = touched[block]; bits; bits &= bits - 1) {
+            const int32_t other = 64 * block + __builtin_ctzll(bits);
+            const float ratio = (float)((double)together[other] * self->windows /
                                         (self->holding[word] * self->holding[other]));
             together[other] = 0;
-            if (other == word || ratio <= 1) continue;
-            items[list->count++] = (word_link){other, logf(ratio)};
-            self->degrees[word]++;
+            items[count] = (word_link){other, ratio};
+            count += (other != word) & (ratio > LEAST_RATIO); /* a branch would often be wrong */
         }
+        touched[block] = 0;
+    }
+    for (int32_t i = 0; i < count; i++) items[i].weight = PAIR_WEIGHT * logf(items[i].weight);
+    list->count += (size_t)count;
+    self->degrees[word] = count;
     return true;
 }
 
 static kith_status link_some(void *user, int64_t task, void *scratch, kith_error *error) {
     const linker *self = user;
-    double *together = scratch;
+    int64_t *together = scratch;
     uint64_t *touched = (uint64_t *)(together + self->words);
     link_list *list = &self->found[task];
     for (int64_t w = task * WORDS_PER_TASK; w < kith_min((task + 1) * WORDS_PER_TASK, self->words);
@@ -139,7 +149,6 @@ static void fill_graph(const linker *self, const kith_sparse_matrix *counts,
         const kith_sparse_row row = is_word ? kith_sparse_row_of(holders, node)
                                             : kith_sparse_row_of(counts, node - self->words);
         if (is_word) {
-            out->rarities[node] = (float)log((double)counts->rows / row.count);
             if (node % WORDS_PER_TASK == 0) next = self->found[node / WORDS_PER_TASK].items;
             for (int32_t i = 0; i < self->degrees[node]; i++, next++)
                 add_link(graph, node, next->word, next->weight);
@@ -155,6 +164,16 @@ static void fill_graph(const linker *self, const kith_sparse_matrix *counts,
     }
 }
 
+float *kith_find_rarities(const kith_sparse_matrix *counts, kith_arena *arena) {
+    float *rarities = KITH_NEW(arena, float, counts->columns);
+    int32_t *holders = KITH_NEW(arena, int32_t, counts->columns);
+    if (arena->failed) return NULL;
+    for (int64_t at = 0; at < kith_entry_count(counts); at++) holders[counts->indices[at]]++;
+    for (int32_t w = 0; w < counts->columns; w++)
+        rarities[w] = (float)log((double)counts->rows / holders[w]);
+    return rarities;
+}
+
 static kith_status assemble(const linker *self, const kith_sparse_matrix *counts,
                             kith_arena *scratch, kith_arena *arena, kith_word_graph *out,
                             kith_error *error) {
@@ -165,7 +184,7 @@ static kith_status assemble(const linker *self, const kith_sparse_matrix *counts
     const kith_sparse_matrix room = kith_new_sparse(arena, nodes, nodes, links);
     *out = (kith_word_graph){self->words,
                              {nodes, room.offsets, room.indices, room.values},
-                             KITH_NEW(arena, float, self->words),
+                             kith_find_rarities(counts, arena),
                              KITH_NEW(arena, float, nodes)};
     if (scratch->failed || arena->failed) return kith_out_of_memory(error);
     fill_graph(self, counts, &holders, out);
@@ -181,15 +200,15 @@ kith_status kith_link_words(const kith_sparse_matrix *counts, const kith_sparse_
     linker self = {tokens,
                    words,
                    KITH_NEW(&scratch, int64_t, words + 2),
-                   KITH_NEW(&scratch, occurrence, tokens ? kith_entry_count(tokens) : 0),
+                   KITH_NEW(&scratch, occurrence, kith_entry_count(tokens)),
                    .holding = KITH_NEW(&scratch, double, words),
                    .found = KITH_NEW(&scratch, link_list, task_count),
                    .degrees = KITH_NEW(&scratch, int32_t, words)};
     int64_t *counted = KITH_NEW(&scratch, int64_t, words);
     kith_status status = scratch.failed ? kith_out_of_memory(error) : KITH_OK;
-    if (status == KITH_OK && tokens) {
+    if (status == KITH_OK) {
         find_occurrences(&self, counted);
-        const size_t bytes = (size_t)(words + kith_pieces(words, 64)) * sizeof(double);
+        const size_t bytes = (size_t)(words + kith_pieces(words, 64)) * sizeof(int64_t);
         status = kith_run_tasks(&(kith_tasks){task_count, link_some, &self, bytes, "linking words"},
                                 monitor, error);
     }

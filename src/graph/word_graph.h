@@ -10,8 +10,9 @@
 
 typedef struct {
     int32_t words; /* the first nodes. The documents follow */
-    /* A document and a word: kith_word_weight. Two words: their pointwise mutual information in
-     * windows of 20 words, if it is positive. */
+    /* A document and a word: kith_word_weight. Two words: 5 times their pointwise mutual
+     * information in windows of 20 words, if that is over 2. It has no rows for a model that needs
+     * no links. */
     kith_csr graph;
     float *rarities; /* for each word: ln(documents / documents that hold it) */
     float *roots;    /* for each node: 1 / sqrt(1 + the sum of its weights) */
@@ -29,8 +30,11 @@ static inline kith_sparse_matrix kith_first_nodes(const kith_word_graph *words, 
                                 graph->weights};
 }
 
+/* `counts` is as below. NULL when out of memory. */
+float *kith_find_rarities(const kith_sparse_matrix *counts, kith_arena *arena);
+
 /* `counts` is documents x words, and no word is in all documents or in none. `tokens` has the same
- * rows, with the words in the order of the text and no values; with NULL, no two words are linked.
+ * rows, with the words in the order of the text and no values.
  * The graph lives in `arena`.
  * Time O(tokens x window + words^2 / 64), memory O(tokens + links). */
 kith_status kith_link_words(const kith_sparse_matrix *counts, const kith_sparse_matrix *tokens,

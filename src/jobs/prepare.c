@@ -247,7 +247,7 @@ void kith_describe_search(kith_run *run, const kith_basis *basis, const kith_sto
 
 void kith_describe_basis(kith_run *run, const kith_basis *basis, const kith_store *prepared) {
     kith_describe_search(run, basis, prepared);
-    if (basis->words.words) {
+    if (basis->words.graph.rows) {
         const int64_t edges = kith_describe_graph(&basis->words.graph).edges;
         kith_put(run, run->summary, "edges", json_integer(edges));
         fprintf(run->text, "The graph of words and documents has %" PRId64 " link%s.\n", edges,

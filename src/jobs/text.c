@@ -25,9 +25,14 @@ kith_status kith_prepare_text(kith_run *run, const kith_cohort *cohort, kith_bas
     kith_save_documents(cohort, &basis->state);
     const char *name = run->options->model; /* a study has none */
     const kith_model *model = name ? kith_find_model_for(KITH_FROM_TEXT, name) : NULL;
-    const bool plain = model && model->reads_words_alone;
-    KITH_TRY(kith_link_words(&cohort->sparse, plain ? NULL : &tokens, &basis->state.arena,
-                             &basis->words, run->monitor, run->error));
+    kith_arena *arena = &basis->state.arena;
+    if (model && model->reads_words_alone) {
+        basis->words = (kith_word_graph){cohort->sparse.columns,
+                                         .rarities = kith_find_rarities(&cohort->sparse, arena)};
+        return arena->failed ? kith_out_of_memory(run->error) : KITH_OK;
+    }
+    KITH_TRY(
+        kith_link_words(&cohort->sparse, &tokens, arena, &basis->words, run->monitor, run->error));
     kith_end_stage(run, "graph");
     return KITH_OK;
 }

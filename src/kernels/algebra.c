@@ -93,6 +93,16 @@ void kith_solve_lower(const kith_matrix *lower, const kith_matrix *b) {
     }
 }
 
+void kith_solve_cholesky(const kith_matrix *lower, float *values) {
+    const kith_dense_kernels *dense = kith_dense();
+    for (int32_t r = 0; r < lower->rows; r++)
+        values[r] = (values[r] - dense->dot(r, kith_row(lower, r), values)) / kith_row(lower, r)[r];
+    for (int32_t r = lower->rows - 1; r >= 0; r--) {
+        values[r] /= kith_row(lower, r)[r];
+        dense->add_scaled(r, -values[r], kith_row(lower, r), values);
+    }
+}
+
 void kith_combine_rows(const kith_matrix *a, const float *weights, float *sums) {
     const kith_product product = {.rows = 1,
                                   .columns = a->stride,

@@ -25,6 +25,9 @@ void kith_cholesky(const kith_matrix *a, float ridge);
 /* Replaces B by the solution of L X = B. */
 void kith_solve_lower(const kith_matrix *lower, const kith_matrix *b);
 
+/* Replaces `values` by the solution of L L' x = values. */
+void kith_solve_cholesky(const kith_matrix *lower, float *values);
+
 /* sums = the sum of A's rows, each times its weight. `sums` is as long as A's stride. */
 void kith_combine_rows(const kith_matrix *a, const float *weights, float *sums);
 

@@ -1,3 +1,4 @@
+/* The ceiling makes the loss other than convex, which kernels/lbfgs.h cannot search. */
 #include "links/regression.h"
 
 #include "base/monitor.h"
@@ -49,15 +50,12 @@ static bool find_step(const solver *s) {
     const kith_matrix lower = kith_gram(&scratch, columns, s->curves);
     const bool failed = scratch.failed;
     for (int32_t c = 0; !failed && c < lower.rows; c++) kith_row(&lower, c)[c] *= DAMPING;
-    if (!failed) kith_cholesky(&lower, s->problem->ridge);
-    for (int32_t c = 0; !failed && c < lower.rows; c++)
-        s->step[c] =
-            (kith_dense()->dot(columns->columns, kith_row(columns, c), s->errors) -
-             s->problem->ridge * s->moved[c] - kith_dense()->dot(c, kith_row(&lower, c), s->step)) /
-            kith_row(&lower, c)[c];
-    for (int32_t c = lower.rows - 1; !failed && c >= 0; c--) {
-        s->step[c] /= kith_row(&lower, c)[c];
-        kith_dense()->add_scaled(c, -s->step[c], kith_row(&lower, c), s->step);
+    for (int32_t c = 0; c < columns->rows; c++)
+        s->step[c] = kith_dense()->dot(columns->columns, kith_row(columns, c), s->errors) -
+                     s->problem->ridge * s->moved[c];
+    if (!failed) {
+        kith_cholesky(&lower, s->problem->ridge);
+        kith_solve_cholesky(&lower, s->step);
     }
     kith_arena_free(&scratch);
     combine(s, s->step);

@@ -85,17 +85,6 @@ const kith_model kith_additive = {.name = "shareable",
                                   .attribute = attribute,
                                   .describe = describe};
 
-/* Replaces `values` by the solution of L L' x = values. */
-static void solve(const kith_matrix *lower, float *values) {
-    const kith_dense_kernels *dense = kith_dense();
-    for (int32_t r = 0; r < lower->rows; r++)
-        values[r] = (values[r] - dense->dot(r, kith_row(lower, r), values)) / kith_row(lower, r)[r];
-    for (int32_t r = lower->rows - 1; r >= 0; r--) {
-        values[r] /= kith_row(lower, r)[r];
-        dense->add_scaled(r, -values[r], kith_row(lower, r), values);
-    }
-}
-
 static void normalise(float *shares, int32_t count) {
     float total = 0;
     for (int32_t f = 0; f < count; f++) total += shares[f] = fmaxf(shares[f], 0);
@@ -127,7 +116,7 @@ kith_status kith_fit_additive(const kith_matrix *features, const int32_t *rows, 
         const float mean = kith_centre(count, target);
         for (int32_t t = 0; t < terms; t++)
             weights[t] = pulls[t] = dense->dot(count, kith_row(&design, t), target);
-        solve(&gram, weights);
+        kith_solve_cholesky(&gram, weights);
         constants[k] = mean - dense->dot(terms, weights, means);
         /* A term's covariance with the fitted values is its pull, less what the ridge holds back.
          */

@@ -33,9 +33,10 @@ static void tell_of_features(kith_report *report) {
         if (report->results && report->results->predictor.model->reads_words_alone)
             kith_page_more(page, " The words were weighted by TF-IDF.");
         else
-            kith_page_more(page, " Texts were linked to their words by TF-IDF, and words to each "
-                                 "other by positive pointwise mutual information in windows of 20 "
-                                 "(Yao, Mao and Luo 2019).");
+            kith_page_more(page,
+                           " Texts were linked to their words by TF-IDF, and words to each "
+                           "other by five times their pointwise mutual information in windows "
+                           "of 20, if that was over 2 (after Yao, Mao and Luo 2019).");
     } else if (cohort->featureless) {
         kith_page_more(page, " There were no features.");
     } else if (cohort->sparse.columns) {

@@ -30,11 +30,33 @@ SPECIALISED void multiply_panel(kith_sparse_row row, const float *x, ptrdiff_t s
     }
 }
 
+static float multiply_column(kith_sparse_row row, const float *x) {
+    quad sums[2] = {0};
+    int32_t at = 0;
+    for (; at + 8 <= row.count; at += 8) {
+        UNROLLED for (int w = 0; w < 2; w++) {
+            const int32_t *indices = row.indices + at + 4 * w;
+            quad values;
+            memcpy(&values, row.values + at + 4 * w, sizeof values);
+            sums[w] += values * (quad){x[indices[0]], x[indices[1]], x[indices[2]], x[indices[3]]};
+        }
+    }
+    const quad both = sums[0] + sums[1];
+    float sum = (both[0] + both[2]) + (both[1] + both[3]);
+    for (; at < row.count; at++) sum += row.values[at] * x[row.indices[at]];
+    return sum;
+}
+
 static void multiply(const kith_sparse_matrix *a, int32_t first, int32_t end, const kith_matrix *x,
                      const kith_matrix *y) {
+    if (x->stride == 1) {
+        for (int32_t r = first; r < end; r++)
+            y->values[r] = multiply_column(kith_sparse_row_of(a, r), x->values);
+        return;
+    }
     for (int32_t column = 0; column < x->columns;) {
         const int64_t left = kith_pieces(x->columns - column, LANES);
-        const int vectors = left >= MOST_VECTORS ? MOST_VECTORS : (int)kith_min(left, 4);
+        const int vectors = (int)kith_min(left, MOST_VECTORS);
         for (int32_t r = first; r < end; r++) {
             const kith_sparse_row row = kith_sparse_row_of(a, r);
             const float *from = x->values + column;
@@ -43,6 +65,9 @@ static void multiply(const kith_sparse_matrix *a, int32_t first, int32_t end, co
             if (vectors == 2) multiply_panel(row, from, x->stride, to, 2);
             if (vectors == 3) multiply_panel(row, from, x->stride, to, 3);
             if (vectors == 4) multiply_panel(row, from, x->stride, to, 4);
+            if (vectors == 5) multiply_panel(row, from, x->stride, to, 5);
+            if (vectors == 6) multiply_panel(row, from, x->stride, to, 6);
+            if (vectors == 7) multiply_panel(row, from, x->stride, to, 7);
             if (vectors == MOST_VECTORS) multiply_panel(row, from, x->stride, to, MOST_VECTORS);
         }
         column += vectors * LANES;
@@ -88,4 +113,4 @@ static void spread(const kith_sparse_matrix *a, const float *factors, int32_t fi
     if (!a->values && !far) spread_rows(a, factors, first, end, x, y, false, false);
 }
 
-DEFINE_KERNELS(sparse_product) = {multiply, spread};
+DEFINE_KERNELS(sparse_product) = {LANES, multiply, spread};

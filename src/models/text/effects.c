@@ -4,8 +4,6 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/random.h"
-#include "eval/folds.h"
 #include "io/json.h"
 #include "kernels/dense.h"
 
@@ -14,37 +12,31 @@ static const char RARITIES[] = "text.rarities", BIAS[] = "text.bias", TYPICAL[] 
 static const char *const EFFECTS[KITH_ROUTES] = {"text.by_link", "text.by_self_loop",
                                                  "text.by_presence"};
 
-/* Fewer held-out documents would choose by noise. They are a tenth of the labels, or up to a fifth.
- */
-enum { FEWEST_HELD_OUT = 40, AMPLE_HELD_OUT = 500, FEWEST_FOLDS = 5, MOST_FOLDS = 10 };
-
 /* The bias offsets what the words of an ordinary document add up to, and would make an empty one
  * look sure. So below this share of the mean count of words, it gives way to the mean logits. */
 static const double SHORT_TEXT = 0.1;
 
+/* A word's weight on a route is its value in `words` times the route's factor. */
 typedef struct {
-    kith_sparse_row counts;
-    const float *rarities;
+    kith_sparse_row words;
     float factors[KITH_ROUTES];
 } document;
 
-static float weight_of(const document *text, int32_t i, int32_t route) {
-    return kith_word_weight(text->counts.values[i], text->rarities[text->counts.indices[i]]) *
-           text->factors[route];
-}
-
-static document document_at(const kith_sparse_matrix *counts, int32_t row, const float *rarities) {
-    document text = {kith_sparse_row_of(counts, row), rarities, {1, 1, 1}};
+/* `room` takes a number for each of its words. */
+static document document_at(const kith_sparse_matrix *counts, int32_t row, const float *rarities,
+                            float *room) {
+    const kith_sparse_row words = kith_sparse_row_of(counts, row);
     double degree = 1, squares = 1e-12;
-    for (int32_t i = 0; i < text.counts.count; i++) {
-        const double weight = weight_of(&text, i, KITH_BY_LINK);
+    for (int32_t i = 0; i < words.count; i++) {
+        const double weight = room[i] =
+            kith_word_weight(words.values[i], rarities[words.indices[i]]);
         degree += weight;
         squares += weight * weight;
     }
-    text.factors[KITH_BY_LINK] = (float)(1 / sqrt(degree));
-    text.factors[KITH_BY_SELF_LOOP] = (float)(1 / sqrt(degree) / degree);
-    text.factors[KITH_BY_PRESENCE] = (float)(1 / sqrt(squares));
-    return text;
+    return (document){{words.count, words.indices, room},
+                      {[KITH_BY_LINK] = (float)(1 / sqrt(degree)),
+                       [KITH_BY_SELF_LOOP] = (float)(1 / sqrt(degree) / degree),
+                       [KITH_BY_PRESENCE] = (float)(1 / sqrt(squares))}};
 }
 
 kith_sparse_matrix kith_weigh_words(kith_arena *arena, const kith_model_data *data,
@@ -55,12 +47,14 @@ kith_sparse_matrix kith_weigh_words(kith_arena *arena, const kith_model_data *da
         entries += kith_sparse_row_of(data->sparse, examples->rows[e]).count;
     const kith_sparse_matrix weights =
         kith_new_sparse(arena, examples->count, routes.count * words, routes.count * entries);
+    float *room = KITH_NEW(arena, float, words);
     for (int64_t e = 0, at = 0; e < examples->count && !arena->failed; e++) {
-        const document text = document_at(data->sparse, examples->rows[e], data->words->rarities);
+        const document text =
+            document_at(data->sparse, examples->rows[e], data->words->rarities, room);
         for (int32_t r = 0; r < routes.count; r++)
-            for (int32_t i = 0; i < text.counts.count; i++, at++) {
-                weights.indices[at] = r * words + text.counts.indices[i];
-                weights.values[at] = weight_of(&text, i, (int32_t)routes.first + r);
+            for (int32_t i = 0; i < text.words.count; i++, at++) {
+                weights.indices[at] = r * words + text.words.indices[i];
+                weights.values[at] = text.words.values[i] * text.factors[routes.first + r];
             }
         weights.offsets[e + 1] = at;
     }
@@ -76,20 +70,22 @@ static void *find_or_add(kith_store *store, const char *name, kith_item_type typ
 static bool add_mean_effects(const kith_model_data *data, kith_routes routes,
                              const kith_matrix *effects, float share, float *sums) {
     const kith_sparse_matrix *counts = data->sparse;
-    double *totals = KITH_ALLOCATE(double, routes.count * counts->columns);
-    if (!totals) return false;
-    for (int32_t row = 0; row < counts->rows; row++) {
-        const document text = document_at(counts, row, data->words->rarities);
+    kith_arena arena = {0};
+    double *totals = KITH_NEW(&arena, double, routes.count * counts->columns);
+    float *room = KITH_NEW(&arena, float, counts->columns);
+    const bool done = !arena.failed;
+    for (int32_t row = 0; done && row < counts->rows; row++) {
+        const document text = document_at(counts, row, data->words->rarities, room);
         for (int32_t r = 0; r < routes.count; r++)
-            for (int32_t i = 0; i < text.counts.count; i++)
-                totals[r * counts->columns + text.counts.indices[i]] +=
-                    weight_of(&text, i, (int32_t)routes.first + r);
+            for (int32_t i = 0; i < text.words.count; i++)
+                totals[r * counts->columns + text.words.indices[i]] +=
+                    text.words.values[i] * text.factors[routes.first + r];
     }
-    for (int32_t i = 0; i < routes.count * counts->columns; i++)
-        kith_dense()->add_scaled(effects->columns, (float)(share * totals[i] / counts->rows),
-                                 kith_row(effects, i), sums);
-    free(totals);
-    return true;
+    for (int32_t i = 0; done && i < routes.count * counts->columns; i++)
+        for (int32_t k = 0; k < effects->columns; k++)
+            sums[k] += (float)(share * totals[i] / counts->rows) * kith_row(effects, i)[k];
+    kith_arena_free(&arena);
+    return done;
 }
 
 kith_status kith_add_effects(const kith_model_data *data, kith_routes routes,
@@ -111,40 +107,6 @@ kith_status kith_add_effects(const kith_model_data *data, kith_routes routes,
             for (int64_t k = 0; k < classes; k++)
                 kept[w * classes + k] += share * kith_row(effects, r * words + w)[k];
     }
-    return KITH_OK;
-}
-
-static kith_examples pick(const kith_examples *all, const int32_t *folds, bool first_fold,
-                          kith_arena *arena) {
-    int32_t *rows = KITH_NEW(arena, int32_t, all->count),
-            *classes = KITH_NEW(arena, int32_t, all->count), count = 0;
-    for (int32_t i = 0; i < all->count && !arena->failed; i++) {
-        if ((folds[i] == 0) != first_fold) continue;
-        rows[count] = all->rows[i];
-        classes[count++] = all->classes[i];
-    }
-    return (kith_examples){count, rows, classes};
-}
-
-kith_status kith_hold_out(const kith_labels *labels, uint64_t seed, kith_arena *arena,
-                          kith_labels *out, kith_error *error) {
-    const kith_examples *train = &labels->train;
-    *out = *labels;
-    if (labels->val.count >= FEWEST_HELD_OUT) return KITH_OK;
-    out->val = (kith_examples){0};
-    if (train->count < FEWEST_FOLDS * FEWEST_HELD_OUT) return KITH_OK;
-    int32_t *folds = KITH_NEW(arena, int32_t, train->count);
-    if (!folds) return kith_out_of_memory(error);
-    const int64_t fold_count =
-        kith_min(kith_max(train->count / AMPLE_HELD_OUT, FEWEST_FOLDS), MOST_FOLDS);
-    KITH_TRY(kith_assign_folds(train, labels->class_count, (int32_t)fold_count,
-                               kith_derive_named(seed, "held-out documents"), folds, error));
-    const kith_labels split = {labels->class_count, pick(train, folds, false, arena),
-                               pick(train, folds, true, arena)};
-    if (arena->failed) return kith_out_of_memory(error);
-    /* One large group may fill the fold. */
-    if (split.val.count >= FEWEST_HELD_OUT / 2 && split.val.count <= split.train.count)
-        *out = split;
     return KITH_OK;
 }
 
@@ -177,6 +139,7 @@ typedef struct {
     const float *rarities, *bias;
     const float *typical;              /* the mean logits, less the bias */
     const float *effects[KITH_ROUTES]; /* words x classes; NULL for a route that the model lacks */
+    float *room;                       /* for document_at(); the caller frees it */
 } lexicon;
 
 static kith_status load(const kith_model_data *data, const kith_store *fitted, int64_t classes,
@@ -187,14 +150,34 @@ static kith_status load(const kith_model_data *data, const kith_store *fitted, i
                      kith_store_get(fitted, TYPICAL, KITH_FLOAT, classes)};
     for (int32_t r = 0; r < KITH_ROUTES; r++)
         out->effects[r] = kith_store_get(fitted, EFFECTS[r], KITH_FLOAT, words * classes);
-    if (data->sparse && out->rarities && out->bias && out->typical) return KITH_OK;
-    return kith_fail(error, KITH_ERR_INPUT, "the model is damaged: its words have no effects");
+    if (!data->sparse || !out->rarities || !out->bias || !out->typical)
+        return kith_fail(error, KITH_ERR_INPUT, "the model is damaged: its words have no effects");
+    out->room = KITH_ALLOCATE(float, words);
+    return out->room ? KITH_OK : kith_out_of_memory(error);
 }
 
 static document asked_of(const kith_model_data *data, const kith_query *query, int32_t i,
                          const lexicon *known) {
     return document_at(query->members ? data->sparse : query->sparse_guests,
-                       query->members ? query->members[i] : i, known->rarities);
+                       query->members ? query->members[i] : i, known->rarities, known->room);
+}
+
+static void add_words(kith_sparse_row words, float factor, const float *effects, int64_t classes,
+                      float *logits) {
+    float pair[2] = {0}; /* two classes stay in registers */
+    for (int32_t i = 0; i < words.count; i++) {
+        const float weight = factor * words.values[i],
+                    *effect = effects + words.indices[i] * classes;
+        if (classes == 2) {
+            pair[0] += weight * effect[0];
+            pair[1] += weight * effect[1];
+            continue;
+        }
+#pragma omp simd
+        for (int64_t k = 0; k < classes; k++) logits[k] += weight * effect[k];
+    }
+    logits[0] += pair[0];
+    logits[1] += pair[1];
 }
 
 kith_status kith_score_text(const kith_model *model, const kith_model_data *data,
@@ -207,17 +190,14 @@ kith_status kith_score_text(const kith_model *model, const kith_model_data *data
     for (int32_t q = 0; q < query->count; q++, logits += class_count) {
         const document text = asked_of(data, query, q, &known);
         const float lacking =
-            text.counts.count < enough ? (float)(1 - text.counts.count / enough) : 0;
+            text.words.count < enough ? (float)(1 - text.words.count / enough) : 0;
         for (int32_t k = 0; k < class_count; k++)
             logits[k] = known.bias[k] + lacking * known.typical[k];
         for (int32_t r = 0; r < KITH_ROUTES; r++)
-            for (int32_t i = 0; known.effects[r] && i < text.counts.count; i++) {
-                const float weight = weight_of(&text, i, r),
-                            *effect = known.effects[r] + text.counts.indices[i] * known.classes;
-#pragma omp simd
-                for (int32_t k = 0; k < class_count; k++) logits[k] += weight * effect[k];
-            }
+            if (known.effects[r])
+                add_words(text.words, text.factors[r], known.effects[r], class_count, logits);
     }
+    free(known.room);
     return KITH_OK;
 }
 
@@ -233,13 +213,14 @@ kith_status kith_attribute_text(const kith_model *model, const kith_model_data *
         const document text = asked_of(data, query, q, &known);
         const float *contrast = out->contrasts + q * known.classes;
         for (int32_t r = 0; r < KITH_ROUTES; r++)
-            for (int32_t i = 0; known.effects[r] && i < text.counts.count; i++) {
-                const int32_t word = text.counts.indices[i];
+            for (int32_t i = 0; known.effects[r] && i < text.words.count; i++) {
+                const int32_t word = text.words.indices[i];
                 kith_row(&out->own, q)[word] +=
-                    weight_of(&text, i, r) *
+                    text.words.values[i] * text.factors[r] *
                     kith_dense()->dot(class_count, contrast,
                                       known.effects[r] + word * known.classes);
             }
     }
+    free(known.room);
     return KITH_OK;
 }

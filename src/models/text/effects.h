@@ -30,11 +30,6 @@ kith_status kith_add_effects(const kith_model_data *data, kith_routes routes,
                              const kith_matrix *effects, const float *bias, float share,
                              kith_store *fitted, kith_error *error);
 
-/* The labels by which to choose a setting: the user's val rows, or else some of the train rows, if
- * those are many. Its `val` may stay empty. It lives in `arena`. */
-kith_status kith_hold_out(const kith_labels *labels, uint64_t seed, kith_arena *arena,
-                          kith_labels *out, kith_error *error);
-
 /* What a fit chose, for summary.json. */
 typedef enum {
     KITH_SGC_DECAY,

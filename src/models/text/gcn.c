@@ -4,6 +4,7 @@
 #include "kernels/algebra.h"
 #include "kernels/sparse_product.h"
 #include "models/text/effects.h"
+#include "models/text/hold_out.h"
 #include "nn/ops.h"
 #include "nn/train.h"
 
@@ -61,7 +62,8 @@ static kith_status train(const kith_model_data *data, const kith_labels *labels,
     kith_arena *arena = &parameters->arena;
     const int32_t nodes = data->words->graph.rows, words = data->words->words;
     kith_labels split = *labels;
-    if (!settings->epochs) KITH_TRY(kith_hold_out(labels, settings->seed, arena, &split, error));
+    if (!settings->epochs)
+        KITH_TRY(kith_hold_out_documents(labels, settings->seed, arena, &split, error));
     split.train = as_nodes(&split.train, words, arena);
     split.val = as_nodes(&split.val, words, arena);
     const kith_matrix no_columns = kith_new_matrix(arena, nodes, 0);

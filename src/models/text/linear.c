@@ -10,6 +10,7 @@
 
 static const char SCALES[] = "text.scales";
 enum { NODES_PER_TASK = 64 };
+static const float DOCUMENT_WEIGHT = 2; /* of its column, against a word's */
 
 /* SGC's features are a document's row of the squared, normalised graph: a column for each node. */
 
@@ -47,7 +48,7 @@ static kith_status scale_some(void *user, int64_t task, void *scratch, kith_erro
         float largest = node < words->words ? 0 : feature_of(words, node, near);
         for (int32_t i = row.count - 1; i >= 0 && row.indices[i] >= words->words; i--)
             largest = fmaxf(largest, feature_of(words, row.indices[i], near));
-        self->scales[node] = 1 / largest;
+        self->scales[node] = (node < words->words ? 1 : DOCUMENT_WEIGHT) / largest;
         near[node] = 0;
         for (int32_t i = 0; i < row.count; i++) near[row.indices[i]] = 0;
     }
@@ -130,7 +131,7 @@ static kith_status fit_sgc(const kith_model_data *data, const kith_labels *label
                             KITH_SGC_DECAY},
                            data->words,
                            kith_store_get(data->prepared, SCALES, KITH_FLOAT, nodes),
-                           kith_new_matrix(&arena, nodes, labels->class_count)};
+                           kith_new_class_matrix(&arena, nodes, labels->class_count)};
     const kith_status status = arena.failed ? kith_out_of_memory(error)
                                             : kith_fit_word_map(&map.map, data, labels, seed, share,
                                                                 fitted, monitor, error);

@@ -5,7 +5,11 @@
 
 #include "models/text/effects.h"
 
-/* All matrices have a column for each class. */
+/* A matrix of zeros with a column for each class. Of two classes it has one, for the log-odds of
+ * the second. It is padded for sparse products alone. Check arena->failed. */
+kith_matrix kith_new_class_matrix(kith_arena *arena, int32_t rows, int32_t class_count);
+
+/* All matrices are of that kind. */
 typedef struct kith_word_map kith_word_map;
 struct kith_word_map {
     kith_routes routes;

@@ -1,11 +1,13 @@
 /* kith advise, on graphs whose answer is known. */
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "support/program.h"
 
 #define TABLE "g/nodes.csv --id id --label label"
-#define ADVISE "advise " TABLE " --edges g/edges.tsv --epochs 20 --threads 1 -o out"
+#define ADVISE "advise " TABLE " --edges g/edges.tsv --threads 1 -o out"
 
 static const char *said(const char *keys) {
     return json_string_value(summary_value("out", keys));
@@ -30,6 +32,51 @@ static void it_says_where_the_signal_lies(void **state) {
                 summary_number("out", "metrics.features.auc"), 1e-4);
 }
 
+/* With two folds, each is weighed on the halves of the other. */
+static void two_folds_find_the_same(void **state) {
+    (void)state;
+    assert_runs("synth sbm --rows 400 --blocks 2 --columns 4 --within 0.002 --between 0.05 -o g");
+    assert_runs(ADVISE " --drop split --folds 2");
+    assert_string_equal(said("advice.signal"), "links");
+    assert_true(summary_number("out", "metrics.both.auc") > 0.99);
+}
+
+/* Each family has a class by lot, and its members are linked. Two other labels follow the
+ * size of one column, and the product of two. */
+static void write_families(void) {
+    FILE *nodes = fopen("n.csv", "w"), *edges = fopen("e.txt", "w");
+    kith_random random = {.key = 4};
+    fputs("id,family,lot,size,product,a,b\n", nodes);
+    for (int row = 0; row < 400; row++) {
+        const double a = kith_normal(&random), b = kith_normal(&random);
+        fprintf(nodes, "%d,f%d,%d,%d,%d,%.3f,%.3f\n", row, row / 4,
+                (int)(kith_derive(1, (uint64_t)row / 4) % 2), fabs(a) > 1, a * b > 0, a, b);
+        if (row % 4) fprintf(edges, "%d %d\n", row, row - 1);
+    }
+    fclose(nodes);
+    fclose(edges);
+}
+
+#define FAMILIES "advise n.csv --id id --edges e.txt --threads 1 -o out"
+
+static void a_group_hides_its_labels_from_its_members(void **state) {
+    (void)state;
+    write_families();
+    assert_runs(FAMILIES " --label lot --drop family,size,product");
+    assert_string_equal(said("advice.signal"), "links");
+    assert_runs(FAMILIES " --label lot --group family --drop size,product");
+    assert_near(summary_number("out", "metrics.links.auc"), 0.5, 0.1);
+}
+
+static void features_need_not_act_in_a_straight_line(void **state) {
+    (void)state;
+    write_families();
+    assert_runs(FAMILIES " --label size --drop family,lot,product");
+    assert_true(summary_number("out", "metrics.features.auc") > 0.95);
+    assert_runs(FAMILIES " --label product --drop family,lot,size");
+    assert_true(summary_number("out", "metrics.features.auc") > 0.95);
+}
+
 /* Of the links between known labels, ab, bc and ef stay within a class and cd does not. The ends
  * are 5 of one class and 3 of the other. The test row t counts for nothing. */
 static void few_labels_give_homophily_and_no_verdict(void **state) {
@@ -49,7 +96,7 @@ static void few_labels_give_homophily_and_no_verdict(void **state) {
 static void links_by_similarity_are_called_so(void **state) {
     (void)state;
     assert_runs("synth features --rows 90 --blocks 2 --columns 8 -o g");
-    assert_contains(assert_runs("advise " TABLE " --split split --folds 2 --epochs 10 -o out"),
+    assert_contains(assert_runs("advise " TABLE " --split split --folds 2 -o out"),
                     "These links come from the features");
     assert_int_equal(summary_number("out", "metrics.labels"), 60);
     assert_refused(2, "no links", "advise " TABLE " --graph none -o out");
@@ -83,6 +130,9 @@ static void folds_are_not_called_idle(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {scratch_test(it_says_where_the_signal_lies),
+                                       scratch_test(two_folds_find_the_same),
+                                       scratch_test(a_group_hides_its_labels_from_its_members),
+                                       scratch_test(features_need_not_act_in_a_straight_line),
                                        scratch_test(few_labels_give_homophily_and_no_verdict),
                                        scratch_test(sparse_features_keep_their_edges),
                                        scratch_test(folds_are_not_called_idle),

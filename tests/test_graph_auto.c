@@ -3,10 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "support/reasons.h"
 
 #define GRAPH "g/nodes.csv --id id --edges g/edges.tsv --threads 1"
-#define FIT "fit " GRAPH " --label label --split split --epochs 30"
+#define FIT "fit " GRAPH " --label label --split split"
 #define SMALL "--rows 300 --columns 6 -o g"
 
 static void the_signal_is_found_where_it_lies(void **state) {
@@ -30,7 +31,7 @@ static void reasons_add_up_and_name_the_links(void **state) {
     assert_runs("synth topology --signal 0.6 --between 0.012 " SMALL);
     assert_runs(FIT " --drop x2,x3,x4,x5,x6 --exclude label=block3 --positive block1 -o out");
     assert_true(summary_number("out", "model_details.blend.embedding") > 0);
-    assert_true(assert_reasons_add_up("out") < 0.2); /* a network's baseline follows the degree */
+    assert_true(assert_reasons_add_up("out") < 1e-3);
     assert_string_equal(column_of("out/explanations.csv", "(links)")[0],
                         column_of("out/explanations_neighbors.csv", "(links)")[0]);
     assert_contains(read_whole("out/report.html", NULL), "its place in the graph");
@@ -46,7 +47,7 @@ static void reasons_add_up_and_name_the_links(void **state) {
                                     values[ends[1]]));
     write_string("new.tsv", "a case\nb control\n");
     assert_runs("predict out/model.kith new.csv --id id --edges new.tsv -o new");
-    assert_true(assert_reasons_add_up("new") < 0.5);
+    assert_true(assert_reasons_add_up("new") < 1e-3);
     const char *const *links = column_of("new/explanations.csv", "(links)");
     assert_true(number_in(links[0]) > number_in(links[1]));
 }
@@ -72,11 +73,26 @@ static void links_that_only_follow_the_features_do_no_harm(void **state) {
     for (int row = 0; row < 397; row++)
         for (int step = 1; step <= 3; step++) fprintf(edges, "%s %s\n", ids[row], ids[row + step]);
     fclose(edges);
-    assert_runs(
-        "fit t.csv --id id --label y --edges e.txt --epochs 30 --folds 1 --no-report -o out");
+    assert_runs("fit t.csv --id id --label y --edges e.txt --folds 1 --no-report -o out");
     assert_true(summary_number("out", "model_details.blend.columns") >
-                5 * (summary_number("out", "model_details.blend.smoothed") +
-                     summary_number("out", "model_details.blend.self_taught")));
+                5 * summary_number("out", "model_details.blend.smoothed"));
+}
+
+/* The cases have eight links, and the controls four. Where they lead is random. */
+static void the_number_of_links_is_a_signal(void **state) {
+    (void)state;
+    FILE *nodes = fopen("n.csv", "w"), *edges = fopen("e.txt", "w");
+    kith_random random = {.key = 5};
+    fputs("id,y\n", nodes);
+    for (int node = 0; node < 2000; node++) {
+        fprintf(nodes, node < 80 ? "%d,%d\n" : "%d,\n", node, node % 2);
+        for (int link = 0; node < 1000 && link < 4 + node % 2 * 4; link++)
+            fprintf(edges, "%d %d\n", node, 1000 + kith_below(&random, 1000));
+    }
+    fclose(nodes);
+    fclose(edges);
+    assert_runs("fit n.csv --id id --label y --edges e.txt --no-report -o out");
+    assert_true(summary_number("out", "metrics.auc") > 0.99);
 }
 
 /* A table of the fitted nodes, last first, and of `copy`, which has the links of node 1. */
@@ -135,7 +151,7 @@ static void val_rows_of_one_class_weigh_nothing(void **state) {
         fprintf(table, "%d,%s\n", row + 1, moved ? "test" : splits[row]);
     }
     fclose(table);
-    assert_runs("fit parts.csv " GRAPH " --label label --drop split --split part --epochs 30 "
+    assert_runs("fit parts.csv " GRAPH " --label label --drop split --split part "
                 "--folds 1 --no-report -o out");
     assert_true(summary_number("out", "metrics.auc") > 0.98);
 }
@@ -195,6 +211,7 @@ int main(void) {
         scratch_test(the_signal_is_found_where_it_lies),
         scratch_test(links_that_only_follow_the_features_do_no_harm),
         scratch_test(reasons_add_up_and_name_the_links),
+        scratch_test(the_number_of_links_is_a_signal),
         scratch_test(a_graph_needs_no_features),
         scratch_test(no_label_leaks_through_the_links),
         scratch_test(val_rows_of_one_class_weigh_nothing),

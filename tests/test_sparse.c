@@ -70,6 +70,7 @@ static void every_model_learns_predicts_and_explains(void **state) {
 static double trust_in_links(const char *folder) {
     return summary_number(folder, "model_details.blend.contrasted") +
            summary_number(folder, "model_details.blend.smoothed") +
+           summary_number(folder, "model_details.blend.smoothed_perceptron") +
            summary_number(folder, "model_details.blend.self_taught");
 }
 

@@ -27,7 +27,7 @@ typedef struct {
 
 bool kith_can_mask(const kith_model *model, const kith_store *fitted) {
     const kith_trust_blend *blend = model->reads_links_alone ? kith_stored_trust(fitted) : NULL;
-    if (blend) return kith_trusts_networks(blend) && blend->weights[KITH_COLUMNS] == 0;
+    if (blend) return blend->sparse != 0 && kith_trusts_networks(blend);
     return model->attribute == kith_neural_attribute;
 }
 

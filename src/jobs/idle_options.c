@@ -55,7 +55,7 @@ void kith_note_idle_options(kith_run *run, const char *command) {
         {"suggest|advise|study", "prevalence|threshold|by|shareable|write-graph|" GROUPING, true,
          "it is for fit"},
         {"suggest|study", "folds", true, "it is for fit and advise"},
-        {"advise", "model|preset", true, "the advice is measured with auto"},
+        {"advise", "model|preset|layers|epochs|higher|lower", true, "it is for fit"},
         {"suggest", "layers|epochs|preset", true, "the suggestions are made for auto"},
         {"suggest", "model", !is(given->model, "diffusion"), "the suggestions are made for auto"},
         {"fit", "epochs", model && !kith_trains_in_epochs(given, model->name),

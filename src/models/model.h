@@ -43,8 +43,6 @@ typedef struct {
     /* For a model that links the patients itself. */
     kith_similarity_options similarity;
     bool unlinked;
-    /* For a model that `reads_links_alone`: to measure what the other gives by itself. */
-    bool ignores_features, ignores_links;
 } kith_model_settings;
 
 enum { KITH_MOST_LAYERS = 64 };

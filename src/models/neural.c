@@ -103,9 +103,8 @@ static kith_status load_network(const kith_model *model, const kith_model_data *
     return KITH_OK;
 }
 
-static kith_status store_network(const kith_model *model, const kith_examples *train,
-                                 bool published, int32_t layers, kith_store *fitted,
-                                 kith_error *error) {
+kith_status kith_store_network(const kith_model *model, const kith_examples *train, bool published,
+                               int32_t layers, kith_store *fitted, kith_error *error) {
     const kith_architecture *architecture = model->details;
     if (published) kith_store_add(fitted, PUBLISHED, KITH_BYTES, 0);
     int32_t *shape = kith_store_add(fitted, "network.shape", KITH_INT32, SHAPE_COUNT);
@@ -138,8 +137,8 @@ kith_status kith_neural_fit(const kith_model *model, const kith_model_data *data
                             const kith_labels *labels, const kith_model_settings *settings,
                             kith_store *fitted, const kith_monitor *monitor, kith_error *error) {
     kith_network network;
-    KITH_TRY(store_network(model, &labels->train, data->sparse && !settings->paper,
-                           settings->layers, fitted, error));
+    KITH_TRY(kith_store_network(model, &labels->train, data->sparse && !settings->paper,
+                                settings->layers, fitted, error));
     KITH_TRY(load_network(model, data, fitted, labels->class_count, &network, error));
     const kith_population population = population_of(model, data, NULL);
     const kith_training training =

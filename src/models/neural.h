@@ -34,6 +34,10 @@ json_t *kith_neural_describe(const kith_store *fitted);
 /* A training with the seed and any exact count of epochs that the settings ask for. */
 kith_training kith_as_asked(kith_training training, const kith_model_settings *settings);
 
+/* What a fit stores beside the parameters. `layers` is 0 for the default. */
+kith_status kith_store_network(const kith_model *model, const kith_examples *train, bool published,
+                               int32_t layers, kith_store *fitted, kith_error *error);
+
 /* A fitted model, ready for probes. Start `frozen` from {0}. */
 kith_status kith_neural_freeze(const kith_model *model, const kith_model_data *data,
                                const kith_store *fitted, int32_t class_count, kith_frozen *frozen,

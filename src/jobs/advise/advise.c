@@ -13,7 +13,6 @@ static const char *const SOURCES[KITH_SOURCE_COUNT] = {"features", "links", "bot
 typedef struct {
     kith_cohort cohort;
     kith_basis basis;
-    kith_store prepared;
 } advice_state;
 
 static kith_status check_request(kith_run *run) {
@@ -93,7 +92,7 @@ static kith_status run_stages(kith_run *run, advice_state *state) {
     KITH_TRY(kith_prepare_basis(run, &state->cohort, true, &state->basis));
     kith_describe_basis(run, &state->basis, NULL);
     kith_source_evidence evidence;
-    KITH_TRY(kith_try_sources(run, &state->cohort, &state->basis, &state->prepared, &evidence));
+    KITH_TRY(kith_try_sources(run, &state->cohort, &state->basis, &evidence));
     KITH_TRY(record(run, &evidence));
     if (evidence.folds) print_table(run->text, &evidence);
     kith_give_verdict(run, &evidence);
@@ -104,7 +103,6 @@ static kith_status run_stages(kith_run *run, advice_state *state) {
 kith_status kith_run_advise(kith_run *run) {
     advice_state state = {0};
     const kith_status status = run_stages(run, &state);
-    kith_store_free(&state.prepared);
     kith_store_free(&state.basis.state);
     kith_cohort_free(&state.cohort);
     return status;

@@ -1,8 +1,6 @@
-/* Cross-validates `auto` three times on the same folds: blind to the links, blind to the features,
- * and as fit runs it. */
+/* Cross-validates three blends of `auto`'s probes on the same folds: those that read the features,
+ * those that read the links, and all. */
 #include "jobs/advise/evidence.h"
-
-#include <math.h>
 
 #include "base/random.h"
 #include "base/tasks.h"
@@ -10,80 +8,132 @@
 #include "eval/performance.h"
 #include "eval/softmax.h"
 #include "jobs/assessment.h"
+#include "kernels/dense.h"
+#include "models/trust/places.h"
+#include "models/trust/probes.h"
+#include "models/trust/votes.h"
+#include "models/trust/weigh.h"
 
 enum { FOLDS = 5 };
 
-/* With this many labels in a fold, one more fold can weigh the candidates. That spares each fit a
- * cross-validation of its own. */
-enum { AMPLE_FOLD = 60 };
+/* A fold's blend is weighed on the folds up to this far on either side, each held out with it. */
+enum { MOST_REACH = 2 };
+
+/* Rougher than in `auto`. Many classes need a wider embedding. */
+enum { SMOOTHING_STEPS = 5, SPREADING_STEPS = 8, PLACE_ROUNDS = 3 };
+enum { PLACE_COLUMNS = 32, FEW_CLASSES = 16 };
 
 typedef struct {
-    const kith_model *model;
     kith_model_data data;
-    kith_model_settings settings;
-    const kith_monitor *monitor;
-    kith_examples known;
+    kith_probing probing;
     int32_t classes, fold_count, *folds;
+    /* The trials lie fold after fold: first the one that tests it, and then those that weigh it. */
+    int32_t reach;
     double
         *risks[KITH_SOURCE_COUNT];  /* rows x classes, filled at the known rows; NULL: not tried */
     bool *right[KITH_SOURCE_COUNT]; /* for each row */
-} trial;
+} inquiry;
 
-static kith_examples fold_of(const trial *self, int32_t fold, kith_arena *arena) {
-    int32_t *elsewhere = KITH_NEW(arena, int32_t, self->known.count);
-    if (!elsewhere) return (kith_examples){0};
-    for (int32_t i = 0; i < self->known.count; i++) elsewhere[i] = self->folds[i] != fold;
-    return kith_examples_outside(&self->known, elsewhere, true, true, arena);
+static kith_trial *trials_of(const inquiry *self, int32_t fold) {
+    return self->probing.trials + (int64_t)(fold % self->fold_count) * (1 + self->reach);
 }
 
-static kith_status test_fold(const trial *self, int32_t source, int32_t fold, kith_store *fitted,
-                             kith_arena *arena, kith_error *error) {
-    const bool spares = self->fold_count >= FOLDS && self->known.count >= AMPLE_FOLD * FOLDS;
-    const int32_t next = spares ? (fold + 1) % self->fold_count : fold;
-    const int64_t classes = self->classes;
-    const kith_labels labels = {self->classes,
-                                kith_examples_outside(&self->known, self->folds, fold, next, arena),
-                                spares ? fold_of(self, next, arena) : (kith_examples){0}};
-    const kith_examples held = fold_of(self, fold, arena);
-    float *logits = KITH_NEW(arena, float, held.count *classes);
-    if (arena->failed) return kith_out_of_memory(error);
-    if (held.count == 0 || labels.train.count == 0) return KITH_OK;
-
-    const kith_model *model = self->model;
-    const kith_monitor quiet = kith_silenced(self->monitor);
-    kith_model_settings settings = self->settings;
-    settings.ignores_links = source == KITH_FEATURES_ALONE;
-    settings.ignores_features = source == KITH_LINKS_ALONE;
-    KITH_TRY(model->fit(model, &self->data, &labels, &settings, fitted, &quiet, error));
-    KITH_TRY(model->score(model, &self->data, fitted, self->classes,
-                          &(kith_query){held.count, held.rows}, logits, &quiet, error));
-    for (int32_t i = 0; i < held.count; i++, logits += classes) {
-        kith_softmax(self->classes, logits, 1, NULL, self->risks[source] + held.rows[i] * classes);
-        self->right[source][held.rows[i]] =
-            kith_top_class(self->classes, logits) == held.classes[i];
+/* Two folds leave no third to learn from, so there each is held out with half of the other. */
+static kith_status plan_trials(kith_run *run, inquiry *self, uint64_t key) {
+    const kith_examples *known = &self->probing.known;
+    const int32_t count = self->fold_count;
+    const bool ample = 2 * (int64_t)known->count >= (int64_t)KITH_AMPLE_HELD_OUT * count;
+    self->reach = ample || count < FOLDS ? 1 : MOST_REACH;
+    self->probing.trial_count = count * (1 + self->reach);
+    self->probing.trials = KITH_NEW(&run->arena, kith_trial, self->probing.trial_count);
+    int32_t *halves = KITH_NEW(&run->arena, int32_t, known->count);
+    int32_t *parts = KITH_NEW(&run->arena, int32_t, known->count);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    if (count == 2) KITH_TRY(kith_assign_folds(known, self->classes, 2, ~key, halves, run->error));
+    for (int32_t fold = 0; fold < count; fold++) {
+        for (int32_t i = 0; i < known->count; i++)
+            parts[i] = halves[i] && self->folds[i] != fold ? count : self->folds[i];
+        for (int32_t step = 0; step <= self->reach; step++)
+            trials_of(self, fold)[step] = kith_trial_without(
+                known, parts, fold, (fold + step) % count, self->classes, &run->arena);
     }
-    return KITH_OK;
+    return run->arena.failed ? kith_out_of_memory(run->error) : KITH_OK;
 }
 
-/* The slow fits come first, so that the threads finish together. */
+static kith_status try_probes(kith_run *run, inquiry *self) {
+    const kith_csr *graph = self->data.graph;
+    kith_probing *probing = &self->probing;
+    bool *tried = probing->tried;
+    tried[KITH_LINEAR] = tried[KITH_CONTRASTED] = tried[KITH_SMOOTHED] = !self->data.featureless;
+    tried[KITH_COLUMNS] = !self->data.sparse;
+    tried[KITH_EMBEDDING] = tried[KITH_SPREAD_LABELS] = tried[KITH_DEGREE] = true;
+    tried[KITH_PAIRED_LABELS] = kith_can_pair(graph, &probing->known, self->classes, &run->arena);
+    probing->data = &self->data;
+    probing->smoother = (kith_smoother){
+        kith_mean_links(graph, NULL, graph->rows, graph->rows, &run->arena), SMOOTHING_STEPS};
+    probing->spreading_steps = SPREADING_STEPS;
+    probing->places = kith_new_matrix(&run->arena, graph->rows,
+                                      (self->classes > FEW_CLASSES ? 2 : 1) * PLACE_COLUMNS);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    KITH_TRY(kith_find_places(graph, PLACE_ROUNDS, (uint64_t)run->options->seed, &probing->places,
+                              run->monitor, run->error));
+    kith_end_stage(run, "preparation");
+    return kith_run_probes(probing, NULL, &run->arena, run->monitor, run->error);
+}
+
+static bool belongs_to(int32_t source, int32_t candidate) {
+    if (source == KITH_FEATURES_ALONE) return candidate == KITH_LINEAR || candidate == KITH_COLUMNS;
+    return source == KITH_BOTH || candidate >= KITH_FIRST_VOTER;
+}
+
+/* The logits that weigh a fold's blend. No fit behind them saw a label of that fold. */
+static kith_trial witnesses_of(const inquiry *self, int32_t fold, kith_arena *arena) {
+    const kith_examples *tested = &trials_of(self, fold)->held;
+    const kith_trial *trials[2 * MOST_REACH];
+    int32_t count = 0;
+    for (int32_t step = 1; step <= self->reach; step++) {
+        trials[count++] = trials_of(self, fold) + step;
+        if (self->fold_count > 2)
+            trials[count++] = trials_of(self, fold + self->fold_count - step) + step;
+    }
+    bool *spared = KITH_NEW(arena, bool, self->data.features->rows);
+    for (int32_t i = 0; spared && i < tested->count; i++) spared[tested->rows[i]] = true;
+    return kith_pool_trials(trials, count, spared, arena);
+}
+
+static void test_fold(const inquiry *self, int32_t source, int32_t fold, kith_arena *arena) {
+    const kith_trial *trial = trials_of(self, fold), witnesses = witnesses_of(self, fold, arena);
+    const int64_t classes = self->classes;
+    float weights[KITH_TRUST_COUNT], *logits = KITH_NEW(arena, float, classes);
+    for (int32_t c = 0; c < KITH_TRUST_COUNT; c++)
+        weights[c] = self->probing.tried[c] && belongs_to(source, c);
+    kith_weigh_alike(&witnesses, weights, arena);
+    for (int32_t i = 0; i < trial->held.count && !arena->failed; i++) {
+        const int32_t row = trial->held.rows[i];
+        for (int32_t k = 0; k < classes; k++) logits[k] = logf(trial->shares[k]);
+        for (int32_t c = 0; c < KITH_TRUST_COUNT; c++)
+            kith_dense()->add_scaled(classes, weights[c], trial->logits[c] + i * classes, logits);
+        kith_softmax(self->classes, logits, 1, NULL, self->risks[source] + row * classes);
+        self->right[source][row] = kith_top_class(self->classes, logits) == trial->held.classes[i];
+    }
+}
+
+/* The slow blends come first, so that the threads finish together. */
 static kith_status run_task(void *user, int64_t task, void *scratch, kith_error *error) {
     (void)scratch;
-    const trial *self = user;
+    const inquiry *self = user;
     const int32_t source = KITH_BOTH - (int32_t)(task / self->fold_count);
-    if (!self->risks[source]) return KITH_OK;
     kith_arena arena = {0};
-    kith_store fitted = {0};
-    const kith_status status =
-        test_fold(self, source, (int32_t)(task % self->fold_count), &fitted, &arena, error);
-    kith_store_free(&fitted);
+    if (self->risks[source]) test_fold(self, source, (int32_t)(task % self->fold_count), &arena);
+    const bool failed = arena.failed;
     kith_arena_free(&arena);
-    return status;
+    return failed ? kith_out_of_memory(error) : KITH_OK;
 }
 
-static kith_status judge(kith_run *run, const trial *self, const double *shares,
+static kith_status judge(kith_run *run, const inquiry *self, const double *shares,
                          kith_source_evidence *evidence) {
-    kith_judged_risks judged = {
-        self->data.features->rows, self->classes, NULL, self->known, self->folds, shares};
+    kith_judged_risks judged = {self->data.features->rows, self->classes, NULL,
+                                self->probing.known,       self->folds,   shares};
     for (int32_t s = 0; s < KITH_SOURCE_COUNT; s++) {
         if (!self->risks[s]) continue;
         kith_auc_comparison found;
@@ -103,22 +153,16 @@ static kith_status judge(kith_run *run, const trial *self, const double *shares,
 }
 
 kith_status kith_try_sources(kith_run *run, const kith_cohort *cohort, const kith_basis *basis,
-                             kith_store *prepared, kith_source_evidence *evidence) {
+                             kith_source_evidence *evidence) {
     kith_arena *arena = &run->arena;
     kith_label_sets sets;
     KITH_TRY(kith_sort_labels(run, cohort, basis, &sets));
-    const kith_model *model = kith_find_model_for(KITH_FROM_COLUMNS_AND_EDGES, "auto");
-    trial self = {model,
-                  kith_data_for(model, basis, prepared),
-                  kith_settings_of(run, basis),
-                  run->monitor,
-                  sets.known,
-                  cohort->class_count,
-                  run->options->folds ? run->options->folds : FOLDS,
-                  KITH_NEW(arena, int32_t, sets.known.count)};
-    /* Links by similarity are tried as the user's would be, and so the features go without them. */
-    self.data.own_graph = true;
-    self.settings.unlinked = !basis->own_graph;
+    inquiry self = {
+        kith_data_for(kith_find_model_for(KITH_FROM_COLUMNS_AND_EDGES, "auto"), basis, NULL),
+        {.known = sets.known},
+        cohort->class_count,
+        run->options->folds ? run->options->folds : FOLDS,
+        KITH_NEW(arena, int32_t, sets.known.count)};
     *evidence = (kith_source_evidence){
         sets.known.count,
         .homophily = kith_measure_homophily(&basis->graph, &sets.known, self.classes, arena)};
@@ -134,15 +178,15 @@ kith_status kith_try_sources(kith_run *run, const kith_cohort *cohort, const kit
             fmax(evidence->commonest, shares[sets.known.classes[i]] += 1.0 / sets.known.count);
     if (!kith_has_enough_labels(run, &sets.known, self.classes)) return KITH_OK;
 
-    KITH_TRY(model->prepare(&self.data, &self.settings, prepared, run->monitor, run->error));
-    kith_end_stage(run, "preparation");
-    KITH_TRY(kith_assign_folds(&sets.known, self.classes, self.fold_count,
-                               kith_derive_named(self.settings.seed, "outer folds"), self.folds,
-                               run->error));
+    const uint64_t key = kith_derive_named((uint64_t)run->options->seed, "outer folds");
+    KITH_TRY(
+        kith_assign_folds(&sets.known, self.classes, self.fold_count, key, self.folds, run->error));
     bool divided = false;
     for (int32_t i = 0; i < sets.known.count; i++) divided |= self.folds[i] != self.folds[0];
     if (!divided) return KITH_OK;
     evidence->folds = self.fold_count;
+    KITH_TRY(plan_trials(run, &self, key));
+    KITH_TRY(try_probes(run, &self));
     const kith_tasks tasks = {(int64_t)KITH_SOURCE_COUNT * self.fold_count, run_task, &self,
                               .stage = "cross-validation"};
     KITH_TRY(kith_run_tasks(&tasks, run->monitor, run->error));

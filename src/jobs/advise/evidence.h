@@ -20,9 +20,8 @@ typedef struct {
     kith_homophily homophily;
 } kith_source_evidence;
 
-/* The caller frees `prepared`. */
 kith_status kith_try_sources(kith_run *run, const kith_cohort *cohort, const kith_basis *basis,
-                             kith_store *prepared, kith_source_evidence *evidence);
+                             kith_source_evidence *evidence);
 
 /* Tells the summary and the text what follows from it, and what to run. */
 void kith_give_verdict(kith_run *run, const kith_source_evidence *evidence);

@@ -1,18 +1,16 @@
-/* Where each node lies in a graph, from the links alone: an embedding for `auto` to learn from. */
+/* Where each node lies in a graph, from the links alone: an embedding to learn from. */
 #ifndef KITH_MODELS_TRUST_PLACES_H
 #define KITH_MODELS_TRUST_PLACES_H
 
-#include "models/model.h"
+#include "base/matrix.h"
+#include "graph/csr.h"
+#include "kith/status.h"
 
-/* Time O(links + nodes) for each of a few passes. */
-kith_status kith_prepare_places(const kith_csr *graph, uint64_t seed, kith_store *prepared,
-                                const kith_monitor *monitor, kith_error *error);
-
-/* Rows of length 1, or 0 for a node without links. The values are NULL if there are none. */
-kith_matrix kith_stored_places(const kith_store *prepared, int32_t nodes);
-
-/* The links' weights over the root of both ends' strengths, to each of which `extra` times the mean
- * strength is added. Check arena->failed. */
-kith_sparse_matrix kith_balanced_links(const kith_csr *graph, double extra, kith_arena *arena);
+/* Fills `places`, whose width is a multiple of KITH_PAD, with rows of length 1, or 0 for a node
+ * without links. Each of the `rounds` takes four passes along the links, and brings out fainter
+ * communities. */
+kith_status kith_find_places(const kith_csr *graph, int32_t rounds, uint64_t seed,
+                             const kith_matrix *places, const kith_monitor *monitor,
+                             kith_error *error);
 
 #endif

@@ -1,31 +1,33 @@
-/* The candidates that read the links alone. Each gives every node a vote: how much likelier than
- * usual each class is for its neighbours, as a logarithm. A node's logits are the mean of its
+/* The candidates that pass labels along the links. Each gives every node a vote: how much likelier
+ * than usual each class is for its neighbours, as a logarithm. A node's logits are the mean of its
  * neighbours' votes, so a new node is scored from its links just as a fitted one is. */
 #ifndef KITH_MODELS_TRUST_VOTES_H
 #define KITH_MODELS_TRUST_VOTES_H
 
-#include "models/model.h"
+#include "base/sparse_matrix.h"
+#include "graph/csr.h"
+#include "models/trust/trial.h"
 
+/* Several trials, whose classes lie side by side in the votes. Each sees only its train labels. */
 typedef struct {
-    const kith_model_data *data;
-    const kith_examples *train;
-    const float *shares; /* of each class among those */
-    uint64_t seed;
-    const kith_monitor *monitor;
+    const kith_csr *graph;
+    const kith_trial *trials;
+    int32_t count;
+    kith_matrix votes; /* of every node; they start at 0 */
 } kith_ballot;
 
-/* Fills `votes`, nodes x classes, which start at 0. Its scratch lives in `arena`. */
-typedef kith_status kith_voter(const kith_ballot *ballot, const kith_matrix *votes,
-                               kith_arena *arena, kith_error *error);
+/* Label spreading (Zhou et al. 2004): the mix of the labels that reach a node in an even number of
+ * `steps` along the balanced links. Check arena->failed. */
+void kith_vote_by_spreading(const kith_ballot *ballot, const kith_sparse_matrix *balanced,
+                            int32_t steps, kith_arena *arena);
 
-kith_voter kith_vote_by_places, kith_vote_by_spreading, kith_vote_by_pairs;
+/* Naive Bayes on the classes of a node's labelled neighbours, by how often each two classes are
+ * linked. It holds whether linked nodes are alike or not, but needs many labels. Check
+ * arena->failed. */
+void kith_vote_by_pairs(const kith_ballot *ballot, kith_arena *arena);
 
-/* Adds the weighted mean of `values` over a row's links to `sum`, which is padded. */
-void kith_add_linked_mean(const kith_matrix *values, const kith_csr *links, int32_t row,
-                          float *sum);
-
-/* Adds the mean vote to each row's logits. `sum` is scratch, of votes->stride floats. */
-void kith_count_votes(const kith_matrix *votes, const kith_csr *graph, const kith_query *query,
-                      float *sum, float *logits);
+/* Whether enough links join two labelled rows for that. Check arena->failed. */
+bool kith_can_pair(const kith_csr *graph, const kith_examples *known, int32_t class_count,
+                   kith_arena *arena);
 
 #endif

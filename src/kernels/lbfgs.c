@@ -43,7 +43,7 @@ void kith_lbfgs_aim(kith_lbfgs *self) {
     const float *gradient = self->gradient;
     float *direction = self->direction;
     const int32_t count = (int32_t)kith_min(self->remembered, MEMORY);
-    if (count == 0) {
+    if (count < 1) {
         const double length = sqrt(kith_dense()->dot(self->size, gradient, gradient) + 1e-20);
         self->slope = mix(self, 0, direction, -1 / length, gradient, gradient);
         return;

@@ -28,12 +28,12 @@ import hyper_peers
 import overview_peers as peers
 import pandas as pd
 import torch
+from common import PROGRAM, print_heading, print_row
 from overview_inputs import COHORTS, GRAPHS, NOTES, TUPLES, Input, make
 from overview_peers import Clock
 
 import kith
 
-PROGRAM = Path(__file__).resolve().parents[1] / "build" / "kith"
 SMALL_AND_LARGE = list(COHORTS)[:2]
 Work = Callable[[Input, Clock], object]
 
@@ -201,7 +201,7 @@ def main() -> None:
 
     heading = ["job", "input", "command, s", "MB", "one thread, s", *["AVX2, s"] * has_wider]
     heading += ["Python, s", "MB", "peer", "s", "MB", "ratio"]
-    print(f"| {' | '.join(heading)} |\n|---|---|" + "---:|" * (len(heading) - 2))
+    print_heading(*heading, texts=2)
     slower = False
     with tempfile.TemporaryDirectory() as scratch:
         for job in [*table_jobs(), *graph_jobs(), *tuple_jobs()]:
@@ -225,7 +225,7 @@ def main() -> None:
                     cells += [job.peer[0], *spell(theirs), f"{theirs.seconds / ours.seconds:.1f}"]
                     slower |= theirs.seconds < ours.seconds
                 cells += [""] * (len(heading) - len(cells))
-                print(f"| {' | '.join(cells)} |", flush=True)
+                print_row(*cells)
     sys.exit(slower)
 
 

@@ -1,7 +1,8 @@
 /* Every split of a grown tree against a search of all the cuts, and both ways down a tree. */
 #include <math.h>
 
-#include "models/auto/tree.h"
+#include "models/trees/ensemble.h"
+#include "models/trees/grow.h"
 #include "support/check.h"
 #include "support/matrices.h"
 
@@ -18,7 +19,7 @@ static double worth_of_cut(const kith_grower *grower, const int32_t *at, int32_t
                            int32_t column, float threshold) {
     double pulls[2] = {0}, weights[2] = {0};
     for (int32_t i = 0; i < ROWS; i++) {
-        const bool side = kith_row(&grower->lesson->raw, column)[i] > threshold;
+        const bool side = kith_row(&grower->samples.values, column)[i] > threshold;
         pulls[side] += at[i] == node ? grower->efforts[i].pull : 0;
         weights[side] += at[i] == node ? grower->efforts[i].weight : 0;
     }
@@ -31,23 +32,21 @@ static void each_split_is_the_best_and_rows_reach_their_leaves(void **state) {
     kith_arena arena = {0};
     kith_random random = {.key = 4};
     int32_t features[COLUMNS], at[ROWS] = {0};
-    const kith_space space = {.knots = kith_new_matrix(&arena, COLUMNS, KITH_KNOTS)};
-    const kith_lesson lesson = {&space, .rows = ROWS, .columns = COLUMNS, .features = features,
-                                .raw = kith_new_matrix(&arena, COLUMNS, ROWS)};
+    const kith_samples samples = {kith_new_matrix(&arena, COLUMNS, ROWS), features,
+                                  kith_new_matrix(&arena, COLUMNS, KITH_KNOTS)};
     for (int32_t c = 0; c < COLUMNS; c++) {
         features[c] = c;
-        for (int32_t k = 0; k < KITH_KNOTS; k++) kith_row(&space.knots, c)[k] = (float)k / 16;
+        for (int32_t k = 0; k < KITH_KNOTS; k++) kith_row(&samples.knots, c)[k] = (float)k / 16;
         for (int32_t i = 0; i < ROWS; i++)
-            kith_row(&lesson.raw, c)[i] = (float)kith_below(&random, VALUES);
+            kith_row(&samples.values, c)[i] = (float)kith_below(&random, VALUES);
     }
     kith_grower grower;
-    kith_formula formula = {0};
     kith_error error;
-    assert_ok(kith_start_grower(&lesson, &SETTINGS, &arena, &grower, &error), error);
+    assert_ok(kith_start_grower(&samples, &SETTINGS, 0, &arena, &grower, &error), error);
     for (int32_t i = 0; i < ROWS; i++)
         grower.efforts[i] = (kith_effort){(float)kith_uniform(&random) - 0.5f,
                                           0.1f + (float)kith_uniform(&random) / 4};
-    assert_ok(kith_grow_tree(&grower, ROWS, &formula, &error), error);
+    kith_grow_tree(&grower, ROWS);
     assert_int_equal(grower.node_count, 23);
 
     const kith_matrix due = kith_new_matrix(&arena, COLUMNS, ROWS),
@@ -63,19 +62,43 @@ static void each_split_is_the_best_and_rows_reach_their_leaves(void **state) {
         assert_near(node.threshold - floorf(node.threshold), 0.5, 0.1); /* amid the gap */
         for (int32_t i = 0; i < ROWS; i++)
             if (at[i] == n) {
-                at[i] += node.step + (kith_row(&lesson.raw, node.feature)[i] > node.threshold);
+                at[i] += node.step + (kith_row(&samples.values, node.feature)[i] > node.threshold);
                 kith_row(&due, node.feature)[i] += grower.nodes[at[i]].value - node.value;
             }
     }
-    float swept[ROWS] = {0}, walked[ROWS] = {0};
-    kith_trees()->add_tree(grower.nodes, grower.node_count, &lesson.raw, swept);
-    kith_add_tree(grower.nodes, lesson.raw.values, 1, lesson.raw.stride, ROWS, walked);
-    for (int32_t i = 0; i < ROWS; i++)
-        assert_true(swept[i] == grower.nodes[at[i]].value && walked[i] == swept[i]);
-    kith_trees()->credit_tree(grower.nodes, grower.node_count, &lesson.raw, &credits);
+    float scores[ROWS] = {0};
+    const kith_ensemble tree = {grower.nodes, (size_t)grower.node_count};
+    kith_add_ensemble(&tree, &samples.values, scores);
+    for (int32_t i = 0; i < ROWS; i++) assert_true(scores[i] == grower.nodes[at[i]].value);
+    kith_credit_ensemble(&tree, &samples.values, &credits);
     for (int32_t c = 0; c < COLUMNS; c++)
         assert_memory_equal(kith_row(&credits, c), kith_row(&due, c), ROWS * sizeof(float));
-    kith_free_formula(&formula);
+    kith_arena_free(&arena);
+}
+
+/* A comb of 200 teeth is too large to sweep. The tooth at k gives k to the values up to k. */
+static void a_large_tree_is_walked(void **state) {
+    (void)state;
+    enum { TEETH = 200 };
+    kith_node nodes[2 * TEETH + 1] = {{0, 1, 0, -1}};
+    for (int32_t k = 0; k < TEETH; k++) {
+        nodes[2 * k + 1] = (kith_node){0, 0, INFINITY, (float)k};
+        nodes[2 * k + 2] = k + 1 < TEETH ? (kith_node){0, 1, (float)k + 1, -1}
+                                         : (kith_node){0, 0, INFINITY, TEETH};
+    }
+    kith_arena arena = {0};
+    const kith_matrix values = kith_new_matrix(&arena, 1, ROWS),
+                      credits = kith_new_matrix(&arena, 1, ROWS);
+    for (int32_t i = 0; i < ROWS; i++) values.values[i] = (float)i - 0.5f;
+    const kith_ensemble comb = {nodes, 2 * TEETH + 1};
+    float scores[ROWS] = {0};
+    assert_true(kith_is_sound_ensemble(&comb, 1));
+    kith_add_ensemble(&comb, &values, scores);
+    kith_credit_ensemble(&comb, &values, &credits);
+    for (int32_t i = 0; i < ROWS; i++) {
+        assert_near(scores[i], fmin(i, TEETH), 0);
+        assert_near(credits.values[i], scores[i] + 1, 0);
+    }
     kith_arena_free(&arena);
 }
 
@@ -83,6 +106,7 @@ int main(void) {
     require_cpu_level();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_split_is_the_best_and_rows_reach_their_leaves),
+        cmocka_unit_test(a_large_tree_is_walked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

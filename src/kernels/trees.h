@@ -30,18 +30,15 @@ typedef struct {
     float ridge, least_weight;
 } kith_cut_rule;
 
-enum { KITH_SWEPT_NODES = 255 };
-
 typedef struct {
     /* `histograms` is bins x KITH_PAD columns. Gives each column's greatest worth, or 0, and the
      * last bin on the left of that cut. */
     void (*best_cuts)(const kith_effort *histograms, int32_t bins, const kith_cut_rule *rule,
                       float *worths, int32_t *cuts);
-    /* Adds a tree's leaves to the scores of all rows. `columns` is features x rows. Every
-     * row meets every split, which beats a walk for a tree of up to KITH_SWEPT_NODES. */
+    /* Adds a tree's leaves to the scores of all rows. `columns` is features x rows. */
     void (*add_tree)(const kith_node *nodes, int32_t count, const kith_matrix *columns,
                      float *scores);
-    /* The same sweep, which adds the change that each split makes to a row's value to `credits`, at
+    /* Adds the change that each split makes to a row's value to `credits`, at
      * its feature. That has the shape of `columns`. */
     void (*credit_tree)(const kith_node *nodes, int32_t count, const kith_matrix *columns,
                         const kith_matrix *credits);

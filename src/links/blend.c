@@ -1,7 +1,9 @@
 /* `auto`: a logistic regression on the evidence, and boosted trees for what that leaves. The line
  * keeps the best pairs apart, where trees alone would tie them. */
 #include <math.h>
+#include <string.h>
 
+#include "base/error.h"
 #include "base/monitor.h"
 #include "base/sort.h"
 #include "base/tasks.h"
@@ -10,7 +12,7 @@
 #include "links/examples.h"
 #include "links/regression.h"
 #include "links/scorer.h"
-#include "models/auto/tree.h"
+#include "models/trees/grow.h"
 
 enum { WIDTH = KITH_EVIDENCE_COLUMNS, BLOCK = 128, SORTED_ROWS = 8192, ROWS_FOR_THREADS = 10000 };
 enum { MOST_TREES = 100, MOST_LEAVES = 16, LINKS_PER_TREE = 20 };
@@ -80,7 +82,9 @@ static kith_status shortlist(const kith_scorer *scorer, int32_t wanted, kith_lin
 }
 
 /* The trees cut at quantiles, and read only the columns that vary. `words` is scratch. */
-static void choose_cuts(const kith_matrix *columns, kith_lesson *lesson, uint64_t *words) {
+static void choose_cuts(kith_samples *samples, int32_t *features, uint64_t *words) {
+    kith_matrix *columns = &samples->values;
+    int32_t kept = 0;
     const int32_t rows = columns->columns, count = (int32_t)kith_min(rows, SORTED_ROWS);
     for (int32_t c = 0; c < WIDTH - 1; c++) {
         const float *values = kith_row(columns, c);
@@ -89,11 +93,12 @@ static void choose_cuts(const kith_matrix *columns, kith_lesson *lesson, uint64_
         kith_sort_keyed(count, words, words + count);
         if (words[0] >> 32 == words[count - 1] >> 32) continue;
         for (int32_t k = 0; k < KITH_KNOTS; k++)
-            kith_row(&lesson->space->knots, c)[k] =
+            kith_row(&samples->knots, c)[k] =
                 values[kith_item_of(words[(k + 1) * (count - 1) / KITH_KNOTS])];
-        memmove(kith_row(columns, lesson->columns), values, (size_t)rows * sizeof(float));
-        lesson->features[lesson->columns++] = c;
+        memmove(kith_row(columns, kept), values, (size_t)rows * sizeof(float));
+        features[kept++] = c;
     }
+    columns->rows = kept;
 }
 
 /* Adds the latest tree, if there is one, to the sums, and finds what is left for the next. */
@@ -116,36 +121,38 @@ static void update_efforts(const kith_regression *line, float doubt, const kith_
 
 /* Goes on from the line's sums, and overwrites its columns. */
 static kith_status boost(const kith_regression *line, float doubt, int32_t links, uint64_t key,
-                         kith_formula *formula, kith_link_context context) {
-    const kith_matrix *columns = &line->columns;
-    const int32_t rows = columns->columns;
+                         kith_link_rule *rule, kith_link_context context) {
+    const int32_t rows = line->columns.columns;
     int32_t features[WIDTH];
-    const kith_space space = {.knots = kith_new_matrix(context.arena, WIDTH, KITH_KNOTS)};
-    kith_lesson lesson = {&space, .key = key, .rows = rows, .features = features, .raw = *columns};
+    kith_samples samples = {line->columns, features,
+                            kith_new_matrix(context.arena, WIDTH, KITH_KNOTS)};
     uint64_t *words = KITH_NEW(context.arena, uint64_t, 2 * SORTED_ROWS);
     if (context.arena->failed) return kith_out_of_memory(context.error);
-    choose_cuts(columns, &lesson, words);
-    if (lesson.columns == 0) return KITH_OK;
+    choose_cuts(&samples, features, words);
+    if (samples.values.rows == 0) return KITH_OK;
     const kith_tree_settings settings = {.most_leaves = MOST_LEAVES,
-                                         .tried_columns = (lesson.columns + 2) / 3,
+                                         .tried_columns = (samples.values.rows + 2) / 3,
                                          .least_weight = 2,
                                          .least_gain = 8,
                                          .ridge = 5,
                                          .rate = 0.21f};
     const int32_t trees = (int32_t)kith_min(MOST_TREES, links / LINKS_PER_TREE);
     kith_grower grower;
-    KITH_TRY(kith_start_grower(&lesson, &settings, context.arena, &grower, context.error));
+    KITH_TRY(kith_start_grower(&samples, &settings, key, context.arena, &grower, context.error));
 
     for (int32_t t = 0; t < trees; t++) {
         KITH_TRY(kith_progress(context.monitor, "blending", (double)t / trees, context.error));
         update_efforts(line, doubt, &grower);
-        KITH_TRY(kith_grow_tree(&grower, (rows + 1) / 2, formula, context.error));
+        kith_grow_tree(&grower, (rows + 1) / 2);
+        kith_copy_tree(&grower, rule->trees[t]);
+        rule->tree_sizes[rule->tree_count++] = grower.node_count;
     }
     return KITH_OK;
 }
 
-static kith_status learn(const kith_network *network, uint64_t key, float *weights,
-                         kith_formula *formula, kith_link_context context) {
+static kith_status learn(const kith_network *network, uint64_t key, kith_link_rule *rule,
+                         kith_link_context context) {
+    float *weights = rule->weights;
     kith_link_examples examples;
     kith_usual_weights(network, weights);
     KITH_TRY(kith_draw_link_examples(network, key, &examples, context));
@@ -158,28 +165,15 @@ static kith_status learn(const kith_network *network, uint64_t key, float *weigh
     const float doubt = expf(weights[WIDTH - 1]);
 
     weights[0] += log1pf(doubt); /* so that a score is the share of the ceiling, in log-odds */
-    return boost(&line, doubt, examples.links, kith_derive_named(key, "trees"), formula, context);
-}
-
-static void keep_trees(const kith_formula *formula, kith_link_rule *rule) {
-    for (size_t root = 0, next; root < formula->node_count; root = next) {
-        next = kith_next_root(formula, root);
-        rule->tree_sizes[rule->tree_count] = (int32_t)(next - root);
-        memcpy(rule->trees[rule->tree_count++], formula->nodes + root,
-               (next - root) * sizeof(kith_node));
-    }
+    return boost(&line, doubt, examples.links, kith_derive_named(key, "trees"), rule, context);
 }
 
 static kith_status learn_rule(const kith_network *network, uint64_t key, kith_link_rule *rule,
                               kith_link_context context) {
     kith_arena scratch = {0};
-    kith_formula formula = {0};
     context.arena = &scratch;
-    const kith_status status =
-        learn(network, kith_derive_named(key, "blend"), rule->weights, &formula, context);
+    const kith_status status = learn(network, kith_derive_named(key, "blend"), rule, context);
     kith_arena_free(&scratch);
-    keep_trees(&formula, rule);
-    kith_free_formula(&formula);
     rule->links = kith_link_count(network);
     return status;
 }

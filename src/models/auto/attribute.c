@@ -1,8 +1,5 @@
 #include "models/auto/attribute.h"
 
-#include <stdatomic.h>
-
-#include "base/error.h"
 #include "models/auto/formula.h"
 
 /* A patient's contrast for one formula, and where the result goes. */
@@ -40,46 +37,12 @@ static void credit_terms(const kith_formula *formula, const kith_patients *patie
     }
 }
 
-/* As in kith_add_tree, several rows walk side by side. One that has reached its leaf stays there,
- * and adds nothing. */
-static void walk_tree(const kith_node *root, const kith_formula_block *block,
-                      const kith_attribution *out) {
-    const kith_matrix *raw = &block->patients->raw;
-    for (int32_t first = 0; first < block->count; first += KITH_WALKERS) {
-        const int32_t walkers = (int32_t)kith_min(KITH_WALKERS, block->count - first);
-        const kith_node *at[KITH_WALKERS];
-        account to[KITH_WALKERS];
-        for (int32_t w = 0; w < walkers; w++) {
-            at[w] = root;
-            to[w] = account_of(out, block, first + w);
-        }
-        for (int32_t moving = root->step; moving;) {
-            const float *row = kith_row(raw, block->first_viewed + first);
-            moving = 0;
-            for (int32_t w = 0; w < walkers; w++, row += raw->stride) {
-                const kith_node *from = at[w];
-                at[w] += from->step + (row[from->feature] > from->threshold);
-                to[w].own[from->feature] += to[w].contrast * (at[w]->value - from->value);
-                moving |= at[w]->step;
-            }
-        }
-    }
-}
-
 /* Returns false when out of memory. */
 static bool credit_trees(const kith_formula_block *block, const kith_attribution *out) {
-    const kith_formula *formula = block->formula;
     kith_arena arena = {0};
     const kith_matrix credits = kith_new_matrix(&arena, block->raw_columns->rows, block->count);
     if (!credits.values) return false;
-    for (size_t root = 0, next; root < formula->node_count; root = next) {
-        const kith_node *tree = &formula->nodes[root];
-        next = kith_next_root(formula, root);
-        if (next - root <= KITH_SWEPT_NODES)
-            kith_trees()->credit_tree(tree, (int32_t)(next - root), block->raw_columns, &credits);
-        else
-            walk_tree(tree, block, out);
-    }
+    kith_credit_ensemble(&block->formula->trees, block->raw_columns, &credits);
     for (int32_t i = 0; i < block->count; i++) {
         const account to = account_of(out, block, i);
         for (int32_t f = 0; f < credits.rows; f++)
@@ -89,17 +52,12 @@ static bool credit_trees(const kith_formula_block *block, const kith_attribution
     return true;
 }
 
-typedef struct {
-    const kith_attribution *out;
-    atomic_bool failed;
-} ledger;
-
-static void credit_block(const kith_formula_block *block, void *user) {
-    ledger *self = user;
+static bool credit_block(const kith_formula_block *block, void *user) {
+    const kith_attribution *out = user;
     for (int32_t i = 0; i < block->count; i++)
         credit_terms(block->formula, block->patients, block->first_viewed + i,
-                     account_of(self->out, block, i));
-    if (block->formula->node_count && !credit_trees(block, self->out)) self->failed = true;
+                     account_of(out, block, i));
+    return block->formula->trees.count == 0 || credit_trees(block, out);
 }
 
 kith_status kith_attribute_formulas(const kith_model *model, const kith_model_data *data,
@@ -107,8 +65,7 @@ kith_status kith_attribute_formulas(const kith_model *model, const kith_model_da
                                     const kith_query *query, const kith_attribution *out,
                                     const kith_monitor *monitor, kith_error *error) {
     (void)model;
-    ledger accounts = {out};
-    KITH_TRY(kith_visit_formulas(data, fitted, class_count, query, credit_block, &accounts, monitor,
-                                 error));
-    return accounts.failed ? kith_out_of_memory(error) : KITH_OK;
+    kith_attribution accounts = *out;
+    return kith_visit_formulas(data, fitted, class_count, query, credit_block, &accounts, monitor,
+                               error);
 }

@@ -3,13 +3,30 @@
 #include "base/error.h"
 #include "base/monitor.h"
 #include "kernels/sigmoid.h"
-#include "models/auto/tree.h"
+#include "models/auto/lesson.h"
+#include "models/trees/grow.h"
 
 /* More than these add little to one tree. */
 enum { MOST_ROWS = 20000, MOST_COLUMNS = 64 };
 
 static int32_t within(double value, int32_t low, int32_t high) {
     return (int32_t)fmin(fmax(round(value), low), high);
+}
+
+static kith_status start_grower(const kith_lesson *lesson, const kith_tree_settings *settings,
+                                kith_arena *arena, kith_grower *grower, kith_error *error) {
+    kith_samples samples = {lesson->raw, lesson->features, lesson->space->knots};
+    samples.values.rows = (int32_t)kith_min(lesson->columns, KITH_LEADING_COLUMNS);
+    return kith_start_grower(&samples, settings, lesson->key, arena, grower, error);
+}
+
+static kith_status grow_tree(kith_grower *grower, int32_t sampled, kith_formula *formula,
+                             kith_error *error) {
+    kith_grow_tree(grower, sampled);
+    kith_node *nodes = kith_add_nodes(&formula->trees, (size_t)grower->node_count);
+    if (!nodes) return kith_out_of_memory(error);
+    kith_copy_tree(grower, nodes);
+    return KITH_OK;
 }
 
 kith_status kith_learn_boosted(const kith_lesson *lesson, kith_arena *arena, kith_formula *formula,
@@ -26,7 +43,7 @@ kith_status kith_learn_boosted(const kith_lesson *lesson, kith_arena *arena, kit
     kith_grower grower;
     float *log_odds = KITH_NEW(arena, float, lesson->raw.stride);
     float *errors = KITH_NEW(arena, float, rows);
-    KITH_TRY(kith_start_grower(lesson, &settings, arena, &grower, error));
+    KITH_TRY(start_grower(lesson, &settings, arena, &grower, error));
     const float start = kith_row(&formula->weights, KITH_CONSTANT)[0] =
         kith_log_odds(lesson->share);
     for (int32_t i = 0; i < rows; i++) log_odds[i] = start;
@@ -36,7 +53,7 @@ kith_status kith_learn_boosted(const kith_lesson *lesson, kith_arena *arena, kit
 #pragma omp simd
         for (int32_t i = 0; i < rows; i++)
             grower.efforts[i] = (kith_effort){-errors[i], fabsf(errors[i]) - errors[i] * errors[i]};
-        KITH_TRY(kith_grow_tree(&grower, sampled, formula, error));
+        KITH_TRY(grow_tree(&grower, sampled, formula, error));
         kith_trees()->add_tree(grower.nodes, grower.node_count, &lesson->raw, log_odds);
     }
     return KITH_OK;
@@ -59,13 +76,13 @@ kith_status kith_learn_forest(const kith_lesson *lesson, kith_arena *arena, kith
                                          .least_gain = 0.1f,
                                          .rate = log_odds_per_share / (float)trees};
     kith_grower grower;
-    KITH_TRY(kith_start_grower(lesson, &settings, arena, &grower, error));
+    KITH_TRY(start_grower(lesson, &settings, arena, &grower, error));
     kith_row(&formula->weights, KITH_CONSTANT)[0] = kith_log_odds(lesson->share);
     for (int32_t i = 0; i < rows; i++)
         grower.efforts[i] = (kith_effort){lesson->targets[i] - (float)lesson->share, 1};
     for (int32_t tree = 0; tree < trees; tree++) {
         KITH_TRY(kith_poll(monitor, error));
-        KITH_TRY(kith_grow_tree(&grower, sampled, formula, error));
+        KITH_TRY(grow_tree(&grower, sampled, formula, error));
     }
     return KITH_OK;
 }

@@ -1,6 +1,5 @@
 #include "models/auto/formula.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +26,7 @@ bool kith_start_formula(kith_formula *formula, int32_t features) {
 void kith_free_formula(kith_formula *formula) {
     free(formula->weights.values);
     free(formula->pairs);
-    free(formula->nodes);
+    free(formula->trees.nodes);
     *formula = (kith_formula){0};
 }
 
@@ -40,15 +39,6 @@ bool kith_add_pair(kith_formula *formula, kith_pair pair) {
     return true;
 }
 
-kith_node *kith_add_nodes(kith_formula *formula, size_t count) {
-    kith_node *nodes = kith_grow(formula->nodes, &formula->node_capacity,
-                                 formula->node_count + count, sizeof *nodes);
-    if (!nodes) return NULL;
-    formula->nodes = nodes;
-    formula->node_count += count;
-    return nodes + formula->node_count - count;
-}
-
 bool kith_add_formula(kith_formula *formula, float weight, const kith_formula *other) {
     kith_dense()->add_scaled((int64_t)other->weights.stride * KITH_WEIGHT_ROWS, weight,
                              other->weights.values, formula->weights.values);
@@ -57,38 +47,12 @@ bool kith_add_formula(kith_formula *formula, float weight, const kith_formula *o
         pair.weight *= weight;
         if (!kith_add_pair(formula, pair)) return false;
     }
-    kith_node *nodes = kith_add_nodes(formula, other->node_count);
-    for (size_t n = 0; nodes && n < other->node_count; n++) {
-        nodes[n] = other->nodes[n];
+    kith_node *nodes = kith_add_nodes(&formula->trees, other->trees.count);
+    for (size_t n = 0; nodes && n < other->trees.count; n++) {
+        nodes[n] = other->trees.nodes[n];
         nodes[n].value *= weight;
     }
     return nodes != NULL;
-}
-
-/* A tree ends where no node is left waiting for its place. */
-size_t kith_next_root(const kith_formula *formula, size_t root) {
-    for (int64_t waiting = 1; waiting > 0 && root < formula->node_count; root++)
-        waiting += formula->nodes[root].step ? 1 : -1;
-    return root;
-}
-
-/* Several rows walk down side by side, without branches, so that their loads overlap. */
-void kith_add_tree(const kith_node *root, const float *values, ptrdiff_t row_step,
-                   ptrdiff_t feature_step, int32_t count, float *scores) {
-    for (int32_t first = 0; first < count; first += KITH_WALKERS) {
-        const int32_t walkers = (int32_t)kith_min(KITH_WALKERS, count - first);
-        const kith_node *at[KITH_WALKERS];
-        for (int32_t w = 0; w < walkers; w++) at[w] = root;
-        for (int32_t moving = root->step; moving;) {
-            const float *row = values + first * row_step;
-            moving = 0;
-            for (int32_t w = 0; w < walkers; w++, row += row_step) {
-                at[w] += at[w]->step + (row[at[w]->feature * feature_step] > at[w]->threshold);
-                moving |= at[w]->step;
-            }
-        }
-        for (int32_t w = 0; w < walkers; w++) scores[first + w] += at[w]->value;
-    }
 }
 
 static float sum_terms(const kith_formula *formula, const kith_patients *patients, int32_t row) {
@@ -121,14 +85,7 @@ void kith_evaluate(const kith_formula *formula, const kith_patients *patients, i
                    const kith_matrix *raw_columns, float *scores) {
     const int32_t count = raw_columns->columns;
     for (int32_t i = 0; i < count; i++) scores[i] = sum_terms(formula, patients, first + i);
-    for (size_t root = 0, next; root < formula->node_count; root = next) {
-        const kith_node *tree = &formula->nodes[root];
-        next = kith_next_root(formula, root);
-        if (next - root <= KITH_SWEPT_NODES)
-            kith_trees()->add_tree(tree, (int32_t)(next - root), raw_columns, scores);
-        else
-            kith_add_tree(tree, raw_columns->values, 1, raw_columns->stride, count, scores);
-    }
+    kith_add_ensemble(&formula->trees, raw_columns, scores);
 }
 
 typedef struct {
@@ -155,25 +112,19 @@ kith_status kith_store_formula(const kith_formula *formula, int32_t index, kith_
     store_words(fitted, names.weights, KITH_FLOAT, formula->weights.values,
                 (size_t)formula->weights.stride * KITH_WEIGHT_ROWS);
     store_words(fitted, names.pairs, KITH_INT32, formula->pairs, formula->pair_count * PAIR_WORDS);
-    store_words(fitted, names.nodes, KITH_INT32, formula->nodes, formula->node_count * NODE_WORDS);
+    store_words(fitted, names.nodes, KITH_INT32, formula->trees.nodes,
+                formula->trees.count * NODE_WORDS);
     return fitted->arena.failed ? kith_out_of_memory(error) : KITH_OK;
 }
 
-/* Whether every index stays within its array, and every walk down a tree ends. */
+/* Whether every index stays within its array. */
 static bool is_sound(const kith_formula *formula) {
     const uint32_t features = (uint32_t)formula->weights.columns;
     for (size_t p = 0; p < formula->pair_count; p++)
         if ((uint32_t)formula->pairs[p].first >= features ||
             (uint32_t)formula->pairs[p].second >= features)
             return false;
-    for (size_t n = 0; n < formula->node_count; n++) {
-        const kith_node *node = &formula->nodes[n];
-        if ((uint32_t)node->feature >= features || node->step < 0) return false;
-        if (node->step ? n + (size_t)node->step + 1 >= formula->node_count
-                       : node->threshold != INFINITY)
-            return false;
-    }
-    return true;
+    return kith_is_sound_ensemble(&formula->trees, formula->weights.columns);
 }
 
 /* The formula points into the store. */
@@ -186,8 +137,8 @@ static kith_status load_formula(const kith_store *fitted, int32_t index, int32_t
     if (pairs && nodes && formula->weights.values) {
         formula->pairs = pairs->items;
         formula->pair_count = (size_t)pairs->count / PAIR_WORDS;
-        formula->nodes = nodes->items;
-        formula->node_count = (size_t)nodes->count / NODE_WORDS;
+        formula->trees.nodes = nodes->items;
+        formula->trees.count = (size_t)nodes->count / NODE_WORDS;
         if (is_sound(formula)) return KITH_OK;
     }
     return kith_fail(error, KITH_ERR_INPUT, "the model is damaged: its formula is not valid");
@@ -231,7 +182,7 @@ static kith_status visit_block(void *user, int64_t task, void *scratch, kith_err
                                           .raw_columns = &raw_columns,
                                           .first_viewed = first_viewed,
                                           .count = count};
-        job->visit(&block, job->user);
+        if (!job->visit(&block, job->user)) status = kith_out_of_memory(error);
     }
     kith_arena_free(&arena);
     return status;
@@ -264,11 +215,12 @@ kith_status kith_visit_formulas(const kith_model_data *data, const kith_store *f
     return status;
 }
 
-static void score_block(const kith_formula_block *block, void *user) {
+static bool score_block(const kith_formula_block *block, void *user) {
     float scores[BLOCK], *logits = user;
     kith_evaluate(block->formula, block->patients, block->first_viewed, block->raw_columns, scores);
     for (int64_t i = 0; i < block->count; i++)
         logits[(block->first + i) * block->class_count + block->own_class] = scores[i];
+    return true;
 }
 
 kith_status kith_score_formulas(const kith_model *model, const kith_model_data *data,

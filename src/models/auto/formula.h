@@ -4,8 +4,8 @@
 #ifndef KITH_MODELS_AUTO_FORMULA_H
 #define KITH_MODELS_AUTO_FORMULA_H
 
-#include "kernels/trees.h"
 #include "models/auto/space.h"
+#include "models/trees/ensemble.h"
 
 /* The rows of a formula's weights. The last holds the constant, in its first place. */
 enum { KITH_OWN, KITH_NEAR, KITH_RAW, KITH_CONSTANT, KITH_WEIGHT_ROWS };
@@ -23,8 +23,8 @@ typedef struct {
 typedef struct {
     kith_matrix weights; /* KITH_WEIGHT_ROWS x features */
     kith_pair *pairs;
-    kith_node *nodes; /* tree after tree, on the raw values */
-    size_t pair_count, pair_capacity, node_count, node_capacity;
+    size_t pair_count, pair_capacity;
+    kith_ensemble trees; /* on the raw values */
 } kith_formula;
 
 /* These three return false when out of memory. */
@@ -32,21 +32,7 @@ bool kith_start_formula(kith_formula *formula, int32_t features);
 bool kith_add_pair(kith_formula *formula, kith_pair pair);
 bool kith_add_formula(kith_formula *formula, float weight, const kith_formula *other);
 
-/* Room for `count` more nodes, or NULL. */
-kith_node *kith_add_nodes(kith_formula *formula, size_t count);
-
 void kith_free_formula(kith_formula *formula);
-
-/* Where the tree after the one at `root` starts; node_count after the last. */
-size_t kith_next_root(const kith_formula *formula, size_t root);
-
-/* How many rows go down a tree together. */
-enum { KITH_WALKERS = 16 };
-
-/* Adds a tree's leaves to the scores of `count` rows. A row's feature is at
- * values[row x row_step + feature x feature_step]. */
-void kith_add_tree(const kith_node *root, const float *values, ptrdiff_t row_step,
-                   ptrdiff_t feature_step, int32_t count, float *scores);
 
 /* The raw values of `count` patients from `first` on, as features x patients. Check arena->failed
  * before use. */
@@ -73,7 +59,8 @@ typedef struct {
     const kith_matrix *raw_columns; /* of those rows */
     int32_t first, first_viewed, count;
 } kith_formula_block;
-typedef void kith_formula_visitor(const kith_formula_block *block, void *user);
+/* Returns false when out of memory. */
+typedef bool kith_formula_visitor(const kith_formula_block *block, void *user);
 
 /* Shows `visit` each stored formula with each block of the query, on all threads. A block's
  * formulas come in order, on one thread. */

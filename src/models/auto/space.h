@@ -3,14 +3,12 @@
 #define KITH_MODELS_AUTO_SPACE_H
 
 #include "models/model.h"
-
-/* Quantiles kept of each column. They map a value to its normal score, and are where trees cut. */
-enum { KITH_KNOTS = 128 };
+#include "models/trees/samples.h"
 
 /* A view of what kith_prepare_space() stored. Arrays have an entry for each feature. */
 typedef struct {
     const kith_matrix *features;
-    kith_matrix knots, knot_scores; /* features x KITH_KNOTS, rising */
+    kith_matrix knots, knot_scores; /* features x KITH_KNOTS: quantiles and their normal scores */
     kith_matrix points;             /* each row's normal scores, times `scales` */
     const float *scales;    /* squared, the share of a disease's signal expected in the column */
     const float *lean;      /* the score that rises towards the cohort's outliers; variance 1 */
@@ -25,14 +23,6 @@ kith_status kith_prepare_space(const kith_model_data *data, const kith_model_set
                                kith_error *error);
 
 kith_status kith_load_space(const kith_model_data *data, kith_space *space, kith_error *error);
-
-/* How many of a column's knots lie below `value`, and at most KITH_KNOTS - 1. */
-static inline int32_t kith_knots_below(const float *knots, float value) {
-    int32_t below = 0;
-    for (int32_t step = KITH_KNOTS / 2; step > 0; step /= 2)
-        below += step & -(int32_t)(knots[below + step - 1] < value);
-    return below;
-}
 
 /* The variance over the cohort of the score that weighs each feature's normal score by `weights`.
  * `covariances` gets its covariance with each of them. Both arrays are padded. */

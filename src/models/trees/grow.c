@@ -1,6 +1,9 @@
-#include "models/auto/tree.h"
+#include "models/trees/grow.h"
+
+#include <math.h>
 
 #include "base/error.h"
+#include "base/numbers.h"
 #include "kernels/subsets.h"
 
 /* Neighbouring columns whose random cuts are tried at once. */
@@ -15,28 +18,31 @@ typedef struct kith_twig {
     float gain; /* 0 if it is to stay a leaf, or is one no more */
 } twig;
 
+static int32_t column_count(const kith_grower *grower) {
+    return grower->samples.values.rows;
+}
+
 /* Shuffled, and going round again, so that a window may start at any column. */
 static void shuffle_columns(kith_grower *grower, kith_arena *arena) {
-    const kith_lesson *lesson = grower->lesson;
-    grower->gathered = KITH_NEW(arena, kith_effort, lesson->rows);
-    grower->shuffled = kith_new_matrix(arena, lesson->rows, grower->columns + WINDOW);
-    kith_shuffle(&grower->random, grower->column_order, grower->columns);
+    const kith_matrix *values = &grower->samples.values;
+    grower->gathered = KITH_NEW(arena, kith_effort, values->columns);
+    grower->shuffled = kith_new_matrix(arena, values->columns, column_count(grower) + WINDOW);
+    kith_shuffle(&grower->random, grower->column_order, column_count(grower));
     for (int32_t c = 0; !arena->failed && c < grower->shuffled.columns; c++) {
-        const float *raw = kith_row(&lesson->raw, grower->column_order[c % grower->columns]);
-        for (int32_t i = 0; i < lesson->rows; i++) kith_row(&grower->shuffled, i)[c] = raw[i];
+        const float *raw = kith_row(values, grower->column_order[c % column_count(grower)]);
+        for (int32_t i = 0; i < values->columns; i++) kith_row(&grower->shuffled, i)[c] = raw[i];
     }
 }
 
-kith_status kith_start_grower(const kith_lesson *lesson, const kith_tree_settings *settings,
-                              kith_arena *arena, kith_grower *grower, kith_error *error) {
-    const int32_t rows = lesson->rows;
-    const int32_t columns = (int32_t)kith_min(lesson->columns, KITH_LEADING_COLUMNS);
-    *grower = (kith_grower){.lesson = lesson,
+kith_status kith_start_grower(const kith_samples *samples, const kith_tree_settings *settings,
+                              uint64_t key, kith_arena *arena, kith_grower *grower,
+                              kith_error *error) {
+    const int32_t columns = samples->values.rows, rows = samples->values.columns;
+    *grower = (kith_grower){.samples = *samples,
                             .settings = *settings,
-                            .random = {.key = lesson->key},
+                            .random = {.key = key},
                             .efforts = KITH_NEW(arena, kith_effort, rows),
                             .rows = KITH_NEW(arena, int32_t, rows),
-                            .columns = columns,
                             .column_order = KITH_NEW(arena, int32_t, columns),
                             .twigs = KITH_NEW(arena, twig, 2 * settings->most_leaves),
                             .nodes = KITH_NEW(arena, kith_node, 2 * settings->most_leaves)};
@@ -48,8 +54,8 @@ kith_status kith_start_grower(const kith_lesson *lesson, const kith_tree_setting
     if (settings->random_cuts)
         shuffle_columns(grower, arena);
     else
-        grower->histograms = kith_new_histograms(lesson, columns, grower->column_order, tried,
-                                                 settings->most_leaves, arena);
+        grower->histograms =
+            kith_new_histograms(samples, grower->column_order, tried, settings->most_leaves, arena);
     return arena->failed ? kith_out_of_memory(error) : KITH_OK;
 }
 
@@ -78,7 +84,7 @@ static kith_cut best_random_cut(kith_grower *grower, const twig *node, const kit
     }
     if (!mixed) return best;
 
-    const int32_t start = kith_below(&grower->random, grower->columns);
+    const int32_t start = kith_below(&grower->random, column_count(grower));
     const kith_window window = {&grower->shuffled, start, node->count, grower->rows + node->first};
     float cuts[WINDOW], high[WINDOW], pulls[WINDOW], weights[WINDOW];
     kith_subsets()->span(&window, cuts, high);
@@ -92,7 +98,7 @@ static kith_cut best_random_cut(kith_grower *grower, const twig *node, const kit
                             right.pull * right.pull / (right.weight + rule->ridge);
         if (worth > best.worth) best = (kith_cut){worth, start + w, cuts[w], left};
     }
-    best.column = grower->column_order[best.column % grower->columns];
+    best.column = grower->column_order[best.column % column_count(grower)];
     return best;
 }
 
@@ -118,7 +124,7 @@ static void fill_histograms(const kith_grower *grower, const twig *node) {
 
 static void split(kith_grower *grower, int32_t index, int32_t child, bool may_go_on) {
     const twig node = grower->twigs[index];
-    const float *raw = kith_row(&grower->lesson->raw, node.cut.column);
+    const float *raw = kith_row(&grower->samples.values, node.cut.column);
     int32_t *rows = grower->rows + node.first, lefts = 0;
     for (int32_t i = 0; i < node.count; i++) {
         const int32_t row = rows[i];
@@ -144,16 +150,15 @@ static void split(kith_grower *grower, int32_t index, int32_t child, bool may_go
     sprout(grower, child + 1, right, may_go_on);
 }
 
-kith_status kith_grow_tree(kith_grower *grower, int32_t sampled, kith_formula *formula,
-                           kith_error *error) {
+void kith_grow_tree(kith_grower *grower, int32_t sampled) {
     const kith_tree_settings *settings = &grower->settings;
     const int32_t most_nodes = 2 * settings->most_leaves - 1;
-    draw(&grower->random, grower->rows, grower->lesson->rows, sampled);
+    draw(&grower->random, grower->rows, grower->samples.values.columns, sampled);
     twig root = {.count = sampled};
     for (int32_t i = 0; i < sampled; i++)
         kith_add_effort(&root.total, grower->efforts[grower->rows[i]]);
     if (!settings->random_cuts) {
-        draw(&grower->random, grower->column_order, grower->columns, settings->tried_columns);
+        draw(&grower->random, grower->column_order, column_count(grower), settings->tried_columns);
         fill_histograms(grower, &root);
     }
     sprout(grower, 0, root, true);
@@ -168,12 +173,11 @@ kith_status kith_grow_tree(kith_grower *grower, int32_t sampled, kith_formula *f
         split(grower, best, count, count + 2 < most_nodes);
     }
     grower->node_count = count;
+}
 
-    kith_node *nodes = kith_add_nodes(formula, (size_t)count);
-    if (!nodes) return kith_out_of_memory(error);
-    for (int32_t n = 0; n < count; n++) {
+void kith_copy_tree(const kith_grower *grower, kith_node *nodes) {
+    for (int32_t n = 0; n < grower->node_count; n++) {
         nodes[n] = grower->nodes[n];
-        nodes[n].feature = grower->lesson->features[nodes[n].feature];
+        nodes[n].feature = grower->samples.features[nodes[n].feature];
     }
-    return KITH_OK;
 }

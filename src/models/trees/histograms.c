@@ -1,4 +1,4 @@
-#include "models/auto/histograms.h"
+#include "models/trees/histograms.h"
 
 #include <string.h>
 
@@ -24,18 +24,18 @@ static kith_effort *histogram_of(const kith_histograms *all, int32_t slot, int32
 }
 
 static const float *knots_of(const kith_histograms *all, int32_t column) {
-    return kith_row(&all->lesson->space->knots, all->lesson->features[column]);
+    return kith_row(&all->samples.knots, all->samples.features[column]);
 }
 
-kith_histograms kith_new_histograms(const kith_lesson *lesson, int32_t columns,
-                                    const int32_t *tried, int32_t tried_count, int32_t slots,
-                                    kith_arena *arena) {
-    const int32_t rows = lesson->rows, coarseness = (rows < 250) + (rows < 1000);
-    kith_histograms all = {lesson, tried, tried_count, coarseness,
+kith_histograms kith_new_histograms(const kith_samples *samples, const int32_t *tried,
+                                    int32_t tried_count, int32_t slots, kith_arena *arena) {
+    const int32_t columns = samples->values.rows, rows = samples->values.columns;
+    const int32_t coarseness = (rows < 250) + (rows < 1000);
+    kith_histograms all = {*samples, tried, tried_count, coarseness,
                            KITH_NEW(arena, uint8_t, (int64_t)columns * rows)};
     all.slots = KITH_NEW(arena, kith_effort, slots * slot_size(&all));
     for (int32_t c = 0; !arena->failed && c < columns; c++) {
-        const float *knots = knots_of(&all, c), *raw = kith_row(&lesson->raw, c);
+        const float *knots = knots_of(&all, c), *raw = kith_row(&samples->values, c);
         uint8_t *bins = all.bins + (int64_t)c * rows;
         for (int32_t i = 0; i < rows; i++)
             bins[i] = (uint8_t)(kith_knots_below(knots, raw[i]) >> coarseness);
@@ -50,8 +50,8 @@ void kith_fill_histograms(const kith_histograms *all, int32_t slot, int32_t coun
         kith_effort *histograms = histogram_of(all, slot, first);
         const uint8_t *bins[ABREAST];
         for (int32_t a = 0; a < ABREAST; a++)
-            bins[a] =
-                all->bins + (int64_t)all->tried[(first + a) % all->tried_count] * all->lesson->rows;
+            bins[a] = all->bins + (int64_t)all->tried[(first + a) % all->tried_count] *
+                                      all->samples.values.columns;
         for (int32_t i = 0; i < count; i++) {
             const int32_t row = rows[i];
             const kith_effort effort = efforts[row];

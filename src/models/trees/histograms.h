@@ -1,8 +1,9 @@
 /* The best cut of a node's rows, from the sums of their efforts between each column's quantiles. */
-#ifndef KITH_MODELS_AUTO_HISTOGRAMS_H
-#define KITH_MODELS_AUTO_HISTOGRAMS_H
+#ifndef KITH_MODELS_TREES_HISTOGRAMS_H
+#define KITH_MODELS_TREES_HISTOGRAMS_H
 
-#include "models/auto/lesson.h"
+#include "kernels/trees.h"
+#include "models/trees/samples.h"
 
 typedef struct {
     float worth; /* of both sides together; 0 if no cut is allowed */
@@ -13,7 +14,7 @@ typedef struct {
 
 /* Each leaf of a growing tree has a slot. */
 typedef struct {
-    const kith_lesson *lesson;
+    kith_samples samples;
     const int32_t *tried; /* the columns that the slots hold. They may change between trees */
     int32_t tried_count;
     int32_t coarseness; /* a bin spans 2^coarseness knots */
@@ -21,12 +22,11 @@ typedef struct {
     kith_effort *slots;
 } kith_histograms;
 
-/* For the lesson's first `columns`. Check arena->failed before use. */
-kith_histograms kith_new_histograms(const kith_lesson *lesson, int32_t columns,
-                                    const int32_t *tried, int32_t tried_count, int32_t slots,
-                                    kith_arena *arena);
+/* Check arena->failed before use. */
+kith_histograms kith_new_histograms(const kith_samples *samples, const int32_t *tried,
+                                    int32_t tried_count, int32_t slots, kith_arena *arena);
 
-/* `efforts` has an entry for each of the lesson's rows. */
+/* `efforts` has an entry for each of the rows. */
 void kith_fill_histograms(const kith_histograms *all, int32_t slot, int32_t count,
                           const int32_t *rows, const kith_effort *efforts);
 

@@ -140,7 +140,7 @@ static void square_graph(const corpus *c, double features[DOCUMENTS][NODES]) {
             if (step[WORDS + d][j] > 0) largest = fmax(largest, features[d][j]);
         }
         if (j >= WORDS) features[j - WORDS][j] -= step[j][j] * step[j][j];
-        for (int d = 0; d < DOCUMENTS; d++) features[d][j] *= (j < WORDS ? 1 : 2) / largest;
+        for (int d = 0; d < DOCUMENTS; d++) features[d][j] /= largest;
     }
 }
 

@@ -10,7 +10,8 @@
 
 static const char SCALES[] = "text.scales";
 enum { NODES_PER_TASK = 64 };
-static const float DOCUMENT_WEIGHT = 2; /* of its column, against a word's */
+/* From this many labels on, a document's column weighs double. With fewer, that does harm. */
+enum { MANY_LABELS = 200 };
 
 /* SGC's features are a document's row of the squared, normalised graph: a column for each node. */
 
@@ -48,7 +49,7 @@ static kith_status scale_some(void *user, int64_t task, void *scratch, kith_erro
         float largest = node < words->words ? 0 : feature_of(words, node, near);
         for (int32_t i = row.count - 1; i >= 0 && row.indices[i] >= words->words; i--)
             largest = fmaxf(largest, feature_of(words, row.indices[i], near));
-        self->scales[node] = (node < words->words ? 1 : DOCUMENT_WEIGHT) / largest;
+        self->scales[node] = 1 / largest;
         near[node] = 0;
         for (int32_t i = 0; i < row.count; i++) near[row.indices[i]] = 0;
     }
@@ -71,7 +72,12 @@ typedef struct {
     const kith_word_graph *words;
     const float *scales; /* each with its node's root in it */
     kith_matrix nodes;   /* scratch */
+    float document_weight;
 } graph_map;
+
+static float scale_of(const graph_map *self, int32_t node) {
+    return self->scales[node] * (node < self->words->words ? 1 : self->document_weight);
+}
 
 /* to = factor x (a + b), for one row. `b` may be NULL. */
 static void scale_sum(int32_t count, float factor, const float *a, const float *b, float *to) {
@@ -85,7 +91,8 @@ static void expand(const kith_word_map *map, const kith_matrix *parameters,
     const int32_t words = self->words->words, width = effects->columns;
     const kith_sparse_matrix links = kith_first_nodes(self->words, words);
     for (int32_t n = 0; n < self->nodes.rows; n++)
-        scale_sum(width, self->scales[n], kith_row(parameters, n), NULL, kith_row(&self->nodes, n));
+        scale_sum(width, scale_of(self, n), kith_row(parameters, n), NULL,
+                  kith_row(&self->nodes, n));
     kith_multiply_sparse(&links, &self->nodes, effects);
     for (int32_t w = 0; w < words; w++) {
         const float root = self->words->roots[w], *own = kith_row(&self->nodes, w);
@@ -108,7 +115,7 @@ static void contract(const kith_word_map *map, const kith_matrix *effects,
     for (int32_t n = 0; n < self->nodes.rows; n++) {
         float *row = kith_row(parameters, n);
         if (n < words) scale_sum(width, 1, row, kith_row(effects, words + n), row);
-        scale_sum(width, self->scales[n], row, kith_row(&self->nodes, n), row);
+        scale_sum(width, scale_of(self, n), row, kith_row(&self->nodes, n), row);
     }
 }
 
@@ -131,7 +138,8 @@ static kith_status fit_sgc(const kith_model_data *data, const kith_labels *label
                             KITH_SGC_DECAY},
                            data->words,
                            kith_store_get(data->prepared, SCALES, KITH_FLOAT, nodes),
-                           kith_new_class_matrix(&arena, nodes, labels->class_count)};
+                           kith_new_class_matrix(&arena, nodes, labels->class_count),
+                           labels->train.count < MANY_LABELS ? 1 : 2};
     const kith_status status = arena.failed ? kith_out_of_memory(error)
                                             : kith_fit_word_map(&map.map, data, labels, seed, share,
                                                                 fitted, monitor, error);

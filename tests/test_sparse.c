@@ -130,6 +130,16 @@ static void the_published_settings_are_the_defaults(void **state) {
     assert_near(summary_number("out", "model_details.weight_decay"), 0.01, 1e-9);
 }
 
+static void robustgcn_outlasts_gcn_on_false_edges(void **state) {
+    (void)state;
+    enum { MANY = 600 };
+    write_network("g", MANY);
+    rewire(MANY, false);
+    assert_runs(FIT " --model gcn --no-report -o plain");
+    assert_runs(FIT " --model robustgcn --no-report -o robust");
+    assert_true(test_accuracy("robust") > test_accuracy("plain") + 0.1);
+}
+
 static void repeated_edges_and_self_loops_change_nothing(void **state) {
     (void)state;
     write_network("g", NODES);
@@ -270,6 +280,7 @@ int main(void) {
         scratch_test(every_model_learns_predicts_and_explains),
         scratch_test(auto_trusts_the_links_as_far_as_they_deserve),
         scratch_test(the_published_settings_are_the_defaults),
+        scratch_test(robustgcn_outlasts_gcn_on_false_edges),
         scratch_test(repeated_edges_and_self_loops_change_nothing),
         scratch_test(excluded_rows_take_their_features_along),
         scratch_test(without_edges_similar_rows_are_linked),

@@ -53,15 +53,18 @@ class GIN(Tutorial):
 
 
 class RobustGCN(Tutorial):
-    """Zhu et al. 2019."""
+    """Zhu et al. 2019, with a fixed share for each row's own distribution."""
 
-    DIVERGENCE, FLOOR = 5e-4, 1e-8
+    STEPS, OWN, FLOOR = 2, 1 / 3, 1e-8
 
     def spread(self, mean: Tensor, variance: Tensor) -> tuple[Tensor, Tensor]:
-        trust = (-variance).exp()
-        return self.graph.spread(mean * trust), self.graph.gather(
-            self.graph.weight.square(), variance * trust.square()
-        )
+        trust, squares = (-variance).exp(), self.graph.weight.square()
+        own_mean, own_variance = mean, variance = mean * trust, variance * trust.square()
+        for _ in range(self.STEPS):
+            mean = self.OWN * own_mean + (1 - self.OWN) * self.graph.spread(mean)
+            variance = self.graph.gather(squares, variance)
+            variance = self.OWN**2 * own_variance + (1 - self.OWN) ** 2 * variance
+        return mean, variance
 
     def logits(self) -> Tensor:
         first, *others = self.layer_names()
@@ -69,7 +72,7 @@ class RobustGCN(Tutorial):
         mean, variance = self.linear(first, self.drop(self.features), 2 * hidden).split(hidden, 1)
         mean, variance = functional.elu(mean), variance.relu()
         divergence = (mean.square() + variance - (variance + self.FLOOR).log() - 1) / 2
-        self.penalty = self.DIVERGENCE * divergence.mean(1).sum()
+        self.penalty = divergence.mean()
         mean, variance = self.spread(mean, variance)
         for name in others:
             width = self.settings.classes if name == others[-1] else hidden
@@ -99,11 +102,12 @@ class DisenGCN(Tutorial):
     def logits(self) -> Tensor:
         z = self.linear("input", self.drop(self.features), self.settings.hidden)
         if self.sparse:
-            z = z * self.features.count_nonzero() / len(z)
+            z = z * (self.features.count_nonzero().item() / len(z)) ** 0.5
         z = z + self.parameter("input.bias", 1, self.settings.hidden)
-        z = self.drop(functional.leaky_relu(z, 0.01))
+        slope = 1 if self.sparse else 0.01
+        z = self.drop(functional.leaky_relu(z, slope))
         for _ in self.layer_names():
-            z = self.drop(functional.leaky_relu(self.route(z), 0.01))
+            z = self.drop(functional.leaky_relu(self.route(z), slope))
         return self.output(z)
 
 

@@ -1,10 +1,25 @@
-/* RobustGCN (Zhu et al. 2019): each row is a normal distribution, and unsure rows count for less.
- */
+/* RobustGCN (Zhu et al. 2019): rows are normal distributions, and unsure ones count for less. */
 #include "models/neural.h"
 #include "nn/ops/gaussian.h"
 #include "nn/ops/link_weights.h"
 
-static const float divergence_weight = 5e-4f;
+enum { STEPS = 2 };
+static const float own_share = 1.0f / 3;
+
+/* The authors spread once, so that each false edge takes weight from the row's own distribution,
+ * which no edge can corrupt. Here that keeps a fixed share, and a second step restores the reach.
+ */
+static kith_gaussians spread(kith_tape *tape, kith_tensor *links, kith_tensor *squares,
+                             kith_gaussians own) {
+    const float rest = 1 - own_share;
+    kith_gaussians z = own;
+    for (int step = 0; step < STEPS; step++) {
+        z.means = kith_mix(tape, own_share, own.means, rest, kith_spread(tape, links, z.means));
+        z.variances = kith_mix(tape, own_share * own_share, own.variances, rest * rest,
+                               kith_spread(tape, squares, z.variances));
+    }
+    return z;
+}
 
 static kith_tensor *map(kith_tape *tape, const char *name, kith_tensor *z, int32_t outputs,
                         float dropout) {
@@ -32,11 +47,10 @@ static kith_tensor *record(kith_tape *tape, const kith_network *network) {
         }
         z.means = kith_activate(tape, z.means, KITH_ELU, 0);
         z.variances = kith_activate(tape, z.variances, KITH_RELU, 0);
+        /* A mean, where the authors' sum would outweigh the labels of a large graph. */
         if (layer == 1 && !last && tape->training)
-            kith_add_loss(kith_divergence(tape, z), divergence_weight / (float)width);
-        z = kith_attenuate(tape, z);
-        z.means = kith_spread(tape, links, z.means);
-        z.variances = kith_spread(tape, squares, z.variances);
+            kith_add_loss(kith_divergence(tape, z), 1 / ((float)width * (float)tape->view.rows));
+        z = spread(tape, links, squares, kith_attenuate(tape, z));
     }
     /* The authors draw in evaluation too. The means give scores that repeat. */
     return tape->training ? kith_sample_gaussians(tape, z) : z.means;
@@ -48,11 +62,11 @@ static const kith_recipe published = {
     .hidden = 16,
     .layers = 2,
     .dropout = 0.6f,
-    .training = {.epochs = 200, .rate = 0.01f, .decay = 5e-4f, .rule = KITH_BEST_ACCURACY}};
+    .training = {.epochs = 80, .rate = 0.03f, .decay = 5e-4f, .rule = KITH_BEST_ACCURACY}};
 
 const kith_model kith_robustgcn = {
     .name = "robustgcn",
     .summary = "RobustGCN: graph convolution that trusts unsure neighbours less",
     .uses_graph = true,
     .has_layers = true,
-    KITH_NEURAL(record, .hops = 1, .published = &published)};
+    KITH_NEURAL(record, .hops = STEPS, .published = &published)};

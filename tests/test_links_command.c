@@ -124,6 +124,18 @@ static void write_one_range(const char *header, numbering how, bool loops) {
     fclose(file);
 }
 
+/* One kind with directions: half of the lines are answered, and a few go to oneself. */
+static void write_mail(void) {
+    FILE *file = fopen("e.csv", "w");
+    for (int32_t a = 0; a < DRUGS; a++)
+        for (int32_t b = a; b < DRUGS; b += GROUPS) {
+            const uint64_t draw = kith_derive((uint64_t)a, (uint64_t)b) % 20;
+            if (draw < 2) fprintf(file, "%d,%d\n", a, b);
+            if (draw == 1 || draw == 2) fprintf(file, "%d,%d\n", b, a);
+        }
+    fclose(file);
+}
+
 static void two_kinds_in_one_range_are_not_taken_for_one(void **state) {
     (void)state;
     write_one_range("", TWO_KINDS, false);
@@ -136,6 +148,8 @@ static void two_kinds_in_one_range_are_not_taken_for_one(void **state) {
     const char *text = assert_runs("links e.csv " QUICK " -o out");
     assert_contains(text, "240 nodes, with");
     assert_null(strstr(text, "Warning"));
+    write_mail();
+    assert_contains(assert_runs("links e.csv --top 0 " QUICK " -o mail"), " nodes, with");
     FILE *file = fopen("e.csv", "w");
     for (int32_t i = 0; i < 400; i++) fprintf(file, "%d,%d\n", 1000 + i % 97 * 10, 5 + i % 41 * 50);
     fputs("1000,1010\n1000,5\n1010,5\n", file);

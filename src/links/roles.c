@@ -17,24 +17,9 @@ static bool has_line(const columns *list, int32_t first, int32_t second) {
     return kith_find_link(&list->beside[0], first, second) >= 0;
 }
 
-static bool meet_by_chance(const columns *list) {
-    const kith_csr *first = &list->beside[0];
-    const double lines = (double)first->offsets[first->rows];
-    double loops = 0, expected = 0, reversed = 0;
-    for (int32_t id = 0; id < first->rows; id++) {
-        loops += has_line(list, id, id);
-        expected += (double)kith_degree(first, id) * kith_degree(&list->beside[1], id) / lines;
-    }
-    if (loops < fmax(FEWEST_LOOPS, expected / 2) || loops > 20 * expected) return false;
-    for (int32_t id = 0; id < first->rows; id++)
-        for (int64_t at = first->offsets[id]; at < first->offsets[id + 1]; at++)
-            reversed += has_line(list, first->neighbors[at], id);
-    return reversed > loops && reversed < 0.9 * lines;
-}
-
 /* How many paths of three links have their ends linked, and how many would by chance. */
 typedef struct {
-    double closed, expected;
+    double paths, closed, expected;
 } closure;
 
 /* An id beside this one, or -1. */
@@ -59,6 +44,7 @@ static closure close_paths(const columns *list, const kith_pairs *lines, int32_t
         const int32_t fellow = step(&list->beside[1], middle, &random);
         const int32_t end = step(&list->beside[column], fellow, &random);
         if (fellow == start || end < 0 || end == middle) continue;
+        sum.paths++;
         sum.closed += are_linked(list, start, end);
         sum.expected += other_end >= 0 && are_linked(list, start, other_end);
         other_end = end;
@@ -73,10 +59,33 @@ static double lift(closure paths, double errors) {
 }
 
 /* Paths that change columns at an id have, for sure, under a third of the others' excess. */
-static bool are_unrelated(const columns *list, const kith_pairs *lines) {
-    const double within = lift(close_paths(list, lines, 0), -2) - 1;
-    const double across = lift(close_paths(list, lines, 1), 2) - 1;
+static bool are_unrelated(closure staying, closure changing) {
+    const double within = lift(staying, -2) - 1, across = lift(changing, 2) - 1;
     return within > 0.1 && fabs(across) < within / 3;
+}
+
+/* Whether more of some pairs are lines than, for sure, of those that close a path. However two
+ * kinds are numbered, the numbers do not pick out likelier pairs than shared links do. */
+static bool beats_closure(double found, double pairs, closure staying) {
+    const double most = pairs * (staying.closed + 1) / (staying.paths + 1);
+    return found > most + 4 * sqrt(2 * most + 1);
+}
+
+static bool meet_by_chance(const columns *list, closure staying) {
+    const kith_csr *first = &list->beside[0];
+    const double lines = (double)first->offsets[first->rows];
+    double loops = 0, expected = 0, reversed = 0;
+    for (int32_t id = 0; id < first->rows; id++) {
+        loops += has_line(list, id, id);
+        expected += (double)kith_degree(first, id) * kith_degree(&list->beside[1], id) / lines;
+    }
+    if (loops < fmax(FEWEST_LOOPS, expected / 2) || loops > 20 * expected) return false;
+    for (int32_t id = 0; id < first->rows; id++)
+        for (int64_t at = first->offsets[id]; at < first->offsets[id + 1]; at++)
+            reversed += has_line(list, first->neighbors[at], id);
+    return reversed > loops && reversed < 0.9 * lines &&
+           !beats_closure(reversed - loops, lines, staying) &&
+           !beats_closure(loops, first->rows, staying);
 }
 
 kith_status kith_compare_roles(int32_t ids, const kith_pairs *lines, kith_roles *out,
@@ -88,7 +97,11 @@ kith_status kith_compare_roles(int32_t ids, const kith_pairs *lines, kith_roles 
     kith_status status = KITH_OK;
     for (int32_t c = 0; c < 2 && status == KITH_OK; c++)
         status = kith_links_from_pairs(ids, ids, &ways[c], &arena, &list.beside[c], error);
-    if (status == KITH_OK) *out = (kith_roles){meet_by_chance(&list), are_unrelated(&list, lines)};
+    if (status == KITH_OK) {
+        const closure staying = close_paths(&list, lines, 0);
+        *out = (kith_roles){meet_by_chance(&list, staying),
+                            are_unrelated(staying, close_paths(&list, lines, 1))};
+    }
     kith_arena_free(&arena);
     return status;
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     /* Lines such as 7,7, and a line beside its reverse, are about as common as by chance. A list of
-     * one kind has each of those never, or far more often. */
+     * one kind has each of those never, or more often than shared links would explain. */
     bool meet_by_chance;
     /* Ids with like links in one column share further links, but those of an id in the other column
      * say nothing of them. */

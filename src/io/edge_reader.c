@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/monitor.h"
@@ -53,6 +54,33 @@ static bool names_both_ends(const kith_edge_reader *reader, int32_t count,
     return places[KITH_EDGE_FROM] >= 0 && places[KITH_EDGE_TO] >= 0;
 }
 
+/* The length of a line without the attributes that NetworkX writes last, as in a b {'weight': 2},
+ * and the separator before them. */
+static size_t length_of_ends(const kith_edge_reader *reader, const char *line, size_t length) {
+    if (!reader->ids || length == 0 || line[length - 1] != '}') return length;
+    for (size_t i = 0; i + 2 < length; i++)
+        if (strchr("\t;, ", line[i]) && line[i + 1] == '{' && strchr("'}", line[i + 2])) return i;
+    return length;
+}
+
+/* Reads such a line as its ends, and its weight if it has one. */
+static kith_status read_with_attributes(kith_edge_reader *reader, const char *line, size_t ends,
+                                        size_t length, kith_error *error) {
+    static const char KEY[] = "'weight': ";
+    const char *weight = memmem(line + ends, length - ends, KEY, strlen(KEY));
+    if (!weight) return reader->read_line(reader, line, ends, error);
+    weight += strlen(KEY);
+    const size_t type = strcspn(weight, "(,}"); /* as in np.float64(0.5) */
+    if (weight[type] == '(') weight += type + 1;
+    char *plain;
+    const int written =
+        asprintf(&plain, "%.*s%.*s", (int)ends + 1, line, (int)strcspn(weight, "),}"), weight);
+    if (written < 0) return kith_out_of_memory(error);
+    const kith_status status = reader->read_line(reader, plain, (size_t)written, error);
+    free(plain);
+    return status;
+}
+
 /* As in "a b 0,5". */
 static bool ends_in_weight(kith_edge_reader *reader, const char *line, size_t length) {
     if (kith_split_edge_line(reader, line, length, ' ') != KITH_EDGE_ROLES) return false;
@@ -68,7 +96,8 @@ static char find_usual_separator(kith_edge_reader *reader, const char *at) {
     int32_t votes[MARKS] = {0}, lines = 0, weights = 0, best = 0;
     for (const char *line = at; *line && lines < SAMPLE_LINES; line = at + strspn(at, "\r\n")) {
         at = line + strcspn(line, "\r\n");
-        const size_t length = kith_trim(&line, (size_t)(at - line));
+        const size_t whole = kith_trim(&line, (size_t)(at - line));
+        const size_t length = length_of_ends(reader, line, whole);
         if (kith_is_edge_comment(line, length) || kith_valid_length(line, length) < length)
             continue;
         lines++;
@@ -245,6 +274,8 @@ static kith_status read_line(void *user, const char *line, size_t length, kith_e
     const char *start = line;
     length = kith_trim(&start, length);
     if (length == 0) return KITH_OK;
+    const size_t ends = length_of_ends(reader, start, length);
+    if (ends < length) return read_with_attributes(reader, start, ends, length, error);
     /* pandas starts a header with a tab, above the row numbers. */
     const bool unnamed_first =
         !reader->had_edge && start == line + 1 && *line == '\t' && memchr(start, '\t', length);
@@ -266,7 +297,8 @@ static const char *split_plain(const kith_edge_reader *reader, const char *line,
         for (at = text; (uint8_t)*at >= ' ' && (uint8_t)*at != separator && *at != '"'; at++)
             bits |= (uint8_t)*at;
         const size_t length = (size_t)(at - text);
-        if (length == 0 || *text == KITH_ESCAPE || *text == ' ' || at[-1] == ' ') return NULL;
+        if (length == 0 || *text == KITH_ESCAPE || *text == '{' || *text == ' ' || at[-1] == ' ')
+            return NULL;
         if (bits >= 0x80 &&
             (kith_valid_length(text, length) < length || kith_trim(&text, length) < length))
             return NULL;

@@ -61,7 +61,7 @@ kith_first_line kith_judge_first_line(const kith_first_field *fields, int32_t co
     for (int32_t c = 0; c < count; c++) {
         const char *text = fields[c].text;
         recurring += kith_dictionary_find(fields[c].ids, text, strlen(text)) >= fields[c].first_id;
-        akin += kith_is_digit(text[0]) || has_relatives(fields[c]);
+        akin += kith_is_digit(text[text[0] == '-']) || has_relatives(fields[c]);
         const bool is_odd = stands_out(fields[c]);
         odd += is_odd;
         names_ids |= is_odd && ends_in_id(text);

@@ -227,7 +227,7 @@ static void sites_stay_apart_where_a_row_was_entered_at_each(void **state) {
     fputs("p,9,9,9,9,a,0\nq,9,9,9,9,b,0\nr,9,9,9,9,c,0\n", file);
     fclose(file);
     assert_runs(FIT " --group site --model lr --epochs 20 --no-report");
-    assert_int_equal(summary_number("fitted", "metrics.rows"), 183);
+    assert_int_equal(summary_number("fitted", "metrics.rows"), 181);
 
     write_table("new.csv", (table_recipe){180, 4, 1000, 1, 0.4, 180, .extra_names = "site,",
                                           .extra = three_sites});
@@ -235,6 +235,28 @@ static void sites_stay_apart_where_a_row_was_entered_at_each(void **state) {
                     "one or two groups");
     assert_true(summary_number("out", "metrics.brier_low") <
                 summary_number("out", "metrics.brier") - 0.01);
+}
+
+/* The labels are noise, so only a row's own copy could tell them. */
+static void no_row_is_tested_on_its_copy_at_another_site(void **state) {
+    (void)state;
+    enum { PATIENTS = 150, SITES = 5 };
+    FILE *file = fopen("t.csv", "w");
+    assert_non_null(file);
+    fputs("id,a,b,c,d,e,f,site,y\n", file);
+    for (int32_t row = 0; row < 2 * PATIENTS; row++) {
+        kith_random random = {.key = row % PATIENTS};
+        fprintf(file, "p%d,", row);
+        for (int column = 0; column < 6; column++) fprintf(file, "%.2f,", kith_normal(&random));
+        fprintf(file, "s%d,%d\n", (row + row / PATIENTS) % SITES, kith_below(&random, 2));
+    }
+    fclose(file);
+    assert_contains(assert_runs(FIT " --group site --no-report"), "leaves out 150 rows");
+    assert_int_equal(summary_number("fitted", "metrics.rows"), PATIENTS);
+    assert_true(summary_number("fitted", "metrics.auc") < 0.62);
+    assert_contains(assert_runs("study t.csv --label y --id id --group site --models diffusion "
+                                "--repeats 1 --threads 1 -o out"),
+                    "leave out 150 rows");
 }
 
 static void a_comparison_that_cannot_be_made_is_named(void **state) {
@@ -350,6 +372,7 @@ int main(void) {
         scratch_test(shared_ids_and_coarse_values_make_no_patient_old),
         scratch_test(another_rule_for_the_label_is_named),
         scratch_test(sites_stay_apart_where_a_row_was_entered_at_each),
+        scratch_test(no_row_is_tested_on_its_copy_at_another_site),
         scratch_test(a_comparison_that_cannot_be_made_is_named),
         scratch_test(fits_options_serve_study_and_suggest_too),
         scratch_test(a_shareable_model_holds_no_patient),

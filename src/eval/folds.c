@@ -83,3 +83,23 @@ kith_examples kith_examples_outside(const kith_examples *examples, const int32_t
     }
     return (kith_examples){count, rows, classes, groups};
 }
+
+int32_t *kith_mark_echoes(const kith_examples *examples, int32_t class_count, int32_t rows,
+                          const int32_t *twins, kith_arena *arena) {
+    enum { MOST_COPIES = 4 };
+    int32_t *echoes = KITH_NEW(arena, int32_t, examples->count);
+    int32_t *copies = KITH_NEW(arena, int32_t, rows), *homes = KITH_NEW(arena, int32_t, rows);
+    bool *has_example = KITH_NEW(arena, bool, class_count);
+    if (arena->failed) return NULL;
+    for (int32_t i = 0; i < examples->count; i++) {
+        const int32_t twin = twins[examples->rows[i]];
+        if (copies[twin]++ == 0) homes[twin] = examples->groups[i];
+    }
+    for (int32_t i = 0; i < examples->count; i++) {
+        const int32_t twin = twins[examples->rows[i]];
+        echoes[i] = copies[twin] <= MOST_COPIES && homes[twin] != examples->groups[i];
+        has_example[examples->classes[i]] |= !echoes[i];
+    }
+    for (int32_t i = 0; i < examples->count; i++) echoes[i] &= has_example[examples->classes[i]];
+    return echoes;
+}

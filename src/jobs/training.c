@@ -108,6 +108,7 @@ static kith_status spare_rare_classes(kith_run *run, const kith_labels *labels, 
     bool *spared = KITH_NEW(&run->arena, bool, rows);
     if (run->arena.failed) return kith_out_of_memory(run->error);
     for (int32_t i = 0; i < train->count; i++) {
+        if (validation->echoes[i]) continue;
         bool *held = &holds[train->classes[i] * fold_count + validation->folds[i]];
         spread[train->classes[i]] += !*held;
         *held = true;
@@ -118,7 +119,7 @@ static kith_status spare_rare_classes(kith_run *run, const kith_labels *labels, 
     for (int32_t i = 0; i < train->count; i++)
         spared[train->groups[i]] |= spread[train->classes[i]] < needed || common_classes < 2;
     for (int32_t i = 0; i < train->count; i++)
-        if (spared[train->groups[i]]) validation->folds[i] = KITH_NO_FOLD;
+        if (spared[train->groups[i]] || validation->echoes[i]) validation->folds[i] = KITH_NO_FOLD;
     return KITH_OK;
 }
 
@@ -137,6 +138,22 @@ static void drop_empty_folds(kith_validation *validation, int32_t count) {
     validation->fold_count = used;
 }
 
+static kith_status set_echoes_aside(kith_run *run, const kith_label_sets *sets, int32_t rows,
+                                    kith_validation *validation) {
+    const kith_labels *labels = &sets->labels;
+    validation->echoes =
+        kith_mark_echoes(&labels->train, labels->class_count, rows, sets->twins, &run->arena);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    int32_t count = 0;
+    for (int32_t i = 0; i < labels->train.count; i++) count += validation->echoes[i];
+    if (count)
+        kith_remark(run,
+                    "the cross-validation leaves out %d row%s with the values of a row of "
+                    "another --group",
+                    count, kith_plural(count));
+    return KITH_OK;
+}
+
 static kith_status plan_folds(kith_run *run, const kith_cohort *cohort, const kith_label_sets *sets,
                               const kith_model *model, kith_validation *validation) {
     const kith_examples *train = &sets->labels.train;
@@ -153,6 +170,7 @@ static kith_status plan_folds(kith_run *run, const kith_cohort *cohort, const ki
     const uint64_t key = kith_derive_named((uint64_t)run->options->seed, "outer folds");
     KITH_TRY(
         kith_assign_folds(train, cohort->class_count, count, key, validation->folds, run->error));
+    KITH_TRY(set_echoes_aside(run, sets, cohort->rows, validation));
     KITH_TRY(spare_rare_classes(run, &sets->labels, cohort->rows, validation));
     drop_empty_folds(validation, train->count);
     return KITH_OK;
@@ -207,8 +225,10 @@ static kith_status fit_folds(const fold_work *work, int32_t task, const kith_mon
     kith_run own = {.options = work->run->options, .error = error};
     kith_store fitted = {0};
     kith_labels labels = work->sets->labels;
-    labels.train =
-        kith_examples_outside(&labels.train, validation->folds, first, second, &own.arena);
+    int32_t *folds = KITH_NEW(&own.arena, int32_t, labels.train.count);
+    for (int32_t i = 0; folds && i < labels.train.count; i++)
+        folds[i] = validation->echoes[i] ? first : validation->folds[i];
+    labels.train = kith_examples_outside(&labels.train, folds, first, second, &own.arena);
     float *logits = validation->fits[kith_fit_without(validation, first, second)].scores;
     const kith_status status = own.arena.failed
                                    ? kith_out_of_memory(error)

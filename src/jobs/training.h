@@ -11,6 +11,7 @@ enum { KITH_NO_FOLD = -1 };
 typedef struct {
     int32_t fold_count; /* 0 without cross-validation */
     int32_t *folds;     /* for each known example: the fold that holds it out, or KITH_NO_FOLD */
+    int32_t *echoes;    /* for each train example: 1 if it is in no fold, and in no fold's fit */
     bool nested;        /* there is also a fit without each pair of folds */
     int32_t fit_count;
     kith_scoring *fits; /* the one on all the labels first; see kith_fit_without */

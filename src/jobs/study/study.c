@@ -19,6 +19,33 @@ typedef struct {
     kith_journal journal;
 } study_state;
 
+/* Where two groups stay apart although they share a row, the later copy loses its label. */
+static kith_status unlabel_echoes(kith_run *run, const int32_t *twins, const int32_t *joined,
+                                  kith_cohort *cohort) {
+    int32_t *rows = KITH_NEW(&run->arena, int32_t, cohort->rows), labelled = 0, count = 0;
+    int32_t *classes = KITH_NEW(&run->arena, int32_t, cohort->rows);
+    int32_t *groups = KITH_NEW(&run->arena, int32_t, cohort->rows);
+    if (run->arena.failed) return kith_out_of_memory(run->error);
+    for (int32_t row = 0; row < cohort->rows; row++) {
+        if (cohort->classes[row] == KITH_UNLABELLED) continue;
+        classes[labelled] = cohort->classes[row];
+        groups[labelled] = joined[row];
+        rows[labelled++] = row;
+    }
+    const int32_t *echoes = kith_mark_echoes(&(kith_examples){labelled, rows, classes, groups},
+                                             cohort->class_count, cohort->rows, twins, &run->arena);
+    if (!echoes) return kith_out_of_memory(run->error);
+    for (int32_t i = 0; i < labelled; i++) {
+        if (echoes[i]) cohort->classes[rows[i]] = KITH_UNLABELLED;
+        count += echoes[i];
+    }
+    if (count)
+        kith_remark(run,
+                    "the splits leave out %d row%s with the values of a row of another --group",
+                    count, kith_plural(count));
+    return KITH_OK;
+}
+
 /* A row that was entered twice must not be tested on its own copy, so equal rows become a group.
  * Values that many rows share are no repeat but a common profile, as with a few yes/no columns. */
 static kith_status group_repeated_rows(kith_run *run, kith_cohort *cohort) {
@@ -32,6 +59,7 @@ static kith_status group_repeated_rows(kith_run *run, kith_cohort *cohort) {
     for (int32_t row = 0; row < rows; row++)
         if (copies[twins[row]] > most_copies) twins[row] = row;
     KITH_TRY(kith_join_groups(rows, twins, cohort->groups, joined, run->error));
+    KITH_TRY(unlabel_echoes(run, twins, joined, cohort));
     for (int32_t row = 0; row < rows; row++)
         repeats += twins[row] != row && joined[row] == joined[twins[row]];
     if (repeats == 0) return KITH_OK;

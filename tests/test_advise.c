@@ -32,13 +32,15 @@ static void it_says_where_the_signal_lies(void **state) {
                 summary_number("out", "metrics.features.auc"), 1e-4);
 }
 
-/* With two folds, each is weighed on the halves of the other. */
-static void two_folds_find_the_same(void **state) {
+/* These folds are weighed on the halves of the rest. */
+static void two_folds_or_many_find_the_same(void **state) {
     (void)state;
     assert_runs("synth sbm --rows 400 --blocks 2 --columns 4 --within 0.002 --between 0.05 -o g");
-    assert_runs(ADVISE " --drop split --folds 2");
-    assert_string_equal(said("advice.signal"), "links");
-    assert_true(summary_number("out", "metrics.both.auc") > 0.99);
+    for (int folds = 2; folds <= 40; folds += 38) {
+        assert_runs(ADVISE " --drop split --folds %d", folds);
+        assert_string_equal(said("advice.signal"), "links");
+        assert_true(summary_number("out", "metrics.both.auc") > 0.99);
+    }
 }
 
 /* Each family has a class by lot, and its members are linked. Two other labels follow the
@@ -130,7 +132,7 @@ static void folds_are_not_called_idle(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {scratch_test(it_says_where_the_signal_lies),
-                                       scratch_test(two_folds_find_the_same),
+                                       scratch_test(two_folds_or_many_find_the_same),
                                        scratch_test(a_group_hides_its_labels_from_its_members),
                                        scratch_test(features_need_not_act_in_a_straight_line),
                                        scratch_test(few_labels_give_homophily_and_no_verdict),

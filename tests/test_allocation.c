@@ -241,9 +241,12 @@ static void auto_on_a_graph(void **state) {
 
 static void advice(void **state) {
     (void)state;
-    write_bare_graph();
-    fail_each_allocation(
-        (const char *[]){"advise", "g.csv", "label=y", "edges=g.tsv", "output=out", NULL});
+    const char *text = "y\n";
+    for (int32_t i = 0; i < 20; i++) text = spelled("%s%d\n", text, i % 2);
+    write_string("g.csv", text);
+    write_string("g.tsv", "1 3\n");
+    fail_each_allocation((const char *[]){"advise", "g.csv", "label=y", "edges=g.tsv", "folds=2",
+                                          "output=out", NULL});
 }
 
 static void tuples(void **state) {

@@ -16,8 +16,10 @@
 
 enum { FOLDS = 5 };
 
-/* A fold's blend is weighed on the folds up to this far on either side, each held out with it. */
-enum { MOST_REACH = 2 };
+/* A fold's blend is weighed on the folds up to this far on either side, each held out with it. Two
+ * folds would leave none to learn from, and many would be too small: there, it is held out with
+ * each half of the rest. */
+enum { MOST_REACH = 2, MOST_WHOLE_FOLDS = 10 };
 
 /* Rougher than in `auto`. Many classes need a wider embedding. */
 enum { SMOOTHING_STEPS = 5, SPREADING_STEPS = 8, PLACE_ROUNDS = 3 };
@@ -29,6 +31,7 @@ typedef struct {
     int32_t classes, fold_count, *folds;
     /* The trials lie fold after fold: first the one that tests it, and then those that weigh it. */
     int32_t reach;
+    bool by_halves;
     double
         *risks[KITH_SOURCE_COUNT];  /* rows x classes, filled at the known rows; NULL: not tried */
     bool *right[KITH_SOURCE_COUNT]; /* for each row */
@@ -38,24 +41,26 @@ static kith_trial *trials_of(const inquiry *self, int32_t fold) {
     return self->probing.trials + (int64_t)(fold % self->fold_count) * (1 + self->reach);
 }
 
-/* Two folds leave no third to learn from, so there each is held out with half of the other. */
 static kith_status plan_trials(kith_run *run, inquiry *self, uint64_t key) {
     const kith_examples *known = &self->probing.known;
     const int32_t count = self->fold_count;
     const bool ample = 2 * (int64_t)known->count >= (int64_t)KITH_AMPLE_HELD_OUT * count;
-    self->reach = ample || count < FOLDS ? 1 : MOST_REACH;
+    self->by_halves = count == 2 || count > MOST_WHOLE_FOLDS;
+    self->reach = !self->by_halves && (ample || count < FOLDS) ? 1 : MOST_REACH;
     self->probing.trial_count = count * (1 + self->reach);
     self->probing.trials = KITH_NEW(&run->arena, kith_trial, self->probing.trial_count);
     int32_t *halves = KITH_NEW(&run->arena, int32_t, known->count);
-    int32_t *parts = KITH_NEW(&run->arena, int32_t, known->count);
+    int32_t *steps = KITH_NEW(&run->arena, int32_t, known->count);
     if (run->arena.failed) return kith_out_of_memory(run->error);
-    if (count == 2) KITH_TRY(kith_assign_folds(known, self->classes, 2, ~key, halves, run->error));
+    KITH_TRY(kith_assign_folds(known, self->classes, 2, ~key, halves, run->error));
     for (int32_t fold = 0; fold < count; fold++) {
-        for (int32_t i = 0; i < known->count; i++)
-            parts[i] = halves[i] && self->folds[i] != fold ? count : self->folds[i];
+        for (int32_t i = 0; i < known->count; i++) { /* the step at which each is held out */
+            const int32_t onwards = (self->folds[i] - fold + count) % count;
+            steps[i] = self->by_halves && onwards > 0 ? 1 + halves[i] : onwards;
+        }
         for (int32_t step = 0; step <= self->reach; step++)
-            trials_of(self, fold)[step] = kith_trial_without(
-                known, parts, fold, (fold + step) % count, self->classes, &run->arena);
+            trials_of(self, fold)[step] =
+                kith_trial_without(known, steps, 0, step, self->classes, &run->arena);
     }
     return run->arena.failed ? kith_out_of_memory(run->error) : KITH_OK;
 }
@@ -93,7 +98,7 @@ static kith_trial witnesses_of(const inquiry *self, int32_t fold, kith_arena *ar
     int32_t count = 0;
     for (int32_t step = 1; step <= self->reach; step++) {
         trials[count++] = trials_of(self, fold) + step;
-        if (self->fold_count > 2)
+        if (!self->by_halves)
             trials[count++] = trials_of(self, fold + self->fold_count - step) + step;
     }
     bool *spared = KITH_NEW(arena, bool, self->data.features->rows);

@@ -39,7 +39,7 @@ kith_trial kith_pool_trials(const kith_trial *const *trials, int32_t count, cons
     int32_t *truths = KITH_NEW(arena, int32_t, most);
     kith_trial pool = kith_new_trial(&(kith_examples){0}, &(kith_examples){most, NULL, truths},
                                      trials[0]->class_count, arena);
-    for (int32_t t = 0; t < count && !arena->failed; t++)
+    for (int32_t t = 0; t < count && *pool.logits && !arena->failed; t++)
         for (int32_t i = 0; i < trials[t]->held.count; i++) {
             if (spared && spared[trials[t]->held.rows[i]]) continue;
             for (int32_t c = 0; c < KITH_TRUST_COUNT; c++)

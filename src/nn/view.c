@@ -102,8 +102,8 @@ kith_link_block kith_links_by_source(kith_arena *arena, const kith_links *links,
 
 static void list_readers(kith_arena *arena, kith_links *links, int32_t rows) {
     const int64_t count = links->offsets[rows];
-    links->readers = kith_links_by_source(arena, links, rows, rows);
     links->reader_weights = KITH_NEW(arena, float, count);
+    links->readers = kith_links_by_source(arena, links, rows, rows);
     for (int64_t slot = 0; !arena->failed && slot < count; slot++)
         links->reader_weights[slot] = links->weights[links->readers.numbers[slot]];
 }

@@ -57,6 +57,7 @@ static void a_list_names_its_own_nodes(void **state) {
         {"from to\na b\tc\nc\td\n", "a b>c c>d 3 header"},
         {"a;1,b\nb,c\nc,d\n", "a;1>b b>c c>d 4 edge"},
         {"a b 0,5\nb c 1\nc a 1,5\n", "a>b:0.5 b>c:1 c>a:1.5 3 edge"},
+        {"Case no 1,5\nCase no 2,5\n", "Case no 1>5 Case no 2>5 3 edge"},
         {"drug,disease\na,b\ndrug,disease\nb,c\n", "a>b b>c 3 header"},
         {"to,from\na,b\nto,from\nb,c\n", "b>a c>b 3 header"},
         {"source,target,type\na,b,binds\nb,c,\nc,a,blocks\n", "a>b b>c c>a 3 header"},

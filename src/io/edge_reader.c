@@ -88,12 +88,19 @@ static bool ends_in_weight(kith_edge_reader *reader, const char *line, size_t le
     return memchr(last.text, ',', last.length) && !isnan(kith_lone_number(last.text, last.length));
 }
 
+/* Whether a line is the one before it up to its last space, as "Case no 2,7" is "Case no 1,5". */
+static bool starts_alike(const char *line, size_t length, const char *before) {
+    const char *space = memrchr(line, ' ', length);
+    return space && before && strncmp(line, before, (size_t)(space - line) + 1) == 0;
+}
+
 /* The separator of most of the lines from `at` on, or 0. Spaces also stand within ids and titles,
  * so they count only where they show a comma to be a decimal mark. */
 static char find_usual_separator(kith_edge_reader *reader, const char *at) {
     enum { MARKS = 3 };
     static const char SEPARATORS[MARKS] = {'\t', ';', ','};
-    int32_t votes[MARKS] = {0}, lines = 0, weights = 0, best = 0;
+    int32_t votes[MARKS] = {0}, lines = 0, weights = 0, alike = 0, best = 0;
+    const char *before = NULL;
     for (const char *line = at; *line && lines < SAMPLE_LINES; line = at + strspn(at, "\r\n")) {
         at = line + strcspn(line, "\r\n");
         const size_t whole = kith_trim(&line, (size_t)(at - line));
@@ -102,13 +109,15 @@ static char find_usual_separator(kith_edge_reader *reader, const char *at) {
             continue;
         lines++;
         weights += ends_in_weight(reader, line, length);
+        alike += starts_alike(line, length, before);
+        before = line;
         for (int32_t i = 0; i < MARKS; i++)
             votes[i] += kith_split_edge_line(reader, line, length, SEPARATORS[i]) > 0 &&
                         reader->fields.cell_count > 1;
     }
     for (int32_t i = 1; i < MARKS; i++)
         if (votes[i] > votes[best]) best = i;
-    if (SEPARATORS[best] == ',' && weights == votes[best]) return ' ';
+    if (SEPARATORS[best] == ',' && weights == votes[best] && 2 * alike < weights) return ' ';
     return 2 * votes[best] > lines ? SEPARATORS[best] : 0;
 }
 

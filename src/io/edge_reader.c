@@ -148,7 +148,7 @@ kith_status kith_read_separated_line(kith_edge_reader *reader, const char *line,
 }
 
 bool kith_is_word(kith_substring text) {
-    if (text.length == 0) return false;
+    if (!text.text || text.length == 0) return false;
     char start[8] = "";
     memcpy(start, text.text, (size_t)kith_min((int64_t)text.length, sizeof start - 1));
     return !kith_is_digit(*start) && isnan(kith_lone_number(text.text, text.length)) &&

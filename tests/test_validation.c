@@ -257,6 +257,9 @@ static void no_row_is_tested_on_its_copy_at_another_site(void **state) {
     assert_contains(assert_runs("study t.csv --label y --id id --group site --models diffusion "
                                 "--repeats 1 --threads 1 -o out"),
                     "leave out 150 rows");
+    assert_contains(assert_runs("advise t.csv --label y --id id --group site -o advice"),
+                    "on 150 labels");
+    assert_true(summary_number("advice", "metrics.both.auc") < 0.62);
 }
 
 static void a_comparison_that_cannot_be_made_is_named(void **state) {

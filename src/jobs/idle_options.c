@@ -39,12 +39,6 @@ static bool is(const char *value, const char *words) {
     return value && kith_is_one_of(value, words);
 }
 
-bool kith_trains_in_epochs(const kith_options *options, const char *model) {
-    if (options->text) return is(model, "gcn");
-    return !is(model,
-               kith_source_of(options) == KITH_FROM_COLUMNS ? "auto|diffusion" : "diffusion");
-}
-
 void kith_note_idle_options(kith_run *run, const char *command) {
     const kith_options *given = run->options;
     const kith_model *model =
@@ -58,8 +52,7 @@ void kith_note_idle_options(kith_run *run, const char *command) {
         {"advise", "model|preset|layers|epochs|higher|lower", true, "it is for fit"},
         {"suggest", "layers|epochs|preset", true, "the suggestions are made for auto"},
         {"suggest", "model", !is(given->model, "diffusion"), "the suggestions are made for auto"},
-        {"fit", "epochs", model && !kith_trains_in_epochs(given, model->name),
-         "this model is not trained in epochs"},
+        {"fit", "epochs", model && model->has_no_epochs, "this model is not trained in epochs"},
         {"fit", "preset", given->text || is(given->model, "auto|diffusion"),
          "the paper has no settings for this model"},
         {"fit", "graph|neighbors|mu", graphless && !given->text, "this model uses no graph"},

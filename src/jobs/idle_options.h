@@ -8,7 +8,4 @@
  * at its default asks for nothing, and gets none. */
 void kith_note_idle_options(kith_run *run, const char *command);
 
-/* Whether --epochs changes the model of that name. */
-bool kith_trains_in_epochs(const kith_options *options, const char *model);
-
 #endif

@@ -12,9 +12,9 @@ static kith_status fit(const kith_model *model, const kith_model_data *data,
 }
 
 #define OF_FORMULAS                                                                                \
-    .links_itself = true, .takes_directions = true, .prepare = kith_prepare_space, .fit = fit,     \
-    .score = kith_score_formulas, .attribute = kith_attribute_formulas,                            \
-    .describe = kith_describe_formulas
+    .links_itself = true, .takes_directions = true, .has_no_epochs = true,                         \
+    .prepare = kith_prepare_space, .fit = fit, .score = kith_score_formulas,                       \
+    .attribute = kith_attribute_formulas, .describe = kith_describe_formulas
 
 const kith_model kith_auto = {
     .name = "auto",

@@ -78,6 +78,7 @@ struct kith_model {
     bool reads_words_alone; /* of text: it needs no links between two words */
     bool takes_directions;  /* whether settings->directions change it */
     bool has_layers;        /* whether settings->layers changes it */
+    bool has_no_epochs;     /* settings->epochs does not change it */
     bool takes_sparse;      /* false: sparse features are written out for it */
     const void *details;    /* for the functions below, where several models share them */
 

@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "base/tasks.h"
+#include "eval/folds.h"
 #include "eval/metrics.h"
 #include "eval/performance.h"
 #include "eval/softmax.h"
@@ -162,6 +163,11 @@ kith_status kith_try_sources(kith_run *run, const kith_cohort *cohort, const kit
     kith_arena *arena = &run->arena;
     kith_label_sets sets;
     KITH_TRY(kith_sort_labels(run, cohort, basis, &sets));
+    const int32_t *echoes =
+        kith_mark_echoes(&sets.known, cohort->class_count, cohort->rows, sets.twins, arena);
+    if (!echoes) return kith_out_of_memory(run->error);
+    sets.known = kith_examples_outside(&sets.known, echoes, 1, 1, arena);
+    if (arena->failed) return kith_out_of_memory(run->error);
     inquiry self = {
         kith_data_for(kith_find_model_for(KITH_FROM_COLUMNS_AND_EDGES, "auto"), basis, NULL),
         {.known = sets.known},

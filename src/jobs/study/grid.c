@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "graph/attack.h"
-#include "jobs/idle_options.h"
 #include "jobs/prepare.h"
 
 /* The study of Kim, Wang and Choe 2024: their Table 1, and the labels of their depth figure. */
@@ -142,7 +141,7 @@ static void note_idle_settings(kith_run *run, const kith_study_grid *grid) {
     for (int32_t m = 0; m < grid->model_count; m++) {
         layered |= grid->models[m]->has_layers;
         directed |= grid->models[m]->takes_directions;
-        trained |= kith_trains_in_epochs(options, grid->models[m]->name);
+        trained |= !grid->models[m]->has_no_epochs;
     }
     if (options->depths.count && !layered)
         kith_remark(run, "--layers does not change any of these models");

@@ -167,6 +167,7 @@ const kith_model kith_text_auto = {.name = "auto",
                                    .summary = "the mean of sgc and lr on the words",
                                    .details = &(const blend){0.5f, 0.5f},
                                    .prepare = prepare,
+                                   .has_no_epochs = true,
                                    .fit = fit,
                                    KITH_TEXT_MODEL};
 
@@ -175,6 +176,7 @@ const kith_model kith_text_sgc = {
     .summary = "simple graph convolution on the graph of words and documents",
     .details = &(const blend){.sgc = 1},
     .prepare = prepare,
+    .has_no_epochs = true,
     .fit = fit,
     KITH_TEXT_MODEL};
 
@@ -182,5 +184,6 @@ const kith_model kith_text_lr = {.name = "lr",
                                  .summary = "logistic regression on TF-IDF weights of the words",
                                  .reads_words_alone = true,
                                  .details = &(const blend){.lr = 1},
+                                 .has_no_epochs = true,
                                  .fit = fit,
                                  KITH_TEXT_MODEL};

@@ -1,4 +1,5 @@
 /* What changes with size: the search that a fit chooses, and tables that are read in parts. */
+#include <readstat.h>
 #include <stdio.h>
 #include <string.h>
 #include <zlib.h>
@@ -44,13 +45,22 @@ static kith_status compare_part(void *user, kith_table *part) {
     comparison *self = user;
     self->parts++;
     assert_int_equal(part->column_count, self->whole.column_count);
+    for (int32_t c = 0; c < part->column_count; c++) {
+        const kith_column *a = &part->columns[c], *b = &self->whole.columns[c];
+        assert_string_equal(a->description ? a->description : "",
+                            b->description ? b->description : "");
+        assert_int_equal(a->single_precision, b->single_precision);
+    }
     for (int32_t row = 0; row < part->rows; row++, self->rows++) {
-        const int32_t place = part->file_rows[row];
+        const int32_t place = part->file_rows ? part->file_rows[row] : row;
         assert_int_equal(kith_table_line(part, 0, row), kith_table_line(&self->whole, 0, place));
         for (int32_t c = 0; c < part->column_count; c++) {
             const kith_meaning a = kith_cell(&part->columns[c], row);
             const kith_meaning b = kith_cell(&self->whole.columns[c], place);
             assert_true(a.kind == b.kind && (a.number == b.number || isnan(b.number)));
+            kith_spelling rooms[2];
+            assert_string_equal(kith_cell_text(&part->columns[c], row, &rooms[0]),
+                                kith_cell_text(&self->whole.columns[c], place, &rooms[1]));
         }
     }
     return KITH_OK;
@@ -73,23 +83,29 @@ static void write_awkward_table(const char *path, int32_t rows, bool totals) {
     fclose(file);
 }
 
-static void parts_are_read_as_the_whole_is(void **state) {
-    (void)state;
-    enum { ROWS = 7000 };
-    write_awkward_table("t.csv", ROWS, true);
+static kith_status choose_all(void *user, const kith_table *part, bool *chosen) {
+    (void)user;
+    for (int32_t c = 0; c < part->column_count; c++) chosen[c] = true;
+    return KITH_OK;
+}
+
+static void assert_read_as_whole(kith_long_table *file, int32_t rows) {
     kith_error error;
-    kith_long_table file = {"t.csv", {.id = "id", .missing = STRINGS("coded=999")}, {1, 1}, {1, 1}};
     comparison self = {0};
     kith_table table = {0};
-    assert_ok(kith_table_read(STRINGS("t.csv"), &file.options, &self.whole, NULL, &error), error);
-    assert_ok(kith_survey_table(&file, &table, NULL, &error), error);
-    assert_int_equal(self.whole.rows, ROWS);
-    assert_int_equal(file.rows, ROWS);
-    assert_ok(kith_read_parts(&file, compare_part, &self, NULL, NULL, &error), error);
-    assert_true(self.parts >= 3 && self.rows == ROWS);
+    assert_ok(kith_table_read(STRINGS(file->path), &file->options, &self.whole, NULL, &error),
+              error);
+    assert_ok(kith_survey_table(file, &table, NULL, &error), error);
+    assert_int_equal(self.whole.rows, rows);
+    assert_int_equal(file->rows, rows);
+    assert_ok(kith_read_parts(file, compare_part, &self, NULL, NULL, &error), error);
+    assert_true(self.parts >= 3 && self.rows == rows);
+    assert_ok(kith_read_columns(file, choose_all, NULL, &table, NULL, &error), error);
+    compare_part(&self, &table);
+    kith_table_free(&table);
 
-    const int32_t chosen[] = {0, 7, 4000, ROWS - 1};
-    assert_ok(kith_read_rows(&file, chosen, 4, &table, NULL, &error), error);
+    const int32_t chosen[] = {0, 7, rows / 2, rows - 1};
+    assert_ok(kith_read_rows(file, chosen, 4, &table, NULL, &error), error);
     compare_part(&self, &table);
     const kith_note *note = table.notes.first;
     for (const kith_note *wanted = self.whole.notes.first; wanted; wanted = wanted->next) {
@@ -97,14 +113,89 @@ static void parts_are_read_as_the_whole_is(void **state) {
         note = note ? note->next : NULL;
     }
     assert_null(note);
-
-    write_awkward_table("t.csv", ROWS, false);
-    assert_int_equal(kith_read_parts(&file, compare_part, &self, NULL, NULL, &error),
-                     KITH_ERR_INPUT);
-    assert_contains(error.message, "changed while it was being read");
     kith_table_free(&table);
     kith_table_free(&self.whole);
+}
+
+static kith_status skip_part(void *user, kith_table *part) {
+    (void)user, (void)part;
+    return KITH_OK;
+}
+
+static void assert_seen_as_changed(kith_long_table *file) {
+    kith_error error;
+    assert_int_equal(kith_read_parts(file, skip_part, NULL, NULL, NULL, &error), KITH_ERR_INPUT);
+    assert_contains(error.message, "changed while it was being read");
+}
+
+static void parts_are_read_as_the_whole_is(void **state) {
+    (void)state;
+    enum { ROWS = 7000 };
+    write_awkward_table("t.csv", ROWS, true);
+    kith_long_table file = {"t.csv", {.id = "id", .missing = STRINGS("coded=999")}, {1, 1}, {1, 1}};
+    assert_read_as_whole(&file, ROWS);
+    write_awkward_table("t.csv", ROWS, false);
+    assert_seen_as_changed(&file);
     kith_long_table_free(&file);
+}
+
+static ssize_t write_bytes(const void *bytes, size_t length, void *file) {
+    return (ssize_t)gzfwrite(bytes, 1, length, file);
+}
+
+typedef readstat_error_t stat_format(readstat_writer_t *writer, void *file, long rows);
+
+/* In each labelled column the first ten rows, or the last, would be read otherwise alone. */
+static void write_labelled_table(const char *path, stat_format *begin, int32_t rows) {
+    gzFile file = gzopen(path, strstr(path, ".gz") ? "w1" : "wT");
+    readstat_writer_t *writer = readstat_writer_init();
+    readstat_set_data_writer(writer, write_bytes);
+    readstat_label_set_t *labels = readstat_add_label_set(writer, READSTAT_TYPE_INT32, "answers");
+    const char *texts[] = {"low", "high", "high", "top"};
+    for (int32_t i = 0; i < 4; i++)
+        readstat_label_int32_value(labels, i < 3 ? i + 1 : 99, texts[i]);
+    const char *names[] = {"measured", "named", "off_scale", "on_scale", "twins"};
+    readstat_variable_t *id = readstat_add_variable(writer, "id", READSTAT_TYPE_STRING, 8),
+                        *coded[5];
+    for (int c = 0; c < 5; c++) {
+        coded[c] = readstat_add_variable(writer, names[c], READSTAT_TYPE_DOUBLE, 8);
+        readstat_variable_set_label_set(coded[c], labels);
+    }
+    readstat_variable_t *dose = readstat_add_variable(writer, "dose", READSTAT_TYPE_FLOAT, 8);
+    readstat_variable_set_label(dose, "Daily dose");
+    assert_int_equal(begin(writer, file, rows), READSTAT_OK);
+    for (int32_t row = 0; row < rows; row++) {
+        const double first[] = {1, 7, 99, row ? row + 10 : 99, 2};
+        const double later[] = {row, row % 3 + 1, row, row == 35 ? 150 : row, 3};
+        readstat_begin_row(writer);
+        readstat_insert_string_value(writer, id, spelled("%03d", row));
+        for (int c = 0; c < 5; c++)
+            readstat_insert_double_value(writer, coded[c], row < 10 ? first[c] : later[c]);
+        readstat_insert_float_value(writer, dose, row % 2 ? 9.9f : 1);
+        readstat_end_row(writer);
+    }
+    assert_int_equal(readstat_end_writing(writer), READSTAT_OK);
+    readstat_writer_free(writer);
+    gzclose(file);
+}
+
+static void sas_spss_and_stata_are_read_in_parts_too(void **state) {
+    (void)state;
+    const char *paths[] = {"t.dta", "t.sav", "t.xpt", "t.sas7bdat", "t.dta.gz"};
+    stat_format *formats[] = {readstat_begin_writing_dta, readstat_begin_writing_sav,
+                              readstat_begin_writing_xport, readstat_begin_writing_sas7bdat,
+                              readstat_begin_writing_dta};
+    for (int i = 0; i < KITH_COUNT(paths); i++) {
+        write_labelled_table(paths[i], formats[i], 50);
+        kith_long_table file = {paths[i],
+                                {.id = "id", .missing = STRINGS("dose=9.9", "measured=low")},
+                                {10, 100},
+                                {10, 100}};
+        assert_read_as_whole(&file, 50);
+        write_labelled_table(paths[i], formats[i], 70);
+        if (!strstr(paths[i], ".gz")) assert_seen_as_changed(&file);
+        kith_long_table_free(&file);
+    }
 }
 
 static void the_first_repeat_is_found_in_any_memory(void **state) {
@@ -271,6 +362,7 @@ int main(void) {
         scratch_test(a_fit_reports_its_search_and_predict_follows_it),
         scratch_test(a_large_cohort_is_still_calibrated),
         scratch_test(parts_are_read_as_the_whole_is),
+        scratch_test(sas_spss_and_stata_are_read_in_parts_too),
         scratch_test(the_first_repeat_is_found_in_any_memory),
         scratch_test(a_long_table_gets_the_results_of_one_read_whole),
         scratch_test(long_tables_of_texts_are_read_in_parts_too),

@@ -27,9 +27,17 @@ typedef struct {
     kith_number_sizes by_mark[2]; /* were the decimal mark a point, or a comma */
 } kith_number_survey;
 
+/* What decides how a column's value labels are read. Start from {0}. */
+typedef struct {
+    kith_dictionary labelled; /* the codes that have one, as they first occur */
+    kith_dictionary bare;     /* of the others, no more than there are labels */
+    double least, greatest;   /* of all the bare ones, if there are any */
+} kith_code_survey;
+
 /* What is known of a column that is read in parts: see io/parts.h. */
 typedef struct {
     kith_number_survey numbers;
+    kith_code_survey codes;
     char unit[24];
     bool units_differ; /* or some values have none */
     /* For finding the footer: of the parts before the last. */
@@ -43,6 +51,7 @@ typedef struct {
     const char *heading;     /* as the file has it, which may be empty or repeated */
     const char *key;         /* the heading, folded */
     const char *description; /* the variable label of SAS, SPSS or Stata; or NULL */
+    const char *label_set;   /* the name of its value labels; or NULL */
     int32_t source;          /* its file, among the table's sources */
     bool verbatim;           /* no text is taken for a number or for missing: it holds ids */
     bool single_precision;   /* its file stored floats */

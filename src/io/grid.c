@@ -108,13 +108,19 @@ static kith_status check_length(kith_grid *grid, int32_t row, int32_t cells, int
     return KITH_OK;
 }
 
-static bool is_wanted(kith_grid *grid) {
+bool kith_grid_wants_row(kith_grid *grid) {
     const int32_t row = grid->rows_seen++;
     if (!grid->chosen) return !grid->known_rows || row < grid->known_rows;
     if (grid->rows_chosen == grid->chosen_count || grid->chosen[grid->rows_chosen] != row)
         return false;
     grid->rows_chosen++;
     return true;
+}
+
+kith_status kith_grid_check_lines(const kith_grid *grid, int64_t lines, kith_error *error) {
+    const bool in_parts = grid->known_rows || grid->rows_seen > grid->table->rows;
+    return kith_table_check_limit(grid->table, lines,
+                                  in_parts ? KITH_MAX_STREAMED_LINES : KITH_MAX_LINES, error);
 }
 
 /* Appends the batch's patients to `patients`, and adds any unnamed columns that they reach. */
@@ -126,7 +132,7 @@ static kith_status choose_rows(kith_grid *grid, const kith_rows *batch, patient_
     for (; row < batch->count; row++) {
         const kith_row_span span = batch->rows[row];
         const int32_t width = kith_rows_width(batch, row), place = table->rows + *count;
-        if (width > 0 && is_wanted(grid)) {
+        if (width > 0 && kith_grid_wants_row(grid)) {
             table->sources->lines[place] = span.line;
             if (grid->separator) KITH_TRY(check_length(grid, place, span.cell_count, width, error));
             while (table->column_count < width) {

@@ -1,9 +1,11 @@
-/* Turns the rows of a CSV file or a sheet into a table, batch by batch. */
+/* Turns the rows of a CSV file or a sheet into a table, batch by batch. SAS, SPSS and Stata have
+ * no layout to find, and use a grid only to pause and to choose rows. */
 #ifndef KITH_IO_GRID_H
 #define KITH_IO_GRID_H
 
 #include "io/input.h"
 #include "io/layout.h"
+#include "io/value_labels.h"
 
 /* Set the first three fields and, for a long table, the next ones. Leave the others zero. */
 typedef struct {
@@ -35,11 +37,22 @@ kith_status kith_grid_add(kith_grid *grid, const kith_rows *batches, int32_t bat
 kith_status kith_grid_pause(kith_grid *grid, const kith_rows *batches, int32_t batch_count,
                             kith_error *error);
 
+/* Counts the file's next row, and says whether to keep it. */
+bool kith_grid_wants_row(kith_grid *grid);
+
+/* Fails if so many lines are past the limit, which is higher for a table that is read in parts. */
+kith_status kith_grid_check_lines(const kith_grid *grid, int64_t lines, kith_error *error);
+
 /* Adds all the rows of a CSV file. */
 kith_status kith_fill_grid(kith_input *input, kith_grid *grid, const kith_monitor *monitor,
                            kith_error *error);
 
-/* Leaves the table settled. */
+/* Adds all the rows of a SAS, SPSS or Stata file, and first reads its `labels` unless that is NULL.
+ * The table is then to be settled, and the labels applied. */
+kith_status kith_fill_grid_from_stat(kith_input *input, kith_grid *grid, kith_value_labels *labels,
+                                     const kith_monitor *monitor, kith_error *error);
+
+/* Leaves the table of a CSV file or a sheet settled. */
 kith_status kith_grid_finish(kith_grid *grid, kith_error *error);
 
 #endif

@@ -50,6 +50,11 @@ static kith_status consult_survey(const pass *self, kith_table *table, kith_erro
     return KITH_OK;
 }
 
+static kith_status settle(const pass *self, kith_table *table, kith_error *error) {
+    KITH_TRY(kith_table_settle(table, &self->file->options, self->grid.separator, error));
+    return kith_apply_value_labels(&self->file->labels, table, error);
+}
+
 static void survey_unit(const kith_column *column, int32_t rows) {
     kith_column_survey *survey = column->survey;
     if (column->unit) {
@@ -65,9 +70,8 @@ static void survey_unit(const kith_column *column, int32_t rows) {
 
 /* For a settled part. */
 static kith_status survey_part(const pass *self, kith_table *part, kith_error *error) {
-    kith_long_table *file = self->file;
     for (int32_t c = 0; c < part->column_count; c++) kith_survey_for_footer(part, c);
-    KITH_TRY(kith_table_finish(part, &file->options, (kith_emptied){file->emptied, true}, error));
+    KITH_TRY(kith_table_finish(part, &self->file->options, (kith_emptied){NULL, true}, error));
     for (int32_t c = 0; c < part->column_count; c++) survey_unit(&part->columns[c], part->rows);
     return KITH_OK;
 }
@@ -87,8 +91,13 @@ static kith_status take_rows(pass *self, kith_table *part, kith_error *error) {
     for (; part->column_count < table->column_count; part->column_count++) {
         kith_column *column = &table->columns[part->column_count];
         part->columns[part->column_count] = *column;
-        *column =
-            (kith_column){column->name, column->heading, column->key, .verbatim = column->verbatim};
+        *column = (kith_column){column->name,
+                                column->heading,
+                                column->key,
+                                column->description,
+                                column->label_set,
+                                .verbatim = column->verbatim,
+                                .single_precision = column->single_precision};
     }
     table->sources->lines = NULL;
     table->rows = 0;
@@ -97,16 +106,15 @@ static kith_status take_rows(pass *self, kith_table *part, kith_error *error) {
 }
 
 static kith_status use_part(pass *self, kith_table *part, kith_error *error) {
-    const kith_read_options *options = &self->file->options;
+    const kith_long_table *file = self->file;
     KITH_TRY(take_rows(self, part, error));
     KITH_TRY(consult_survey(self, part, error));
     self->passed += part->rows;
-    KITH_TRY(kith_table_settle(part, options, self->grid.separator, error));
+    KITH_TRY(settle(self, part, error));
     if (is_survey(self)) return survey_part(self, part, error);
-    KITH_TRY(kith_table_finish(part, options, (kith_emptied){.more_to_come = true}, error));
+    KITH_TRY(kith_table_finish(part, &file->options, (kith_emptied){file->emptied, true}, error));
     KITH_TRY(self->read(self->user, part));
-    return kith_progress(self->monitor, self->stage, (double)self->passed / self->file->rows,
-                         error);
+    return kith_progress(self->monitor, self->stage, (double)self->passed / file->rows, error);
 }
 
 static kith_status end_part(pass *self, kith_error *error) {
@@ -134,7 +142,11 @@ static kith_status read_through(pass *self, kith_error *error) {
     self->grid.known_rows = self->file->rows;
     const kith_monitor quiet = kith_silenced(self->monitor);
     KITH_TRY(kith_table_start(table, self->input.name, error));
-    KITH_TRY(kith_fill_grid(&self->input, &self->grid, self->read ? &quiet : self->monitor, error));
+    const kith_monitor *monitor = self->read ? &quiet : self->monitor;
+    kith_value_labels *labels = is_survey(self) ? &self->file->labels : NULL;
+    KITH_TRY(self->file->is_stat
+                 ? kith_fill_grid_from_stat(&self->input, &self->grid, labels, monitor, error)
+                 : kith_fill_grid(&self->input, &self->grid, monitor, error));
     table->sources->hash = kith_input_hash(&self->input);
     return is_survey(self) || table->sources->hash == self->file->hash
                ? KITH_OK
@@ -150,16 +162,22 @@ static kith_status open_input(pass *self, kith_error *error) {
     return KITH_OK;
 }
 
+static int32_t count_missing_codes(const kith_read_options *options) {
+    return options->missing.count + options->missing_if_present.count;
+}
+
 static kith_status survey(pass *self, kith_error *error) {
     kith_long_table *file = self->file;
     const kith_read_options *options = &file->options;
     kith_table *table = self->grid.table;
     KITH_TRY(open_input(self, error));
-    if (kith_choose_reader(&self->input) != kith_read_csv) {
+    kith_reader *reader = kith_choose_reader(&self->input);
+    file->is_stat = reader == kith_read_stat;
+    if (reader != kith_read_csv && !file->is_stat) {
         KITH_TRY(kith_read_input(&self->input, options, table, self->monitor, error));
         return kith_table_finish(table, options, (kith_emptied){0}, error);
     }
-    if (!kith_can_be_read_again(file->path)) {
+    if (!kith_can_be_read_again(file->path) || (file->is_stat && !gzdirect(self->input.file))) {
         const char *copy;
         file->pipe = self->input;
         file->pipe.spill_folder = file->spill_folder;
@@ -167,13 +185,12 @@ static kith_status survey(pass *self, kith_error *error) {
         KITH_TRY(kith_input_as_file(&file->pipe, &copy, self->monitor, error));
         KITH_TRY(open_input(self, error));
     }
-    file->emptied =
-        KITH_NEW(&file->arena, int64_t, options->missing.count + options->missing_if_present.count);
+    file->emptied = KITH_NEW(&file->arena, int64_t, count_missing_codes(options));
     if (!file->emptied) return kith_out_of_memory(error);
 
     KITH_TRY(read_through(self, error));
     if (self->passed > 0) KITH_TRY(consult_survey(self, table, error));
-    KITH_TRY(kith_grid_finish(&self->grid, error));
+    KITH_TRY(file->is_stat ? settle(self, table, error) : kith_grid_finish(&self->grid, error));
     table->sources->rows = table->rows;
     if (self->passed == 0) return kith_table_finish(table, options, (kith_emptied){0}, error);
     for (const kith_note *note = table->notes.first; note; note = note->next)
@@ -199,6 +216,7 @@ kith_status kith_read_parts(kith_long_table *file, kith_part_reader *read, void 
     pass self = {file,           .grid = {.table = &table, .pause = end_part_if_full},
                  .read = read,   .user = user,
                  .stage = stage, .monitor = monitor};
+    for (int32_t i = 0; i < count_missing_codes(&file->options); i++) file->emptied[i] = 0;
     kith_status status = open_input(&self, error);
     if (status == KITH_OK) status = read_through(&self, error);
     if (status == KITH_OK) status = end_part(&self, error);
@@ -213,7 +231,7 @@ static kith_status read_chosen(pass *self, kith_error *error) {
     KITH_TRY(open_input(self, error));
     KITH_TRY(read_through(self, error));
     KITH_TRY(consult_survey(self, table, error));
-    KITH_TRY(kith_table_settle(table, &file->options, self->grid.separator, error));
+    KITH_TRY(settle(self, table, error));
     table->notes = (kith_notes){0};
     for (const kith_note *note = file->notes.first; note; note = note->next)
         KITH_NOTE(table, "%s", note->text);
@@ -247,12 +265,16 @@ static kith_status start_gathering(const gathering *self, const kith_table *part
     if (!chosen || !table->sources->lines) return kith_out_of_memory(self->error);
     KITH_TRY(self->choose(self->user, part, chosen));
     for (int32_t c = 0; c < part->column_count; c++) {
-        KITH_TRY(kith_table_add_column(table, part->columns[c].heading, self->error));
+        const kith_column *from = &part->columns[c];
+        KITH_TRY(kith_table_add_column(table, from->heading, self->error));
         kith_column *column = &table->columns[c];
-        column->verbatim = part->columns[c].verbatim;
+        column->verbatim = from->verbatim;
+        column->single_precision = from->single_precision;
+        if (from->description)
+            column->description = kith_arena_format(&table->arena, "%s", from->description);
         free(column->cells);
         column->cells = NULL;
-        if (chosen[c] && !kith_column_reserve(column, self->file->rows))
+        if (table->arena.failed || (chosen[c] && !kith_column_reserve(column, self->file->rows)))
             return kith_out_of_memory(self->error);
     }
     return kith_table_name_columns(table, self->error);
@@ -290,6 +312,8 @@ kith_status kith_read_columns(kith_long_table *file, kith_column_chooser *choose
 
 void kith_long_table_free(kith_long_table *file) {
     kith_input_close(&file->pipe);
+    for (int32_t c = 0; c < file->column_count; c++) kith_code_survey_free(&file->columns[c].codes);
+    kith_value_labels_free(&file->labels);
     free(file->columns);
     kith_arena_free(&file->arena);
     *file = (kith_long_table){0};

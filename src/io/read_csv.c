@@ -226,9 +226,7 @@ static kith_status read_rounds(kith_input *input, kith_grid *grid, kith_rows *ba
             line += blocks[b].line;
         }
         if (!input->ended) KITH_TRY(kith_grid_pause(grid, batches, count, error));
-        const bool in_parts = grid->known_rows || grid->rows_seen > grid->table->rows;
-        KITH_TRY(kith_table_check_limit(
-            grid->table, line - 1, in_parts ? KITH_MAX_STREAMED_LINES : KITH_MAX_LINES, error));
+        KITH_TRY(kith_grid_check_lines(grid, line - 1, error));
         KITH_TRY(kith_grid_add(grid, batches, count, error));
         kith_input_consume(input, (size_t)(blocks[count - 1].end - input->text.bytes));
         KITH_TRY(kith_progress(monitor, "reading", kith_input_progress(input), error));

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/monitor.h"
 #include "io/build.h"
-#include "io/value_labels.h"
+#include "io/grid.h"
 
 enum { DAY_SECONDS = 86400, SECONDS_1960_TO_1970 = 315619200 };
 
@@ -19,19 +19,15 @@ typedef struct {
     const char *name;
     readstat_error_t (*parse)(readstat_parser_t *parser, const char *path, void *user);
     date_scale (*scale_of)(const char *format);
+    bool has_labels;
 } stat_format;
 
 typedef struct {
-    const char *label_set; /* or NULL */
-    date_scale scale;
-} variable_notes;
-
-typedef struct {
     const stat_format *format;
-    const kith_read_options *options;
-    kith_table *table;
-    kith_buffer variables; /* variable_notes */
-    kith_value_labels labels;
+    kith_grid *grid;
+    kith_value_labels *labels;
+    kith_buffer scales; /* date_scale, for each variable */
+    bool row_is_kept;
     const kith_monitor *monitor;
     kith_status status;
     kith_error *error;
@@ -83,7 +79,7 @@ static int go_on(stat_reader *self, kith_status status) {
 
 static kith_status add_variable(stat_reader *self, readstat_variable_t *variable,
                                 const char *label_set) {
-    kith_table *table = self->table;
+    kith_table *table = self->grid->table;
     const char *name = readstat_variable_get_name(variable),
                *label = readstat_variable_get_label(variable),
                *format = readstat_variable_get_format(variable);
@@ -93,10 +89,9 @@ static kith_status add_variable(stat_reader *self, readstat_variable_t *variable
     if (label && label[0])
         column->description = kith_arena_format(
             &table->arena, "%.*s", (int)kith_valid_length(label, strlen(label)), label);
-    const variable_notes notes = {label_set ? kith_arena_format(&table->arena, "%s", label_set)
-                                            : NULL,
-                                  self->format->scale_of(format ? format : "")};
-    return kith_buffer_add(&self->variables, &notes, sizeof notes) && !table->arena.failed
+    if (label_set) column->label_set = kith_arena_format(&table->arena, "%s", label_set);
+    const date_scale scale = self->format->scale_of(format ? format : "");
+    return kith_buffer_add(&self->scales, &scale, sizeof scale) && !table->arena.failed
                ? KITH_OK
                : kith_out_of_memory(self->error);
 }
@@ -107,10 +102,21 @@ static int on_variable(int index, readstat_variable_t *variable, const char *lab
     return go_on(user, add_variable(user, variable, label_set));
 }
 
-static kith_status add_row(stat_reader *self) {
-    kith_table *table = self->table;
-    if (table->rows == 0) KITH_TRY(kith_table_mark_verbatim(table, self->options, self->error));
-    KITH_TRY(kith_table_check_rows(table, table->rows + 1, self->error));
+static kith_status start_row(stat_reader *self) {
+    kith_grid *grid = self->grid;
+    kith_table *table = grid->table;
+    if (grid->rows_seen == 0)
+        KITH_TRY(kith_table_mark_verbatim(table, grid->options, self->error));
+    else if (grid->pause && table->rows > 0)
+        KITH_TRY(grid->pause(grid->user, self->error));
+    KITH_TRY(kith_grid_check_lines(grid, grid->rows_seen + 1, self->error));
+    self->row_is_kept = kith_grid_wants_row(grid);
+    if (!self->row_is_kept) return KITH_OK;
+    int32_t *lines = kith_grow(table->sources->lines, &grid->line_capacity, (size_t)table->rows + 1,
+                               sizeof *lines);
+    if (!lines) return kith_out_of_memory(self->error);
+    table->sources->lines = lines;
+    lines[table->rows] = grid->rows_seen;
     for (int32_t c = 0; c < table->column_count; c++) {
         if (!kith_column_reserve(&table->columns[c], table->rows + 1))
             return kith_out_of_memory(self->error);
@@ -124,19 +130,20 @@ static bool is_text(readstat_value_t value) {
     return readstat_value_type_class(value) == READSTAT_TYPE_CLASS_STRING;
 }
 
-static kith_status set_value(stat_reader *self, int32_t row, readstat_variable_t *variable,
+static kith_status set_value(stat_reader *self, int32_t file_row, readstat_variable_t *variable,
                              readstat_value_t value) {
-    kith_table *table = self->table;
+    kith_table *table = self->grid->table;
     const int32_t c = readstat_variable_get_index_after_skipping(variable);
-    while (row >= table->rows) KITH_TRY(add_row(self));
-    if (row < 0 || c < 0 || c >= table->column_count)
+    while (file_row >= self->grid->rows_seen) KITH_TRY(start_row(self));
+    if (file_row < 0 || file_row + 1 < self->grid->rows_seen || c < 0 || c >= table->column_count)
         return kith_fail(self->error, KITH_ERR_INPUT, "%s: the file is damaged",
                          table->sources->name);
-    if (readstat_value_is_missing(value, variable)) return KITH_OK;
+    if (!self->row_is_kept || readstat_value_is_missing(value, variable)) return KITH_OK;
+    const int32_t row = table->rows - 1;
     if (is_text(value))
         return kith_table_set_text(table, c, row, readstat_string_value(value), self->error);
     const double number = readstat_double_value(value);
-    const date_scale scale = ((const variable_notes *)self->variables.bytes)[c].scale;
+    const date_scale scale = ((const date_scale *)self->scales.bytes)[c];
     if (scale.unit > 0)
         return kith_table_set_text(
             table, c, row, kith_spell_date(number * scale.unit + scale.offset).text, self->error);
@@ -145,7 +152,8 @@ static kith_status set_value(stat_reader *self, int32_t row, readstat_variable_t
 }
 
 static int on_value(int row, readstat_variable_t *variable, readstat_value_t value, void *user) {
-    return go_on(user, set_value(user, row, variable, value));
+    stat_reader *self = user;
+    return go_on(self, self->status == KITH_OK ? set_value(self, row, variable, value) : KITH_OK);
 }
 
 static int on_value_label(const char *set, readstat_value_t value, const char *text, void *user) {
@@ -155,7 +163,7 @@ static int on_value_label(const char *set, readstat_value_t value, const char *t
     const kith_spelling number =
         kith_spell_number(is_text(value) ? 0 : readstat_double_value(value));
     const char *code = is_text(value) ? readstat_string_value(value) : number.text;
-    const bool added = !code || kith_add_value_label(&self->labels, set, code, text);
+    const bool added = !code || kith_add_value_label(self->labels, set, code, text);
     return go_on(self, added ? KITH_OK : kith_out_of_memory(self->error));
 }
 
@@ -164,34 +172,29 @@ static int on_progress(double fraction, void *user) {
     return go_on(self, kith_progress(self->monitor, "reading", fraction, self->error));
 }
 
-static kith_status parse(stat_reader *self, const char *path) {
+/* Stata's labels come after its rows, so a parse that skips the rows gets them first. */
+static kith_status parse(stat_reader *self, const char *path, bool only_labels) {
     readstat_parser_t *parser = readstat_parser_init();
     if (!parser) return kith_out_of_memory(self->error);
-    readstat_set_variable_handler(parser, on_variable);
-    readstat_set_value_handler(parser, on_value);
-    readstat_set_value_label_handler(parser, on_value_label);
-    readstat_set_progress_handler(parser, on_progress);
-    if (self->options->encoding)
-        readstat_set_file_character_encoding(parser, self->options->encoding);
+    if (only_labels) {
+        readstat_set_value_label_handler(parser, on_value_label);
+    } else {
+        readstat_set_variable_handler(parser, on_variable);
+        readstat_set_value_handler(parser, on_value);
+        readstat_set_progress_handler(parser, on_progress);
+    }
+    if (self->grid->options->encoding)
+        readstat_set_file_character_encoding(parser, self->grid->options->encoding);
     const readstat_error_t result = self->format->parse(parser, path, self);
     readstat_parser_free(parser);
     KITH_TRY(self->status);
     if (result != READSTAT_OK)
         return kith_fail(self->error, KITH_ERR_INPUT, "%s: this %s file cannot be read (%s). %s",
-                         self->table->sources->name, self->format->name,
+                         self->grid->table->sources->name, self->format->name,
                          readstat_error_message(result),
                          result == READSTAT_ERROR_CONVERT_BAD_STRING
                              ? "Name its encoding, as in --encoding windows-1252"
                              : "Copy it again, or export it as CSV");
-
-    kith_table *table = self->table;
-    KITH_TRY(kith_table_settle(table, self->options, 0, self->error));
-    for (int32_t c = 0; c < table->column_count; c++) {
-        const char *set = ((const variable_notes *)self->variables.bytes)[c].label_set;
-        if (set && self->labels.codes.count > 0 && !table->columns[c].verbatim &&
-            !kith_apply_value_labels(&self->labels, set, table, c))
-            return kith_out_of_memory(self->error);
-    }
     return KITH_OK;
 }
 
@@ -199,8 +202,8 @@ static kith_status parse(stat_reader *self, const char *path) {
 static const stat_format *find_format(const kith_buffer *start) {
     static const stat_format xport = {"SAS transport", readstat_parse_xport, sas_scale},
                              sas = {"SAS", readstat_parse_sas7bdat, sas_scale},
-                             spss = {"SPSS", readstat_parse_sav, spss_scale},
-                             stata = {"Stata", readstat_parse_dta, stata_scale};
+                             spss = {"SPSS", readstat_parse_sav, spss_scale, true},
+                             stata = {"Stata", readstat_parse_dta, stata_scale, true};
     if (start->length < 32) return NULL;
     const char *bytes = start->bytes;
     if (memcmp(bytes, "HEADER RECORD*******LIB", 23) == 0) return &xport;
@@ -216,10 +219,9 @@ bool kith_is_stat_file(const kith_input *input) {
     return find_format(&input->raw) != NULL;
 }
 
-kith_status kith_read_stat(kith_input *input, const kith_read_options *options, kith_table *table,
-                           const kith_monitor *monitor, kith_error *error) {
-    stat_reader self = {find_format(&input->raw), options, table, .monitor = monitor,
-                        .error = error};
+kith_status kith_fill_grid_from_stat(kith_input *input, kith_grid *grid, kith_value_labels *labels,
+                                     const kith_monitor *monitor, kith_error *error) {
+    stat_reader self = {find_format(&input->raw), grid, labels, .monitor = monitor, .error = error};
     if (!self.format)
         return kith_fail(error, KITH_ERR_INPUT, "%s is no SAS, SPSS or Stata file", input->name);
     const char *path;
@@ -228,8 +230,19 @@ kith_status kith_read_stat(kith_input *input, const kith_read_options *options, 
     if (self.format->parse == readstat_parse_xport && input->total % 80 != 0)
         return kith_fail(error, KITH_ERR_INPUT,
                          "%s: this SAS transport file is cut short. Copy it again", input->name);
-    const kith_status status = parse(&self, path);
-    free(self.variables.bytes);
-    kith_value_labels_free(&self.labels);
+    if (labels && self.format->has_labels) KITH_TRY(parse(&self, path, true));
+    const kith_status status = parse(&self, path, false);
+    free(self.scales.bytes);
+    return status;
+}
+
+kith_status kith_read_stat(kith_input *input, const kith_read_options *options, kith_table *table,
+                           const kith_monitor *monitor, kith_error *error) {
+    kith_grid grid = {.table = table, .options = options};
+    kith_value_labels labels = {0};
+    kith_status status = kith_fill_grid_from_stat(input, &grid, &labels, monitor, error);
+    if (status == KITH_OK) status = kith_table_settle(table, options, 0, error);
+    if (status == KITH_OK) status = kith_apply_value_labels(&labels, table, error);
+    kith_value_labels_free(&labels);
     return status;
 }

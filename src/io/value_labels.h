@@ -12,15 +12,17 @@ typedef struct {
     kith_arena arena;
 } kith_value_labels;
 
-/* Each is false when out of memory. */
+/* False when out of memory. */
 bool kith_add_value_label(kith_value_labels *labels, const char *set, const char *code,
                           const char *text);
 
-/* Turns the codes of a settled column into their texts. A measurement with a few labelled values,
- * such as 80 for "80 and over", stays one, and loses those that stand for no answer. */
-bool kith_apply_value_labels(kith_value_labels *labels, const char *set, kith_table *table,
-                             int32_t column);
+/* Turns the codes of a settled table into their texts. A measurement with a few labelled values,
+ * such as 80 for "80 and over", stays one, and loses those that stand for no answer. A column that
+ * has a survey adds its codes to it, and is judged on all that it holds. */
+kith_status kith_apply_value_labels(kith_value_labels *labels, kith_table *table,
+                                    kith_error *error);
 
+void kith_code_survey_free(kith_code_survey *survey);
 void kith_value_labels_free(kith_value_labels *labels);
 
 #endif

@@ -26,6 +26,19 @@ static void the_signal_is_found_where_it_lies(void **state) {
     }
 }
 
+static void six_labels_find_clear_blocks_behind_noise(void **state) {
+    (void)state;
+    double accuracy = 0;
+    for (int seed = 0; seed < 5; seed++) {
+        assert_runs("synth sbm --rows 200 --columns 16 --blocks 2 --within 0.1 --between 0.005 "
+                    "--labels-per-class 3 --seed %d -o g",
+                    seed);
+        assert_runs(FIT " --exclude split==val --folds 1 --no-report -o out");
+        accuracy += summary_number("out", "metrics.accuracy") / 5;
+    }
+    assert_true(accuracy > 0.8);
+}
+
 static void reasons_add_up_and_name_the_links(void **state) {
     (void)state;
     assert_runs("synth topology --signal 0.6 --between 0.012 " SMALL);
@@ -210,6 +223,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(the_signal_is_found_where_it_lies),
         scratch_test(links_that_only_follow_the_features_do_no_harm),
+        scratch_test(six_labels_find_clear_blocks_behind_noise),
         scratch_test(reasons_add_up_and_name_the_links),
         scratch_test(the_number_of_links_is_a_signal),
         scratch_test(a_graph_needs_no_features),

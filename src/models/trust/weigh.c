@@ -27,6 +27,9 @@ static const double least_belief = 0.03; /* a blend that is less likely is not w
  * favour some by chance, so one that nothing else speaks for starts at 0 and pays more. */
 static const float believed_price = 0.1f, plausible_price = 1.5f, doubted_price = 3;
 
+/* With fewer held-out labels, even a perfect candidate could hardly earn a weight from 0. */
+enum { FEWEST_TO_EARN = 16 };
+
 /* The scores less each class's mean, and then less each node's. With a graph, a node counts in the
  * first mean as often as it has links. */
 static kith_matrix centred(const kith_matrix *scores, const kith_csr *graph, kith_arena *arena) {
@@ -102,6 +105,13 @@ static double stack_up(const kith_trial *held, const float *prices, float *weigh
     return kith_weigh_stack(&stack, weights, arena);
 }
 
+static double cost_of_guessing(const kith_trial *held) {
+    double cost = 0;
+    for (int32_t i = 0; i < held->held.count; i++)
+        cost -= logf(held->shares[held->held.classes[i]]);
+    return cost;
+}
+
 void kith_weigh_alike(const kith_trial *held, float *weights, kith_arena *arena) {
     float prices[KITH_TRUST_COUNT];
     for (int32_t c = 0; c < KITH_TRUST_COUNT; c++)
@@ -117,14 +127,21 @@ void kith_weigh_trust(const kith_trial *held, double likeness, float *weights, k
     const bool of_table = weights[KITH_COLUMNS] > 0;
     float prices[KITH_TRUST_COUNT], unlinked[KITH_TRUST_COUNT];
     for (int32_t c = 0; c < KITH_TRUST_COUNT; c++)
-        prices[c] = weights[c] == 0 ? INFINITY : price_of((kith_trust)c, likeness);
-    const double cost = stack_up(held, prices, weights, arena);
+        prices[c] =
+            weights[c] == 0 || reads_links(c) ? INFINITY : price_of((kith_trust)c, likeness);
+    const double unlinked_cost = stack_up(held, prices, unlinked, arena);
+    for (int32_t c = 0; c < KITH_TRUST_COUNT; c++)
+        if (weights[c] > 0) prices[c] = price_of((kith_trust)c, likeness);
+    /* Features that tell nothing of the labels cannot speak against the links either. */
+    if (weights[KITH_SPREAD_LABELS] > 0 && fabs(likeness) < clear_likeness &&
+        cost_of_guessing(held) - unlinked_cost < plausible_price) {
+        prices[KITH_SPREAD_LABELS] = believed_price;
+        if (held->held.count < FEWEST_TO_EARN) prices[KITH_EMBEDDING] = believed_price;
+    }
 
     /* Links may follow the features and not the label, as when they join people of one age. So the
      * blend with them and the blend without are mixed by how likely each is. */
-    for (int32_t c = 0; c < KITH_TRUST_COUNT; c++)
-        if (reads_links(c)) prices[c] = INFINITY;
-    const double gain = stack_up(held, prices, unlinked, arena) - cost;
+    const double gain = unlinked_cost - stack_up(held, prices, weights, arena);
     const double log_odds = likeness < clear_likeness ? other_log_odds
                             : of_table                ? table_log_odds
                                                       : sparse_log_odds;

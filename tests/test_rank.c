@@ -61,6 +61,7 @@ static void a_list_names_its_own_nodes(void **state) {
         {"drug,disease\na,b\ndrug,disease\nb,c\n", "a>b b>c 3 header"},
         {"to,from\na,b\nto,from\nb,c\n", "b>a c>b 3 header"},
         {"source,target,type\na,b,binds\nb,c,\nc,a,blocks\n", "a>b b>c c>a 3 header"},
+        {"1 20,1 30\n1 30,1 40\n", "1 20>1 30 1 30>1 40 3 edge"},
         {"ann,bob\ncy,di\n", "ann>bob cy>di 4 doubt"}};
     for (int32_t i = 0; i < KITH_COUNT(cases); i++)
         assert_string_equal(edges_in(cases[i][0]), cases[i][1]);
@@ -91,6 +92,8 @@ static void faults_name_their_line(void **state) {
         {"My report\n1,2\n2,3\n", "line 1: an edge needs two ids"},
         {"My edges\nsource target\na b\n", "Put # before each title"},
         {"from,to\nlost\na,b\nb,c\n", "line 2: an edge needs two ids"},
+        {"1 2\t0.5\n2 3\t1\n", "line 1: it parts its numbers both by a space"},
+        {"1\t2 5\n2\t3 1\n", "line 1: it parts its numbers both by a space"},
         {"drug,disease\n", "it holds no edges"},
         {"source,target\n", "it holds no edges"}};
     for (int32_t i = 0; i < KITH_COUNT(cases); i++)

@@ -133,6 +133,18 @@ int32_t kith_split_first_line(kith_edge_reader *reader, const char *line, size_t
     return kith_split_edge_line(reader, line, length, reader->separator = usual);
 }
 
+/* As "1 2<tab>0.5" does. Without a table of ids, nothing else would show the mistake. */
+static bool mixes_separators(const kith_edge_reader *reader, int32_t count) {
+    if (!reader->add_ids || count != 2) return false;
+    int32_t spaces = 0;
+    for (int32_t i = 0; i < count; i++)
+        for (const char *at = kith_edge_field(reader, i); *at; at++) {
+            if (!strchr("0123456789. ", *at)) return false;
+            spaces += *at == ' ';
+        }
+    return spaces == 1;
+}
+
 kith_status kith_read_separated_line(kith_edge_reader *reader, const char *line, size_t length,
                                      kith_error *error) {
     if (kith_is_edge_comment(line, length)) return KITH_OK;
@@ -140,6 +152,10 @@ kith_status kith_read_separated_line(kith_edge_reader *reader, const char *line,
                               ? kith_split_edge_line(reader, line, length, reader->separator)
                               : kith_split_first_line(reader, line, length);
     if (reader->fields.failed) return kith_out_of_memory(error);
+    if (!reader->had_edge && mixes_separators(reader, count))
+        return KITH_FAIL_AT_LINE(reader, error,
+                                 "it parts its numbers both by a space and otherwise. Use one "
+                                 "separator throughout");
     if (count > 0) return reader->read_fields(reader, count, error);
     kith_error fault;
     (void)KITH_FAIL_AT_LINE(reader, &fault, "its quotes do not match");

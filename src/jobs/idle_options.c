@@ -1,7 +1,7 @@
 #include "jobs/idle_options.h"
 
 #include "jobs/command_line.h"
-#include "jobs/prepare.h"
+#include "jobs/fit/prepare.h"
 
 #define LEARNERS "fit|suggest|advise|study"
 #define EMBEDDERS "embed|links"

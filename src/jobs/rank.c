@@ -5,7 +5,7 @@
 #include "graph/pagerank.h"
 #include "io/csv_writer.h"
 #include "jobs/commands.h"
-#include "jobs/edge_list.h"
+#include "jobs/load/edge_list.h"
 
 #define RANKS_FILE "ranks.csv"
 enum { DIGITS = 10, SHOWN = 5, AHEAD = 16 };

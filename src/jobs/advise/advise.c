@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "jobs/advise/evidence.h"
-#include "jobs/assessment.h"
+#include "jobs/assess/assessment.h"
 #include "jobs/commands.h"
-#include "jobs/load.h"
+#include "jobs/load/load.h"
 
 static const char ADVICE_FILE[] = "advice.csv";
 static const char *const SOURCES[KITH_SOURCE_COUNT] = {"features", "links", "both"};

@@ -8,7 +8,7 @@
 #include "eval/metrics.h"
 #include "eval/performance.h"
 #include "eval/softmax.h"
-#include "jobs/assessment.h"
+#include "jobs/assess/assessment.h"
 #include "kernels/dense.h"
 #include "models/trust/places.h"
 #include "models/trust/probes.h"

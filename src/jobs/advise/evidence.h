@@ -3,7 +3,7 @@
 #define KITH_JOBS_ADVISE_EVIDENCE_H
 
 #include "eval/homophily.h"
-#include "jobs/examples.h"
+#include "jobs/fit/examples.h"
 
 enum { KITH_FEATURES_ALONE, KITH_LINKS_ALONE, KITH_BOTH, KITH_SOURCE_COUNT };
 

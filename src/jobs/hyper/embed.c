@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "jobs/commands.h"
-#include "jobs/embedding.h"
+#include "jobs/embed/embedding.h"
+#include "jobs/embed/embedding_page.h"
 #include "jobs/hyper/tuples.h"
-#include "jobs/report/embedding_page.h"
 #include "jobs/report/pages.h"
 
 /* "drug:aspirin". Colons in a column's name are doubled, so that no two come out alike. */

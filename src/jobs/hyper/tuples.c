@@ -2,8 +2,8 @@
 
 #include "base/random.h"
 #include "jobs/commands.h"
-#include "jobs/edge_list.h"
-#include "jobs/embedding.h"
+#include "jobs/embed/embedding.h"
+#include "jobs/load/edge_list.h"
 
 typedef struct {
     bool given;

@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 #include "io/csv_writer.h"
-#include "jobs/assessment.h"
+#include "jobs/assess/assessment.h"
 
 enum { DIGITS = 8, SHOWN = 5 };
 

@@ -1,8 +1,8 @@
 #include "jobs/links/input.h"
 
 #include "io/limits.h"
-#include "jobs/edge_list.h"
 #include "jobs/links/kinds.h"
+#include "jobs/load/edge_list.h"
 #include "links/sides.h"
 
 /* Makes a second node of each id that is in both columns, and returns how many nodes there are. */

@@ -1,7 +1,7 @@
 /* kith links on pairs: test a method on hidden links, refit it on all, and list the new ones. */
 #include "base/random.h"
 #include "jobs/commands.h"
-#include "jobs/embedding.h"
+#include "jobs/embed/embedding.h"
 #include "jobs/links/listing.h"
 #include "jobs/links/stages.h"
 #include "links/holdout.h"

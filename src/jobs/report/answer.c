@@ -1,7 +1,7 @@
 /* The report's opening: what was found, in plain words. */
 #include <math.h>
 
-#include "jobs/examples.h"
+#include "jobs/fit/examples.h"
 #include "jobs/report/sections.h"
 
 enum { REASONS_NAMED = 3 };

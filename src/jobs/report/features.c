@@ -1,7 +1,7 @@
 /* The sparse features or the words that speak for each class, in place of the sections on columns.
  */
+#include "jobs/load/sparse_features.h"
 #include "jobs/report/sections.h"
-#include "jobs/sparse_features.h"
 
 enum { FEATURES_NAMED = 8, MOST_CLASSES = 30 };
 

@@ -1,6 +1,6 @@
 /* What the report says of the user's own graph. */
 #include "eval/homophily.h"
-#include "jobs/examples.h"
+#include "jobs/fit/examples.h"
 #include "jobs/report/sections.h"
 
 /* Of the links between nodes whose labels the model knew. */

@@ -2,7 +2,7 @@
 #ifndef KITH_JOBS_REPORT_PAGES_H
 #define KITH_JOBS_REPORT_PAGES_H
 
-#include "jobs/results.h"
+#include "jobs/predict/results.h"
 #include "report/figures.h"
 
 #define KITH_REPORT_FILE "report.html"

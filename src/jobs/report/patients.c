@@ -5,11 +5,11 @@
 #include "base/random.h"
 #include "base/sort.h"
 #include "cohort/impute.h"
-#include "jobs/explainer.h"
+#include "jobs/explain/explainer.h"
+#include "jobs/load/sparse_features.h"
 #include "jobs/report/pages.h"
 #include "jobs/report/sections.h"
 #include "jobs/report/similar.h"
-#include "jobs/sparse_features.h"
 
 enum { BATCH = 1024, COLUMN_BYTES = 3000000 };
 

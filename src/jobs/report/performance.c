@@ -1,7 +1,7 @@
 /* How well the risks do on patients whose diagnoses played no part in them. */
 #include <math.h>
 
-#include "jobs/assessment.h"
+#include "jobs/assess/assessment.h"
 #include "jobs/report/curves.h"
 
 static const json_t *metric(const kith_report *report, const char *key) {

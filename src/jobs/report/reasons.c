@@ -1,7 +1,7 @@
 /* What drives the predictions, across the cohort and in groups of patients. */
 #include <math.h>
 
-#include "jobs/groups.h"
+#include "jobs/explain/groups.h"
 #include "jobs/report/sections.h"
 
 enum { COLUMNS_RANKED = 12, LEADING_NAMED = 3 };

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "jobs/assessment.h"
+#include "jobs/assess/assessment.h"
 #include "jobs/report/pages.h"
 #include "jobs/report/sections.h"
 

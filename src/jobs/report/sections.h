@@ -6,7 +6,7 @@
 
 #include "eval/bands.h"
 #include "eval/disclosure.h"
-#include "jobs/results.h"
+#include "jobs/predict/results.h"
 #include "report/page.h"
 
 enum { KITH_MOST_PICTURES = 5, KITH_CLASSES_SHOWN = 6 };

@@ -4,7 +4,7 @@
 
 #include "eval/softmax.h"
 #include "graph/nearest.h"
-#include "jobs/explainer.h"
+#include "jobs/explain/explainer.h"
 #include "kernels/distance.h"
 
 kith_status kith_prepare_likeness(kith_likeness *likeness) {

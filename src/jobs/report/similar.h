@@ -2,7 +2,7 @@
 #ifndef KITH_JOBS_REPORT_SIMILAR_H
 #define KITH_JOBS_REPORT_SIMILAR_H
 
-#include "jobs/results.h"
+#include "jobs/predict/results.h"
 #include "report/browser.h"
 
 /* Start from {run, results}. */

@@ -1,7 +1,7 @@
 /* --by: how well the risks do in subgroups. */
 #include <math.h>
 
-#include "jobs/assessment.h"
+#include "jobs/assess/assessment.h"
 #include "jobs/report/sections.h"
 
 enum { MOST_SUBGROUPS = 20, NO_SUBGROUP = -1 };

@@ -2,7 +2,7 @@
 #ifndef KITH_JOBS_STUDY_CELL_H
 #define KITH_JOBS_STUDY_CELL_H
 
-#include "jobs/prepare.h"
+#include "jobs/fit/prepare.h"
 #include "jobs/study/grid.h"
 
 /* All that cells read. Threads may share it. */

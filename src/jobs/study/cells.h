@@ -1,7 +1,7 @@
 #ifndef KITH_JOBS_STUDY_CELLS_H
 #define KITH_JOBS_STUDY_CELLS_H
 
-#include "jobs/prepare.h"
+#include "jobs/fit/prepare.h"
 #include "jobs/study/journal.h"
 
 /* Runs this shard's unfinished cells, one to a thread or on run->cluster, and records each. */

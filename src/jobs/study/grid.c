@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "graph/attack.h"
-#include "jobs/prepare.h"
+#include "jobs/fit/prepare.h"
 
 /* The study of Kim, Wang and Choe 2024: their Table 1, and the labels of their depth figure. */
 static const char *const PAPER_MODELS = "lr,mlp,gcn,gat,dgc,grand++,difformer,difformer-attn";

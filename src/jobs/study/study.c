@@ -5,8 +5,8 @@
 
 #include "cohort/twins.h"
 #include "jobs/commands.h"
-#include "jobs/examples.h"
-#include "jobs/load.h"
+#include "jobs/fit/examples.h"
+#include "jobs/load/load.h"
 #include "jobs/study/cells.h"
 #include "jobs/study/results.h"
 

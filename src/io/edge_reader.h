@@ -59,6 +59,9 @@ struct kith_edge_reader {
 kith_status kith_read_edge_file(kith_edge_reader *reader, const char *path, const char *encoding,
                                 const kith_monitor *monitor, kith_error *error);
 
+/* Trims a line of the file, and hands it to read_line() of `user`, which is the reader. */
+kith_status kith_read_edge_line(void *user, const char *line, size_t length, kith_error *error);
+
 /* Fills the fields and returns their number, which is 0 if the quotes do not fit the separator. */
 int32_t kith_split_edge_line(kith_edge_reader *reader, const char *line, size_t length,
                              char separator);

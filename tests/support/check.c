@@ -6,10 +6,10 @@
 
 #include "kernels/cpu.h"
 
-void check_ok(kith_status status, const kith_error *error, const char *file, int line) {
-    if (status == KITH_OK) return;
+void fail_with_status(kith_status status, const kith_error *error, const char *file, int line) {
     print_error("status %d: %s\n", status, error->message);
     _fail(file, line);
+    abort(); /* not reached, but cmocka does not declare so */
 }
 
 void check_near(double actual, double expected, double tolerance, const char *file, int line) {

@@ -16,7 +16,14 @@ enum { TEST_SKIPPED = 77 };
 
 /* Fails with the library's message. `error` is the kith_error that `call` was given. */
 #define assert_ok(call, error) check_ok((call), &(error), __FILE__, __LINE__)
-void check_ok(kith_status status, const kith_error *error, const char *file, int line);
+_Noreturn void fail_with_status(kith_status status, const kith_error *error, const char *file,
+                                int line);
+
+/* Inline, so that the analyser sees that a test ends at a failure. */
+static inline void check_ok(kith_status status, const kith_error *error, const char *file,
+                            int line) {
+    if (status != KITH_OK) fail_with_status(status, error, file, line);
+}
 
 /* Unlike cmocka's own, this compares in double precision and fails on NaN. */
 #define assert_near(actual, expected, tolerance)                                                   \

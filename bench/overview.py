@@ -56,8 +56,8 @@ def table_jobs() -> Iterator[Job]:
     yield Job("check", list(COHORTS)[:3], peer=("pandas", peers.check))
     yield Job("fit", list(COHORTS), {"model": "auto"}, ("scikit-learn", peers.fit))
     yield Job("fit", SMALL_AND_LARGE, {"model": "diffusion"}, ("scikit-learn", peers.fit))
-    for command in ("predict", "explain"):
-        yield Job(command, list(COHORTS), peer=("scikit-learn", peers.predict))
+    yield Job("predict", list(COHORTS), peer=("scikit-learn", peers.predict))
+    yield Job("explain", list(COHORTS), peer=("scikit-learn", peers.explain))
     yield Job("suggest", SMALL_AND_LARGE, peer=("scikit-learn", peers.suggest))
     grid = {"models": "lr", "labels_per_class": "2,5,20", "repeats": 50}
     study = partial(peers.study, sizes=[2, 5, 20], repeats=50)
@@ -103,6 +103,12 @@ def tuple_jobs() -> Iterator[Job]:
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+
+
+def best_of(run: Callable[..., Cost], *arguments: Any, **settings: str) -> Cost:
+    """A short job is run three times, as the scheduler alone can double one run."""
+    first = run(*arguments, **settings)
+    return min([first] + [run(*arguments, **settings) for _ in range(2 * (first.seconds < 1))])
 
 
 def command_line(job: Job, data: Input) -> list[object]:
@@ -213,15 +219,15 @@ def main() -> None:
                     run_forked(lambda made, _clock: make(made), data)
                 if job.command in ("predict", "explain"):
                     run_forked(fit_beforehand, data)
-                ours = run_command(job, data)
+                ours = best_of(run_command, job, data)
                 cells = [f"`{job.title}`", name, *spell(ours)]
-                cells += spell(run_command(job, data, "--threads", 1), False)
+                cells += spell(best_of(run_command, job, data, "--threads", 1), False)
                 if has_wider:
-                    cells += spell(run_command(job, data, KITH_CPU="avx2"), False)
-                in_python = job.command != "check"
-                cells += spell(run_forked(partial(call_python, job), data) if in_python else None)
+                    cells += spell(best_of(run_command, job, data, KITH_CPU="avx2"), False)
+                call, in_python = partial(call_python, job), job.command != "check"
+                cells += spell(best_of(run_forked, call, data) if in_python else None)
                 if job.peer and not args.no_peers:
-                    theirs = run_forked(job.peer[1], data)
+                    theirs = best_of(run_forked, job.peer[1], data)
                     cells += [job.peer[0], *spell(theirs), f"{theirs.seconds / ours.seconds:.1f}"]
                     slower |= theirs.seconds < ours.seconds
                 cells += [""] * (len(heading) - len(cells))

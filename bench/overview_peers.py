@@ -13,6 +13,7 @@ import skipgram
 import torch
 from overview_inputs import Input
 from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, ward
 from scipy.sparse.linalg import LinearOperator, eigsh
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.cluster import KMeans
@@ -90,16 +91,29 @@ def fit(data: Input, clock: Clock) -> None:
     calibrated(values, y).predict_proba(values)
 
 
-def predict(data: Input, clock: Clock) -> None:
-    """A linear model's reasons cost nothing more."""
+def predict(data: Input, clock: Clock) -> tuple[pd.DataFrame, np.ndarray]:
+    """Returns the new patients' scaled values, and the weights of their likeliest classes."""
     table, y = read_table(data)
     scaler = StandardScaler().fit(table)
     values = scaler.transform(table)
     imputer, model = KNNImputer().fit(values), calibrated(np.nan_to_num(values), y)
     clock.restart()
-    new = scaler.transform(pd.read_csv(data.folder / "new.csv", index_col="id"))
-    parts = np.array_split(new, -(-len(new) // 200))
-    clock.repeat(lambda i: model.predict_proba(imputer.transform(parts[i])), len(parts))
+    new = pd.read_csv(data.folder / "new.csv", index_col="id")
+    scaled = scaler.transform(new)
+    parts = np.array_split(scaled, -(-len(new) // 200))
+    clock.repeat(lambda i: np.copyto(parts[i], imputer.transform(parts[i])), len(parts))
+    risks = model.predict_proba(np.nan_to_num(scaled, copy=False))
+    pd.DataFrame(risks, new.index).to_csv(data.folder / "risks.csv", float_format="%.6g")
+    weights = model.calibrated_classifiers_[0].estimator.coef_
+    return pd.DataFrame(scaled, new.index, new.columns), weights[risks.argmax(1) % len(weights)]
+
+
+def explain(data: Input, clock: Clock) -> None:
+    """A linear model's reasons, and Ward's groups of up to 2,000 patients. It draws nothing."""
+    values, weights = predict(data, clock)
+    reasons = values * weights
+    reasons.to_csv(data.folder / "reasons.csv", float_format="%.6g")
+    fcluster(ward(reasons[:2000]), 3, "maxclust")
 
 
 def suggest(data: Input, clock: Clock) -> None:

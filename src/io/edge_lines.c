@@ -76,7 +76,8 @@ static kith_status read_with_attributes(kith_edge_reader *reader, const char *li
 static bool ends_in_weight(kith_edge_reader *reader, const char *line, size_t length) {
     if (kith_split_edge_line(reader, line, length, ' ') != KITH_EDGE_ROLES) return false;
     const kith_substring last = kith_edge_cell(reader, KITH_EDGE_WEIGHT);
-    return memchr(last.text, ',', last.length) && !isnan(kith_lone_number(last.text, last.length));
+    return last.text && memchr(last.text, ',', last.length) &&
+           !isnan(kith_lone_number(last.text, last.length));
 }
 
 /* Whether a line is the one before it up to its last space, as "Case no 2,7" is "Case no 1,5". */

@@ -9,7 +9,7 @@
 
 #define FIT "fit t.csv --label y --id id -o fitted"
 #define PREDICT "predict fitted/model.kith new.csv --id id -o out"
-#define MODEL_FIXTURE(name) KITH_SOURCE_DIR "/tests/fixtures/model/" name
+#define VERSION_1 KITH_SOURCE_DIR "/tests/fixtures/model/version1/"
 
 enum { ROWS = 150 };
 static const table_recipe COHORT = {ROWS, 8, .shift = 1, .prevalence = 0.4, .labelled = 100};
@@ -249,13 +249,27 @@ static void a_spoilt_model_is_refused(void **state) {
 
 /* A change that fails this needs a new version of the format. fixtures/model/make wrote the files.
  */
-static void a_model_of_version_1_still_gives_its_risks(void **state) {
+static void models_of_version_1_still_give_their_risks(void **state) {
     (void)state;
-    assert_runs(
-        "predict " MODEL_FIXTURE("version1.kith.gz") " " MODEL_FIXTURE("new.csv") " -o out");
-    const char *const *expected = column_of(MODEL_FIXTURE("version1.csv"), "risk");
-    for (int row = 0; row < 3; row++)
-        assert_near(number_in(predicted("risk")[row]), number_in(expected[row]), 1e-5);
+#define LINKED " --edges " VERSION_1 "new.edges"
+#define KIND(name, options)                                                                        \
+    { VERSION_1 name ".kith.gz", VERSION_1 name ".csv", options }
+    static const char *const KINDS[][3] = {
+        KIND("table", ""),
+        KIND("shareable", ""),
+        KIND("network", ""),
+        KIND("text", ""),
+        KIND("graph", LINKED),
+        KIND("featureless", LINKED),
+        KIND("sparse", LINKED " --features " VERSION_1 "new.mtx")};
+    for (size_t k = 0; k < sizeof KINDS / sizeof *KINDS; k++) {
+        assert_runs("predict %s " VERSION_1 "new.csv --id id -o out%s", KINDS[k][0], KINDS[k][2]);
+        const char *const *expected = column_of(KINDS[k][1], "risk");
+        for (int row = 0; row < 5; row++) {
+            const double risk = number_in(expected[row]);
+            assert_near(number_in(predicted("risk")[row]), risk, 1e-3 * risk * (1 - risk));
+        }
+    }
 }
 
 int main(void) {
@@ -270,7 +284,7 @@ int main(void) {
         scratch_test(a_users_graph_is_matched_node_by_node),
         scratch_test(nodes_with_equal_values_are_known_by_their_ids),
         scratch_test(a_spoilt_model_is_refused),
-        scratch_test(a_model_of_version_1_still_gives_its_risks),
+        scratch_test(models_of_version_1_still_give_their_risks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -115,10 +115,11 @@ def run_on_labels(
 
 
 def kith(program: Path, *options: str) -> Method:
-    """One fold skips the cross-validation of kith's own report, which ranks nobody."""
+    """Of two classes, calibration changes no ranking, so one fold will do."""
 
     def fit(cohort: Cohort, rows: np.ndarray) -> np.ndarray:
-        command = [program, "fit", "--no-report", "--folds", "1", *options]
+        folds = ["--folds", "1"] * int(cohort.classes.max() == 1)
+        command = [program, "fit", "--no-report", *folds, *options]
         found = run_on_labels(command, cohort, rows, "predictions.csv")
         return (found["risk"] if "risk" in found else found.filter(regex="^p_")).to_numpy()
 

@@ -181,7 +181,8 @@ def classify_notes(data: Input, _clock: Clock) -> None:
 
 
 def rank(data: Input, _clock: Clock) -> None:
-    np.argsort(igraph.Graph(read_pairs(data), directed=True).pagerank())
+    scores = pd.Series(igraph.Graph(read_pairs(data), directed=True).pagerank())
+    scores.sort_values(ascending=False).to_csv(data.folder / "ranks.csv")
 
 
 def skip_gram(data: Input, clock: Clock, times: int = 1) -> None:

@@ -55,12 +55,13 @@ def measure(args: argparse.Namespace, output: str, *words: object) -> Run:
     folder = args.folder / output
     command = [args.program, *map(str, words), "--id", "id", "--quiet", "-o", folder]
     start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
+    # Through GNU time, as a child of this process would be charged with the cohorts that it made.
+    timed = subprocess.run(["time", "-f", "%U %S %M", *command], stderr=subprocess.PIPE, text=True)
     seconds = time.perf_counter() - start
-    if status:
-        raise SystemExit("kith failed")
-    summary = summary_in(folder)
-    return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9, summary)
+    if timed.returncode:
+        raise SystemExit(timed.stderr)
+    user, system, kilobytes = map(float, timed.stderr.split()[-3:])
+    return Run(seconds, user + system, kilobytes * 1024 / 1e9, summary_in(folder))
 
 
 def fit(args: argparse.Namespace, rows: int, *options: object) -> Run:

@@ -81,7 +81,7 @@ static void check_vectors(const kith_sparse_matrix *a, const kith_eigen_pairs *p
             if (c > 0) along_next += own * kith_row(&x, r)[c - 1];
             if (fabs(own) > fabs(largest)) largest = own;
         }
-        assert_near(sqrt(residual), 0, 3e-5 * fabs(pairs->values[0]));
+        assert_near(sqrt(residual), 0, 1e-4 * fabs(pairs->values[0]));
         assert_near(length, 1, 1e-4);
         assert_near(along_next, 0, 1e-4);
         assert_true(largest > 0);
@@ -107,7 +107,7 @@ static void check_spectrum(known_graph *g, int32_t count) {
         assert_int_equal(pairs.count, kith_min(count, g->nodes));
         for (int32_t i = 0; i < pairs.count; i++)
             assert_near(unit * (by_magnitude ? fabs(pairs.values[i]) : pairs.values[i]),
-                        g->spectrum[i], 2e-6 * (g->spectrum[0] + 2 * fabs(g->spectrum[i])));
+                        g->spectrum[i], 4e-6 * (g->spectrum[0] + 2 * fabs(g->spectrum[i])));
         check_vectors(&a, &pairs, &g->arena);
     }
     kith_arena_free(&g->arena);

@@ -17,7 +17,7 @@ enum { MOST_ROUNDS = 60, HIGHEST_DEGREE = 400, FIRST_DEGREE = 2, LEAST_SPARE = 1
 static const double USUAL_TOLERANCE = 2e-5;
 static const double DEPENDENT = 1e-5, WELL_APART = 0.05; /* shares of a squared length */
 /* A long sum at a hub rounds more than the noise allowed: so near the goal, no progress ends it. */
-enum { NEAR_ENOUGH = 100, MOST_STALLS = 3 };
+enum { NEAR_ENOUGH = 100, MOST_STALLS = 8 };
 
 typedef struct {
     kith_subspace space;

@@ -35,6 +35,11 @@ static inline void kith_clear(kith_matrix matrix) {
     memset(matrix.values, 0, (size_t)matrix.rows * matrix.stride * sizeof(float));
 }
 
+/* to += factor x from, which has the same shape and stride. */
+static inline void kith_add_matrix(float factor, const kith_matrix *from, const kith_matrix *to) {
+    kith_dense()->add_scaled((int64_t)to->rows * to->stride, factor, from->values, to->values);
+}
+
 enum { KITH_REPLACE = 0, KITH_ADD = 1, KITH_TRANSPOSE_A = 2 };
 
 /* c = a b + bias, which may be NULL. The shape is that of `a` and the columns of `b`; the columns

@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "kernels/algebra.h"
 #include "kernels/dense.h"
+#include "kernels/products.h"
 #include "kernels/rowwise.h"
 #include "models/auto/learn.h"
 #include "models/auto/lesson.h"
@@ -131,17 +132,7 @@ static kith_status find_reaches(chooser *self, kith_arena *arena, kith_error *er
     self->covariances = KITH_NEW(arena, float, spread->stride);
     self->echoes = KITH_NEW(arena, float, spread->stride);
     if (arena->failed) return kith_out_of_memory(error);
-    const kith_product product = {.rows = spread->rows,
-                                  .columns = spread->stride,
-                                  .depth = spread->rows,
-                                  .a = products.values,
-                                  .a_row_step = products.stride,
-                                  .a_depth_step = 1,
-                                  .b = spread->values,
-                                  .b_stride = spread->stride,
-                                  .c = pushed.values,
-                                  .c_stride = pushed.stride};
-    kith_dense()->multiply(&product);
+    kith_multiply(products, *spread, NULL, pushed, KITH_REPLACE);
     kith_rowwise()->sum_columns(spread, spread, self->echoes, self->variances);
     kith_rowwise()->sum_columns(spread, &pushed, self->echoes, self->reaches);
     return KITH_OK;

@@ -8,6 +8,7 @@
 #include "base/tasks.h"
 #include "kernels/algebra.h"
 #include "kernels/dense.h"
+#include "kernels/products.h"
 
 /* Pairs and nodes are stored as 32-bit words. */
 enum {
@@ -40,8 +41,7 @@ bool kith_add_pair(kith_formula *formula, kith_pair pair) {
 }
 
 bool kith_add_formula(kith_formula *formula, float weight, const kith_formula *other) {
-    kith_dense()->add_scaled((int64_t)other->weights.stride * KITH_WEIGHT_ROWS, weight,
-                             other->weights.values, formula->weights.values);
+    kith_add_matrix(weight, &other->weights, &formula->weights);
     for (size_t p = 0; p < other->pair_count; p++) {
         kith_pair pair = other->pairs[p];
         pair.weight *= weight;
@@ -75,9 +75,7 @@ static float sum_terms(const kith_formula *formula, const kith_patients *patient
 
 kith_matrix kith_raw_columns(const kith_patients *patients, int32_t first, int32_t count,
                              kith_arena *arena) {
-    kith_matrix rows = patients->raw;
-    rows.values = kith_row(&rows, first);
-    rows.rows = count;
+    const kith_matrix rows = kith_rows_of(patients->raw, first, count);
     return kith_transposed(arena, &rows);
 }
 

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "eval/folds.h"
 #include "kernels/dense.h"
+#include "kernels/products.h"
 #include "models/trust/learners.h"
 #include "models/trust/networks.h"
 #include "models/trust/probes.h"
@@ -222,9 +223,7 @@ static void copy_arrays(const kith_store *from, kith_store *to) {
 static void accumulate(float weight, const kith_matrix *part, kith_matrix *sum, kith_arena *arena) {
     if (!part->values) return;
     if (!sum->values) *sum = kith_new_matrix(arena, part->rows, part->columns);
-    if (sum->values)
-        kith_dense()->add_scaled((int64_t)sum->rows * sum->stride, weight, part->values,
-                                 sum->values);
+    if (sum->values) kith_add_matrix(weight, part, sum);
 }
 
 static kith_status keep_trusted(contest *self, kith_store *fitted) {

@@ -15,10 +15,6 @@ const char *kith_slopes_name(kith_sight sight) {
     return NAMES[sight];
 }
 
-static void add_matrix(float factor, const kith_matrix *from, const kith_matrix *to) {
-    kith_dense()->add_scaled((int64_t)to->rows * to->stride, factor, from->values, to->values);
-}
-
 /* Adds what every node sees of its scores, or passes on, to `sum`. */
 static void add_up(const kith_model_data *data, const kith_smoother *smoother,
                    const kith_matrix slopes[KITH_SIGHT_COUNT], bool passed, const kith_matrix *sum,
@@ -32,7 +28,7 @@ static void add_up(const kith_model_data *data, const kith_smoother *smoother,
             kith_multiply_sparse(data->sparse, &slopes[sight], scores);
         else
             kith_multiply_tall(data->features, false, &slopes[sight], scores);
-        add_matrix(
+        kith_add_matrix(
             1,
             (passed ? kith_passed_on : kith_seen)(smoother, (kith_sight)sight, scores, scores + 1),
             sum);
@@ -60,8 +56,8 @@ void kith_store_slopes(const kith_model_data *data, const kith_smoother *smoothe
             kith_store_add_matrix(fitted, kith_slopes_name((kith_sight)sight), features, classes);
         if (fitted->arena.failed) return;
         const float own = kith_own_share((kith_sight)sight);
-        add_matrix(own, &slopes[sight], &stored[KITH_OWN_SIGHT]);
-        add_matrix(1 - own, &slopes[sight], &stored[sight]);
+        kith_add_matrix(own, &slopes[sight], &stored[KITH_OWN_SIGHT]);
+        kith_add_matrix(1 - own, &slopes[sight], &stored[sight]);
     }
     if (data->sparse) return;
     int32_t *steps = kith_store_add(fitted, STEPS, KITH_INT32, 1);
@@ -92,7 +88,7 @@ void kith_score_slopes(const kith_slopes *model, const kith_sparse_matrix *means
     const kith_matrix part = kith_new_matrix(arena, logits->rows, logits->columns);
     if (arena->failed) return;
     kith_multiply_sparse(means, &model->passed, &part);
-    add_matrix(1, &part, logits);
+    kith_add_matrix(1, &part, logits);
     kith_multiply(model->rows, *model->slopes, NULL, *logits, KITH_ADD);
 }
 
